@@ -1,0 +1,42 @@
+"""Fresh fact-checking benchmarks from raw archives, with contamination-scored leaderboards."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from factpipe.contamination.api import contamination_score, meteor
+    from factpipe.errors import FactpipeError, InputError
+    from factpipe.scoring.comparison import Comparison, compare
+    from factpipe.scoring.verdicts import parse_verdict
+
+__version__ = "0.1.0"
+__all__ = [
+    "Comparison",
+    "FactpipeError",
+    "InputError",
+    "compare",
+    "contamination_score",
+    "meteor",
+    "parse_verdict",
+]
+
+# Imported on first use, so that `factpipe --help` does not wait for NumPy and NLTK.
+_MODULES = {
+    "Comparison": "scoring.comparison",
+    "FactpipeError": "errors",
+    "InputError": "errors",
+    "compare": "scoring.comparison",
+    "contamination_score": "contamination.api",
+    "meteor": "contamination.api",
+    "parse_verdict": "scoring.verdicts",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'factpipe' has no attribute {name!r}")
+    return getattr(import_module(f"factpipe.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

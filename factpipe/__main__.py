@@ -1,0 +1,3 @@
+from factpipe.cli import main
+
+main()

@@ -1,0 +1,102 @@
+"""The one folder that holds everything a user has built."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from factpipe.errors import InputError
+
+HOME_VARIABLE = "FACTPIPE_HOME"
+# A snapshot's name is a folder name and half of a Dagster partition key, where | , [ ] have meanings.
+_SNAPSHOT_NAME = re.compile(r"\w(?:[\w .()+@=-]{0,98}[\w)])?")
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, given: str | Path | None = None, default: str = "factpipe-data") -> "Home":
+        root = Path(given or os.environ.get(HOME_VARIABLE) or default).expanduser().resolve()
+        if root.exists() and not root.is_dir():
+            raise InputError(f"{root} is a file. The home must be a folder.")
+        return cls(root)
+
+    @property
+    def config(self) -> Path:
+        return self.root / "factpipe.toml"
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def responses(self) -> Path:
+        return self.root / "responses.sqlite"
+
+    @property
+    def prompts(self) -> Path:
+        return self.root / "prompts"
+
+    @property
+    def dagster(self) -> Path:
+        return self.root / "dagster"
+
+    def report(self, snapshot: str) -> Path:
+        return self.root / "reports" / snapshot / "index.html"
+
+    def drops(self) -> dict[str, Path]:
+        """What waits in the inbox, by the snapshot name that it would get."""
+        entries = sorted(self.inbox.iterdir()) if self.inbox.is_dir() else []
+        named = {default_snapshot_name(path): path for path in entries}
+        return {name: path for name, path in named.items() if _SNAPSHOT_NAME.fullmatch(name)}
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the home's own disk, so that its files can be published by renaming."""
+        parent = self.root / "tmp"
+        parent.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=parent))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def write(self, target: Path, text: str) -> None:
+        """Replace a small file whole, so that neither a reader nor a crash leaves half of it."""
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with self.scratch() as scratch:
+            draft = scratch / target.name
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+
+
+def default_snapshot_name(path: Path) -> str:
+    if path.is_dir():
+        return path.name
+    return re.sub(r"(\.[A-Za-z][A-Za-z0-9]*)+$", "", path.name)
+
+
+def checked_snapshot_name(name: str) -> str:
+    if not _SNAPSHOT_NAME.fullmatch(name):
+        raise InputError(
+            f'"{name}" cannot name a snapshot. Use up to 100 letters, digits, spaces, dots, dashes and '
+            "underscores, with a letter or digit at each end: pass --snapshot NAME."
+        )
+    return name

@@ -1,0 +1,28 @@
+"""The fixed names that every layer shares. Cheap to import."""
+
+from typing import Literal, get_args
+
+Label = Literal["supported", "refuted", "nei", "conflicting"]
+Outcome = Literal["answered", "refused", "truncated", "unparsed", "error"]
+Domain = Literal["politics", "finance", "health", "science", "society", "culture", "other"]
+Split = Literal["train", "test"]
+Track = Literal["standard", "search", "guided", "gold", "pooled"]
+Asset = Literal[
+    "raw_archive",
+    "candidates",
+    "filtered_pairs",
+    "extracted_claims",
+    "evidence_library",
+    "model_predictions",
+    "contamination_scores",
+    "leaderboards",
+]
+
+LABELS: tuple[Label, ...] = get_args(Label)
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+DOMAINS: tuple[Domain, ...] = get_args(Domain)
+TRACKS: tuple[Track, ...] = get_args(Track)
+ASSETS: tuple[Asset, ...] = get_args(Asset)
+
+ALL = "all"
+UNDETERMINED = "und"

@@ -1,0 +1,1 @@
+"""Storage: immutable Parquet files, a manifest per snapshot, and DuckDB views over them."""

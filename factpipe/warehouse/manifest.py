@@ -1,0 +1,101 @@
+"""What a snapshot holds, and what each slice of it was made from."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from factpipe.errors import FactpipeError
+from factpipe.vocabulary import ASSETS, Asset, Domain
+
+FORMAT_VERSION = 1
+
+
+class SliceKey(NamedTuple):
+    asset: Asset
+    language: str | None = None
+    domain: Domain | None = None
+    part: str | None = None
+    """The system or model, for assets that are stored per system or model."""
+
+    def __str__(self) -> str:
+        return "/".join(name for name in self if name)
+
+
+class Recipe(BaseModel):
+    """Everything that decides a slice's content. While it is equal, the work is not redone."""
+
+    code: int
+    """The stage's version, raised whenever a change to the code changes its results."""
+    upstream: dict[str, str] = {}
+    """The digest of each slice that was read."""
+    settings: dict[str, Any] = {}
+    """Settings, models, and the hashes of prompts and input files."""
+
+
+class StoredTable(BaseModel):
+    file: str | None
+    """Relative to the snapshot's folder. An empty table has none."""
+    rows: int
+
+
+class Entry(BaseModel):
+    key: SliceKey
+    recipe: Recipe
+    digest: str
+    """A hash of the content, so that a rebuild with the same result leaves later slices valid."""
+    tables: dict[str, StoredTable]
+    folders: dict[str, str] = {}
+    facts: dict[str, Any] = {}
+    complete: bool = True
+    """False while some model calls have failed: the next run tries those again."""
+    expectations: int
+    """How many expectations it passed before it was published."""
+    rows_in: int | None = None
+    published_at: datetime
+    factpipe: str
+
+    def rows(self, table: str) -> int:
+        return self.tables[table].rows if table in self.tables else 0
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT_VERSION
+    slices: dict[str, Entry] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> "Manifest":
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format"] > FORMAT_VERSION:
+                raise FactpipeError(
+                    f"{path} has format {stored['format']}, and this factpipe reads up to format "
+                    f"{FORMAT_VERSION}. Upgrade factpipe."
+                )
+            return cls.model_validate(stored)
+        except FileNotFoundError:
+            return cls()
+        except (ValueError, ValidationError, KeyError, TypeError) as error:
+            cause = str(error).splitlines()[0]
+            raise FactpipeError(
+                f"{path} is damaged ({cause}). Restore it from a backup, or move its folder away and run "
+                "the snapshot again: stored model responses will be reused."
+            ) from None
+
+    def get(self, key: SliceKey) -> Entry | None:
+        return self.slices.get(str(key))
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({entry.key.language for entry in self.slices.values() if entry.key.language})
+
+    def consistent(self) -> list[Entry]:
+        """The slices whose inputs, all the way up, are still the ones that they were made from."""
+        kept: dict[str, Entry] = {}
+        in_order = sorted(self.slices.values(), key=lambda e: (ASSETS.index(e.key.asset), str(e.key)))
+        for entry in in_order:
+            if all(key in kept and kept[key].digest == was for key, was in entry.recipe.upstream.items()):
+                kept[str(entry.key)] = entry
+        return list(kept.values())

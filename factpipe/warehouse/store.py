@@ -1,0 +1,151 @@
+"""Publishing and reading slices.
+
+A data file is named after its content and never replaced: DuckDB can return wrong rows, with no
+error, when a file is renamed over one that it has open.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet as pq
+from filelock import FileLock
+
+from factpipe import __version__
+from factpipe.errors import FactpipeError
+from factpipe.hashing import hash_file, hash_value
+from factpipe.home import Home
+from factpipe.tables import DROPPED, R, Table
+from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey, StoredTable
+from factpipe.warehouse.validation import InvalidSliceError, validate
+
+Rows = Sequence[Any] | pl.DataFrame | Path
+"""Records, a frame, or for a table too large for memory a staged Parquet file."""
+
+
+@dataclass
+class Output:
+    """What a stage made for one slice."""
+
+    tables: Mapping[Table[Any], Rows]
+    rows_in: int | None = None
+    rows_kept: int = 0
+    """With the rows in `dropped`, these must add up to `rows_in`."""
+    folders: Mapping[str, Path] = field(default_factory=dict)
+    """Staged folders that are derived from the tables, such as a search index."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    complete: bool = True
+
+
+@dataclass(frozen=True)
+class SnapshotStore:
+    home: Home
+    snapshot: str
+
+    @property
+    def folder(self) -> Path:
+        return self.home.data / self.snapshot
+
+    def manifest(self) -> Manifest:
+        return Manifest.read(self.folder / "manifest.json")
+
+    def files(self, table: Table[Any], entries: Iterable[Entry]) -> list[Path]:
+        stored = (entry.tables.get(table.name) for entry in entries)
+        paths = [self.folder / table.file for table in stored if table and table.file]
+        for path in paths:
+            if not path.exists():
+                raise FactpipeError(
+                    f"{path} is missing. Restore it from a backup, or move {self.folder} away and run the "
+                    "snapshot again: stored model responses will be reused."
+                )
+        return paths
+
+    def scan(self, table: Table[Any], *entries: Entry) -> pl.LazyFrame:
+        if not (paths := self.files(table, entries)):
+            return pl.LazyFrame(schema=table.schema)
+        return pl.scan_parquet(
+            paths,
+            glob=False,
+            hive_partitioning=False,
+            schema=table.schema,
+            missing_columns="insert",
+            extra_columns="ignore",
+        )
+
+    def read(self, table: Table[R], *entries: Entry, where: pl.Expr | bool = True) -> list[R]:
+        return table.rows(self.scan(table, *entries).filter(where).collect())
+
+    def publish(self, key: SliceKey, recipe: Recipe, output: Output) -> Entry:
+        """Validate, move the files into place, then swap the manifest's entry."""
+        with self.home.scratch() as scratch:
+            staged = {table: self._stage(table, rows, scratch) for table, rows in output.tables.items()}
+            counts = {table: pq.read_metadata(path).num_rows if path else 0 for table, path in staged.items()}
+            _check_accounting(key, output, counts.get(DROPPED, 0))
+            expectations = sum(validate(table, path) for table, path in staged.items() if path)
+            tables = {
+                table.name: StoredTable(
+                    file=self._keep(path, key, f"{table.name}-{hash_file(path)[:20]}.parquet") if path else None,
+                    rows=counts[table],
+                )
+                for table, path in staged.items()
+            }
+        digest = hash_value({name: table.file for name, table in tables.items() if name != DROPPED.name})[:20]
+        entry = Entry(
+            key=key,
+            recipe=recipe,
+            digest=digest,
+            tables=tables,
+            folders={
+                name: self._keep(path, key, f"{name}-{digest}-v{recipe.code}")
+                for name, path in output.folders.items()
+            },
+            facts=output.facts,
+            complete=output.complete,
+            expectations=expectations,
+            rows_in=output.rows_in,
+            published_at=datetime.now(UTC),
+            factpipe=__version__,
+        )
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / "manifest.lock"):
+            manifest = self.manifest()
+            manifest.slices[str(key)] = entry
+            self.home.write(self.folder / "manifest.json", manifest.model_dump_json())
+        return entry
+
+    def _stage(self, table: Table[Any], rows: Rows, scratch: Path) -> Path | None:
+        if isinstance(rows, Path):
+            return rows if pq.read_metadata(rows).num_rows else None
+        if not len(rows):
+            return None
+        frame = rows if isinstance(rows, pl.DataFrame) else table.frame(rows)
+        path = scratch / f"{table.name}.parquet"
+        frame.select(pl.lit(self.snapshot).alias("snapshot"), pl.all()).rechunk().write_parquet(path)
+        return path
+
+    def _keep(self, staged: Path, key: SliceKey, name: str) -> str:
+        target = self.folder / str(key) / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if staged.is_file():
+            with staged.open("rb+") as file:
+                os.fsync(file.fileno())
+        with FileLock(self.folder / "manifest.lock"):
+            if not target.exists():
+                staged.rename(target)
+        return f"{key}/{name}"
+
+
+def _check_accounting(key: SliceKey, output: Output, dropped: int) -> None:
+    if output.rows_in is not None and output.rows_in != output.rows_kept + dropped:
+        raise InvalidSliceError(
+            "rows_accounted_for",
+            f"{key}: {output.rows_in} rows came in, but {output.rows_kept} were kept and {dropped} dropped.",
+        )
+
+
+def stored_snapshots(home: Home) -> list[SnapshotStore]:
+    return [SnapshotStore(home, path.parent.name) for path in sorted(home.data.glob("*/manifest.json"))]

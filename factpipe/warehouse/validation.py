@@ -1,0 +1,108 @@
+"""Great Expectations suites, derived from the table schemas."""
+
+import logging
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from factpipe.errors import FactpipeError
+from factpipe.tables import Table
+
+_ROWS_AT_ONCE = 1_000_000
+# A Great Expectations context keeps the batch under validation in shared state.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class InvalidSliceError(FactpipeError):
+    """A stage produced rows that break their table's rules. Nothing was published."""
+
+    def __init__(self, check: str, message: str) -> None:
+        super().__init__(f"{message} Nothing was published for this slice.")
+        self.check = check
+
+
+def validate(table: Table[Any], path: Path) -> int:
+    """Check a staged file, and return how many expectations it met."""
+    found = pl.Schema(pl.read_parquet_schema(path))
+    if found != pl.Schema({"snapshot": pl.String(), **table.schema}):
+        raise InvalidSliceError("schema", f"{table.name} has the columns {dict(found)}.")
+    _check_key(table, path)
+
+    # The footer proves that most columns hold no null, which spares reading gigabytes of text.
+    file = pq.ParquetFile(path)
+    expectations = _expectations(table, without_nulls=_columns_without_nulls(file))
+    if not expectations:
+        return 0
+    columns = sorted({expectation.column for expectation in expectations})
+    with _ONE_AT_A_TIME:
+        import great_expectations as gx
+
+        batches = _batch_definition()
+        suite = gx.ExpectationSuite(table.name, expectations)
+        for chunk in file.iter_batches(_ROWS_AT_ONCE, columns=columns):
+            batch = batches.get_batch({"dataframe": chunk.to_pandas()})
+            failures = [_describe(result) for result in batch.validate(suite).results if not result.success]
+            if failures:
+                raise InvalidSliceError("schema", f"{table.name} failed validation: {'; '.join(failures)}.")
+    return len(expectations)
+
+
+def _check_key(table: Table[Any], path: Path) -> None:
+    """Outside the suite, which sees one chunk at a time."""
+    if not table.key:
+        return
+    keys = pl.scan_parquet(path, glob=False).select(pl.struct(table.key).alias("key"))
+    hashes = keys.select(pl.col("key").hash()).collect(engine="streaming").to_series()
+    if hashes.sort().n_unique() < len(hashes):
+        repeated = keys.filter(pl.col("key").is_duplicated()).head(1).collect()
+        if len(repeated):
+            raise InvalidSliceError("schema", f"{table.name} holds {repeated.item()} more than once.")
+
+
+def _columns_without_nulls(file: pq.ParquetFile) -> set[str]:
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+    doubtful = {c.path_in_schema for c in chunks if c.statistics is None or c.statistics.null_count != 0}
+    return {chunk.path_in_schema for chunk in chunks} - doubtful
+
+
+def _expectations(table: Table[Any], without_nulls: set[str]) -> list[Any]:
+    import great_expectations.expectations as gxe
+
+    expectations: list[Any] = []
+    for column in table.columns:
+        name, rules = column.name, column.rules
+        if not column.nullable and (name in table.key or name not in without_nulls):
+            expectations.append(gxe.ExpectColumnValuesToNotBeNull(column=name))
+        if "enum" in rules:
+            expectations.append(gxe.ExpectColumnValuesToBeInSet(column=name, value_set=rules["enum"]))
+        if "minimum" in rules:
+            bounds = {"min_value": rules["minimum"], "max_value": rules.get("maximum")}
+            expectations.append(gxe.ExpectColumnValuesToBeBetween(column=name, **bounds))
+        if "minLength" in rules:
+            expectations.append(gxe.ExpectColumnValueLengthsToBeBetween(column=name, min_value=rules["minLength"]))
+    return expectations
+
+
+@cache
+def _batch_definition() -> Any:
+    os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
+    logging.getLogger("great_expectations").setLevel(logging.ERROR)
+    import great_expectations as gx
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    frames = context.data_sources.add_pandas("staged").add_dataframe_asset("slice")
+    return frames.add_batch_definition_whole_dataframe("chunk")
+
+
+def _describe(result: Any) -> str:
+    config = result.expectation_config
+    examples = result.result.get("partial_unexpected_list", [])[:3]
+    return f"{config.kwargs['column']} breaks {config.type}, as with {examples}"

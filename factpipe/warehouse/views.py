@@ -1,0 +1,83 @@
+"""DuckDB views over the exact files that the manifests name."""
+
+import glob
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+from filelock import FileLock
+
+from factpipe import __version__
+from factpipe.hashing import hash_file, hash_value
+from factpipe.home import Home
+from factpipe.shipped import SHIPPED
+from factpipe.tables import TABLES, Table
+from factpipe.warehouse.store import SnapshotStore, stored_snapshots
+
+log = logging.getLogger(__name__)
+
+_SQL_TYPES: dict[object, str] = {
+    pl.String: "VARCHAR",
+    pl.Int64: "BIGINT",
+    pl.Float64: "DOUBLE",
+    pl.Boolean: "BOOLEAN",
+    pl.List: "VARCHAR[]",
+    pl.Datetime: "TIMESTAMP",
+}
+
+
+def open_duckdb(path: Path | str = ":memory:", **settings: str) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(path, config={"autoinstall_known_extensions": False, **settings})
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
+    """A query with the table's columns, also over no file, or over files from before a column existed."""
+    nulls = (f'NULL::{_SQL_TYPES[column.dtype.base_type()]} AS "{column.name}"' for column in table.columns)
+    query = f"SELECT NULL::VARCHAR AS snapshot, {', '.join(nulls)} WHERE false"
+    if not files:
+        return query
+    # A view cannot take parameters, and DuckDB reads [ * ? in a path as a pattern.
+    paths = ", ".join("'" + glob.escape(str(path)).replace("'", "''") + "'" for path in files)
+    return f"{query} UNION ALL BY NAME FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
+
+
+def connect(stores: Iterable[SnapshotStore], path: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
+    """A connection with every view, as the manifests stand now. Slices with outdated inputs are left out."""
+    slices = [(store, store.manifest().consistent()) for store in stores]
+    definitions = sorted((SHIPPED / "sql" / "views").glob("*.sql"))
+    connection = open_duckdb(path)
+    connection.execute("BEGIN; CREATE SCHEMA parts")
+    for name, table in TABLES.items():
+        files = [file for store, entries in slices for file in store.files(table, entries)]
+        plain = table.public and name not in {definition.stem for definition in definitions}
+        connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {select_from_files(table, files)}")
+    for definition in definitions:
+        connection.execute(f"CREATE VIEW {definition.stem} AS {definition.read_text('utf-8')}")
+    connection.execute("COMMIT")
+    return connection
+
+
+def refresh_database(home: Home) -> None:
+    """Replace `warehouse.duckdb` if the manifests have changed or the home has moved."""
+    if not home.data.is_dir():
+        return
+    stamp_file = home.data / ".views"
+    with FileLock(home.data / ".views.lock"):
+        stores = stored_snapshots(home)
+        stamp = hash_value([__version__, home.root, [hash_file(s.folder / "manifest.json") for s in stores]])
+        if home.database.exists() and stamp_file.exists() and stamp_file.read_text() == stamp:
+            return
+        with home.scratch() as scratch:
+            draft = scratch / home.database.name
+            connect(stores, draft).close()
+            try:
+                draft.replace(home.database)
+            except PermissionError:
+                log.warning("%s is open elsewhere, so it shows older results until the next run.", home.database)
+                return
+        home.write(stamp_file, stamp)

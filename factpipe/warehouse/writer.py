@@ -1,0 +1,38 @@
+"""Writes a large table piece by piece."""
+
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from factpipe.tables import Table
+
+
+class TableWriter:
+    def __init__(self, table: Table[Any], snapshot: str, path: Path) -> None:
+        self.path = path
+        self.rows = 0
+        self._table = table
+        self._snapshot = snapshot
+        schema = self._arrow(table.frame([])).schema
+        # Dictionaries only cost time on ids and free text, which rarely repeat.
+        repeating = [name for name in schema.names if not name.endswith(("_id", "text", "_at", "_since"))]
+        self._writer = pq.ParquetWriter(path, schema, compression="lz4", use_dictionary=repeating)
+
+    def _arrow(self, frame: pl.DataFrame) -> Any:
+        return frame.select(pl.lit(self._snapshot).alias("snapshot"), *self._table.schema).to_arrow()
+
+    def write(self, frame: pl.DataFrame) -> None:
+        if len(frame):
+            self._writer.write_table(self._arrow(frame))
+            self.rows += len(frame)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._writer.close()
