@@ -8,12 +8,15 @@ class FactpipeError(Exception):
     """Work could not be finished."""
 
     exit_code = 1
+    stops_every_language = False
+    """Whether it would only recur if the run went on with the next language."""
 
 
 class InputError(FactpipeError, ValueError):
     """A file, an argument or the config is wrong."""
 
     exit_code = 2
+    stops_every_language = True
 
 
 def suggest(given: str, known: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from factpipe.errors import InputError
+from factpipe.shipped import SHIPPED
 
 HOME_VARIABLE = "FACTPIPE_HOME"
 # A snapshot's name is a folder name and half of a Dagster partition key, where | , [ ] have meanings.
@@ -21,8 +22,8 @@ class Home:
     root: Path
 
     @classmethod
-    def locate(cls, given: str | Path | None = None, default: str = "factpipe-data") -> "Home":
-        root = Path(given or os.environ.get(HOME_VARIABLE) or default).expanduser().resolve()
+    def locate(cls, given: str | Path | None = None) -> "Home":
+        root = Path(given or os.environ.get(HOME_VARIABLE) or "factpipe-data").expanduser().resolve()
         if root.exists() and not root.is_dir():
             raise InputError(f"{root} is a file. The home must be a folder.")
         return cls(root)
@@ -54,6 +55,12 @@ class Home:
     @property
     def dagster(self) -> Path:
         return self.root / "dagster"
+
+    def prepare_dagster(self) -> Path:
+        """The instance's folder, with our settings unless the user has their own."""
+        if not (settings := self.dagster / "dagster.yaml").exists():
+            self.write(settings, (SHIPPED / "dagster.yaml").read_text("utf-8"))
+        return self.dagster
 
     def report(self, snapshot: str) -> Path:
         return self.root / "reports" / snapshot / "index.html"

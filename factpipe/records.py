@@ -77,6 +77,9 @@ class Candidate(Record):
     """The links that the item cites."""
     withheld: list[str] = []
     """Texts that give the answer away: for notes, every note on the post."""
+    oracle: str | None = None
+    """The fact-checker's own account, against which contamination is measured."""
+    oracle_kind: str = "none"
 
 
 class ItemDomain(Record):

@@ -49,8 +49,9 @@ class Entry(BaseModel):
     tables: dict[str, StoredTable]
     folders: dict[str, str] = {}
     facts: dict[str, Any] = {}
-    complete: bool = True
-    """False while some model calls have failed: the next run tries those again."""
+    failures: int = 0
+    """Model calls that failed. The next run tries those again."""
+    first_failure: str | None = None
     expectations: int
     """How many expectations it passed before it was published."""
     rows_in: int | None = None

@@ -38,7 +38,8 @@ class Output:
     folders: Mapping[str, Path] = field(default_factory=dict)
     """Staged folders that are derived from the tables, such as a search index."""
     facts: dict[str, Any] = field(default_factory=dict)
-    complete: bool = True
+    failures: Sequence[str] = ()
+    """The cause of each model call that failed."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,8 @@ class SnapshotStore:
                 for name, path in output.folders.items()
             },
             facts=output.facts,
-            complete=output.complete,
+            failures=len(output.failures),
+            first_failure=next(iter(output.failures), None),
             expectations=expectations,
             rows_in=output.rows_in,
             published_at=datetime.now(UTC),

@@ -15,6 +15,7 @@ from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home
 from factpipe.shipped import SHIPPED
 from factpipe.tables import TABLES, Table
+from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,12 @@ def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
 
 def connect(stores: Iterable[SnapshotStore], path: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
     """A connection with every view, as the manifests stand now. Slices with outdated inputs are left out."""
-    slices = [(store, store.manifest().consistent()) for store in stores]
+    return connect_to([(store, store.manifest().consistent()) for store in stores], path)
+
+
+def connect_to(
+    slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]], path: Path | str = ":memory:"
+) -> duckdb.DuckDBPyConnection:
     definitions = sorted((SHIPPED / "sql" / "views").glob("*.sql"))
     connection = open_duckdb(path)
     connection.execute("BEGIN; CREATE SCHEMA parts")

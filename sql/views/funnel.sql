@@ -16,7 +16,7 @@ WITH fates AS (
 )
 SELECT snapshot, stage, fate, count(*) AS items
 FROM fates
-GROUP BY ALL
+GROUP BY snapshot, stage, fate
 ORDER BY
     snapshot,
     list_position(['raw_archive', 'candidates', 'filtered_pairs', 'extracted_claims'], stage),

@@ -1,0 +1,16 @@
+"""The `factpipe` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import click
+
+from factpipe import __version__
+from factpipe.cli.inspect import score, sql, status
+from factpipe.cli.run import demo, run
+from factpipe.cli.setup import init, ui
+from factpipe.cli.shell import Shell, home_option
+
+
+@click.group(cls=Shell, commands=[demo, init, run, sql, score, status, ui])
+@home_option
+@click.version_option(__version__, prog_name="factpipe")
+def main() -> None:
+    """Fresh fact-checking benchmarks from raw archives, with contamination-scored leaderboards."""

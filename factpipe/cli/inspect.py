@@ -1,0 +1,92 @@
+"""`sql`, `score` and `status`."""
+
+from pathlib import Path
+
+import click
+
+from factpipe.cli.shell import current_home, home_option
+from factpipe.errors import InputError
+from factpipe.vocabulary import DOMAINS
+
+format_option = click.option(
+    "--format", "output", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
+)
+
+
+@click.command()
+@click.argument("query")
+@format_option
+@home_option
+def sql(query: str, output: str) -> None:
+    """Query the warehouse. `SHOW TABLES` lists its views."""
+    import duckdb
+
+    from factpipe.progress import log
+    from factpipe.publish.formats import print_rows
+    from factpipe.warehouse.store import stored_snapshots
+    from factpipe.warehouse.views import connect
+
+    home = current_home()
+    if not (stores := stored_snapshots(home)):
+        log.warning("%s holds no snapshot yet, so every view is empty.", home.root)
+    with connect(stores) as database:
+        try:
+            database.execute(query)
+            if database.description:
+                columns = [column[0] for column in database.description]
+                rows = (row for chunk in iter(lambda: database.fetchmany(10_000), []) for row in chunk)
+                print_rows(columns, rows, output)
+        except duckdb.Error as error:
+            raise InputError(str(error)) from None
+
+
+@click.command()
+@click.argument("claims", type=click.Path(path_type=Path))
+@click.argument("predictions", type=click.Path(path_type=Path), nargs=-1, required=True)
+@click.option("--baselines", is_flag=True, help="Add the majority and wording-only baselines.")
+@format_option
+@home_option
+def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: str) -> None:
+    """Score files of predictions against a table of labelled claims."""
+    from factpipe.home import default_snapshot_name
+    from factpipe.project import Project
+    from factpipe.publish.formats import print_rows
+    from factpipe.publish.terminal import print_leaderboard, print_paired_tests
+    from factpipe.stages.outside import score_files
+    from factpipe.tables import LEADERBOARD
+
+    board = score_files(Project.open(current_home()), claims, predictions, baselines)
+    name = default_snapshot_name(claims)
+    if output == "table":
+        print_leaderboard(name, board.scores)
+        print_paired_tests(board.tests)
+    else:
+        print_rows(["snapshot", *LEADERBOARD.schema], [(name, *dict(row).values()) for row in board.scores], output)
+
+
+@click.command()
+@home_option
+def status() -> None:
+    """Show which slices are done, and which are out of date."""
+    from factpipe.project import Project
+    from factpipe.publish.terminal import print_table
+    from factpipe.stages.status import SliceStatus, snapshot_status
+    from factpipe.warehouse.store import stored_snapshots
+
+    def cell(found: SliceStatus) -> str:
+        count = "" if found.test_claims is None else f" ({found.test_claims})"
+        return "-" if found.state == "missing" else found.state + count
+
+    project = Project.open(current_home())
+    stores = stored_snapshots(project.home)
+    click.echo(f"Home: {project.home.root}")
+    for store in stores:
+        found = snapshot_status(project, store)
+        click.echo(f"\n{store.snapshot}: candidates {found.candidates}, leaderboards {found.leaderboards}")
+        if found.slices:
+            rows = [(language, *map(cell, domains.values())) for language, domains in found.slices.items()]
+            print_table(["language", *DOMAINS], rows, caption="In brackets: test claims.")
+    if waiting := sorted(project.home.drops().keys() - {store.snapshot for store in stores}):
+        click.echo(f"\nIn the inbox, not run yet: {', '.join(waiting)}")
+    elif not stores:
+        click.echo("No snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")

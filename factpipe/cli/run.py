@@ -1,0 +1,52 @@
+"""`run` and `demo`."""
+
+from pathlib import Path
+
+import click
+
+from factpipe.cli.shell import current_home, home_option
+from factpipe.home import checked_snapshot_name, default_snapshot_name
+from factpipe.vocabulary import ASSETS, Asset
+
+DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
+
+
+@click.command()
+@click.argument("archive", metavar="INPUT", type=click.Path(path_type=Path))
+@click.option("--snapshot", metavar="NAME", help="Default: the name of INPUT.")
+@click.option("--language", "languages", metavar="L", multiple=True, help="Default: the five largest.")
+@click.option("--domain", "domains", metavar="D", multiple=True, help="Default: all.")
+@click.option("--system", "systems", metavar="S", multiple=True, help="The baselines always run.")
+@click.option("--until", type=click.Choice(ASSETS), default="leaderboards", help="Run this asset and what it needs.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Sample N candidates per language.")
+@home_option
+def run(
+    archive: Path,
+    snapshot: str | None,
+    languages: tuple[str, ...],
+    domains: tuple[str, ...],
+    systems: tuple[str, ...],
+    until: Asset,
+    limit: int | None,
+) -> None:
+    """Take an archive to a leaderboard. Work that is up to date is skipped."""
+    from factpipe.cli.pipeline import run_pipeline
+    from factpipe.config import checked_domain, checked_language
+    from factpipe.stages.plan import Scope
+
+    archive = archive.expanduser().resolve()
+    name = checked_snapshot_name(snapshot or default_snapshot_name(archive))
+    scope = Scope(name, None, [checked_domain(domain) for domain in domains], systems, archive, limit)
+    run_pipeline(current_home(), scope, [checked_language(code) for code in languages], until)
+
+
+@click.command()
+@home_option
+def demo() -> None:
+    """Run everything on a small, model-written archive in five languages."""
+    from factpipe.cli.pipeline import run_pipeline
+    from factpipe.progress import log
+    from factpipe.stages.plan import Scope
+
+    log.info("The demo's posts, notes and evidence are model-written, and their places are invented.")
+    run_pipeline(current_home(), Scope("demo", path=DEMO_ARCHIVE), [], "leaderboards")

@@ -1,0 +1,64 @@
+"""What every command shares: the home, logging, and errors without tracebacks."""
+
+import errno
+import logging
+import sys
+from typing import Any
+
+import click
+
+from factpipe.errors import FactpipeError
+from factpipe.home import Home
+
+_HOME = "factpipe.home"
+
+
+def _remember_home(context: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value:
+        context.meta[_HOME] = value
+
+
+home_option = click.option(
+    "--home",
+    metavar="DIR",
+    expose_value=False,
+    callback=_remember_home,
+    help="Where everything is stored. Default: FACTPIPE_HOME, else ./factpipe-data.",
+)
+
+
+def current_home() -> Home:
+    return Home.locate(click.get_current_context().meta.get(_HOME))
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from factpipe.progress import stderr
+        from factpipe.publish.terminal import printable
+
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        stderr.print(prefix + printable(record.getMessage()), soft_wrap=True, style="yellow" if prefix else None)
+
+
+class Shell(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        log, handler = logging.getLogger("factpipe"), _ToStderr()
+        log.setLevel(logging.INFO)
+        log.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except FactpipeError as error:
+            from factpipe.publish.terminal import printable
+
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            sys.exit(error.exit_code)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(1)
+        finally:
+            log.removeHandler(handler)

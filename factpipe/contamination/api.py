@@ -1,0 +1,57 @@
+"""METEOR and the contamination score, for use from Python."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+from factpipe.config_file import load_config
+from factpipe.contamination.metrics import CosineMetric, Metric, MeteorMetric, meteor_with, pairwise
+from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet
+from factpipe.errors import FactpipeError, InputError, suggest
+from factpipe.home import Home
+from factpipe.models.gateway import Gateway
+from factpipe.scoring.matching import match_evidence
+from factpipe.text.sentences import split_sentences
+
+
+@cache
+def _wordnet() -> Path:
+    if folder := find_wordnet() or download_wordnet():
+        return folder
+    raise FactpipeError(f"METEOR needs WordNet, and none was found. {HOW_TO_GET}")
+
+
+def meteor(reference: str, candidate: str) -> float:
+    """NLTK's METEOR on `wordpunct_tokenize`, after Chinese and Japanese are split into words."""
+    if not (isinstance(reference, str) and isinstance(candidate, str)):
+        raise InputError("meteor takes two strings, not lists of tokens.")
+    return meteor_with(_wordnet())(reference, candidate)
+
+
+def contamination_score(
+    oracle: Iterable[str] | str,
+    generated: Iterable[str] | str,
+    metric: str | Callable[[str, str], float] = "meteor",
+) -> float:
+    """The largest one-to-one sum of similarities between two sets of sentences, over the oracle's size.
+
+    A string is split into sentences. `metric` is `meteor`, `meteor-no-synonyms`, `cosine-<model>`
+    for an embedder in the home's config, or a function of an oracle sentence and a generated one.
+    """
+    wanted, given = (split_sentences(t) if isinstance(t, str) else list(t) for t in (oracle, generated))
+    if not wanted:
+        raise InputError("The oracle holds no evidence, so the claim is unscorable.")
+    if callable(metric):
+        return match_evidence(pairwise(metric, (wanted, given))).score
+    return match_evidence(_metric(metric).similarities([(wanted, given)])[0]).score
+
+
+def _metric(name: str) -> Metric:
+    if name in ("meteor", "meteor-no-synonyms"):
+        return MeteorMetric(_wordnet() if name == "meteor" else None)
+    home = Home.locate()
+    config = load_config(home.config)
+    embedders = {f"cosine-{model}": model for model in config.models}
+    if name not in embedders:
+        raise InputError(f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", *embedders])}')
+    return CosineMetric(embedders[name], Gateway(home, config.models))

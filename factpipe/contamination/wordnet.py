@@ -1,0 +1,105 @@
+"""Finds WordNet 3.0, which gives METEOR its synonyms."""
+
+import io
+import os
+import tempfile
+import urllib.request
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+FOLDER_VARIABLE = "FACTPIPE_WORDNET"
+URL_VARIABLE = "FACTPIPE_WORDNET_URL"
+HOW_TO_GET = (
+    "Install Debian's wordnet-base, or run `python -m nltk.downloader wordnet`, "
+    f"or set {FOLDER_VARIABLE} to a folder with WordNet 3.0's index.noun."
+)
+_URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
+_PARTS = ("noun", "verb", "adj", "adv")
+_FILES = [name for part in _PARTS for name in (f"index.{part}", f"data.{part}", f"{part}.exc")]
+_LEXICOGRAPHER_FILES = 45
+_MAX_DOWNLOAD_BYTES = 100 * 2**20
+
+
+def _own_copy() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "factpipe" / "wordnet"
+
+
+def _places() -> Iterator[Path]:
+    """A folder that the user names is the only one searched."""
+    if named := os.environ.get(FOLDER_VARIABLE):
+        yield Path(named)
+        return
+    yield Path("/usr/share/wordnet")
+    yield _own_copy()
+    import nltk.data
+
+    for root in nltk.data.path:
+        yield from (Path(root, "corpora", "wordnet"), Path(root, "corpora", "wordnet.zip"))
+
+
+def find_wordnet() -> Path | None:
+    for place in _places():
+        if all((place / name).is_file() for name in _FILES):
+            return place
+        if place.is_file() and _unpack(place.read_bytes()):
+            return _own_copy()
+    return None
+
+
+def download_wordnet() -> Path | None:
+    if os.environ.get(FOLDER_VARIABLE):
+        return None
+    try:
+        with urllib.request.urlopen(os.environ.get(URL_VARIABLE) or _URL, timeout=10) as reply:
+            return _own_copy() if _unpack(reply.read(_MAX_DOWNLOAD_BYTES)) else None
+    except (OSError, ValueError):
+        return None
+
+
+def _unpack(zipped: bytes) -> bool:
+    target = _own_copy()
+    try:
+        target.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(io.BytesIO(zipped)) as archive, tempfile.TemporaryDirectory(dir=target) as drafts:
+            for name in _FILES:
+                draft = Path(drafts, name)
+                draft.write_bytes(archive.read(f"wordnet/{name}"))
+                draft.replace(target / name)
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return False
+    return True
+
+
+@cache
+def open_wordnet(folder: Path) -> Any:
+    """NLTK's reader, made to do without the files that Debian's package lacks."""
+    import nltk.data
+    from nltk.corpus.reader.wordnet import WordNetCorpusReader
+
+    class Reader(WordNetCorpusReader):  # type: ignore[misc]
+        def open(self, file: str) -> Any:
+            if file == "lexnames":
+                return io.StringIO("".join(f"{n} file{n} 0\n" for n in range(_LEXICOGRAPHER_FILES)))
+            return super().open(file)
+
+        def map_wn(self, version: str = "wordnet") -> None:
+            return None
+
+    # NLTK reads only below the folders on its path.
+    nltk.data.path.append(str(folder))
+    with warnings.catch_warnings(action="ignore"):
+        return Reader(str(folder), None)
+
+
+def synonyms_in(folder: Path) -> Callable[[str], frozenset[str]]:
+    wordnet = open_wordnet(folder)
+
+    def synonyms(word: str) -> frozenset[str]:
+        names = (name for synset in wordnet.synsets(word) for name in synset.lemma_names())
+        return frozenset(name for name in names if "_" not in name)
+
+    return synonyms

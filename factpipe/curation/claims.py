@@ -1,0 +1,87 @@
+"""Turns one slice's drafts into claims: ids, duplicates, clusters and the split."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from factpipe.curation.base import Draft, Rejection
+from factpipe.curation.split import newest_clusters
+from factpipe.hashing import hash_value
+from factpipe.records import Claim, Dropped, Pair
+from factpipe.text.near_copies import similar_pairs
+from factpipe.text.words import words
+
+_NEAR_DUPLICATE = 0.7
+
+
+def assemble_claims(
+    pairs: Sequence[Pair], drafts: Sequence[list[Draft] | Rejection]
+) -> tuple[list[Claim], list[Dropped]]:
+    oldest_first = sorted(zip(pairs, drafts, strict=True), key=lambda item: (_date(item[0]), item[0].item_id))
+    labels = defaultdict(set)
+    for _, drafted in oldest_first:
+        for draft in drafted if isinstance(drafted, list) else ():
+            labels[_wording(draft)].add(draft.label)
+
+    kept: list[tuple[Pair, Draft]] = []
+    dropped: list[Dropped] = []
+    seen: set[tuple[str, ...]] = set()
+    for pair, drafted in oldest_first:
+        if isinstance(drafted, Rejection):
+            dropped.append(_dropped(pair, drafted))
+            continue
+        undisputed = [draft for draft in drafted if len(labels[_wording(draft)]) == 1]
+        new = {_wording(draft): draft for draft in undisputed if _wording(draft) not in seen}
+        seen.update(new)
+        kept += [(pair, draft) for draft in new.values()]
+        if not new:
+            dropped.append(_dropped(pair, Rejection("duplicate_claims" if undisputed else "conflicting_labels")))
+
+    clusters = _clusters(kept)
+    # A cluster is named after its oldest pair and takes that pair's date.
+    test = newest_clusters(Counter(clusters), {pair.item_id: _date(pair) for pair, _ in kept})
+    claims = [
+        Claim(
+            claim_id=f"{pair.item_id}-{hash_value(draft.text)[:8]}",
+            item_id=pair.item_id,
+            language=pair.language,
+            domain=pair.domain,
+            date=pair.date,
+            split="test" if cluster in test else "train",
+            cluster_id=cluster,
+            evidence_urls=pair.urls,
+            **vars(draft),
+        )
+        for (pair, draft), cluster in zip(kept, clusters, strict=True)
+    ]
+    return claims, dropped
+
+
+def _date(pair: Pair) -> datetime:
+    return pair.date or datetime.min
+
+
+def _wording(draft: Draft) -> tuple[str, ...]:
+    return tuple(words(draft.text))
+
+
+def _dropped(pair: Pair, rejection: Rejection) -> Dropped:
+    where = {"language": pair.language, "domain": pair.domain}
+    return Dropped(stage="extracted_claims", item_id=pair.item_id, **vars(rejection), **where)
+
+
+def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:
+    """Joins the claims of one pair, and near-duplicates."""
+    first_of_pair: dict[str, int] = {}
+    parent = [first_of_pair.setdefault(pair.item_id, index) for index, (pair, _) in enumerate(kept)]
+
+    def root(index: int) -> int:
+        while parent[index] != index:
+            parent[index] = parent[parent[index]]
+            index = parent[index]
+        return index
+
+    for a, b in similar_pairs([draft.text for _, draft in kept], _NEAR_DUPLICATE):
+        older, newer = sorted((root(a), root(b)))
+        parent[newer] = older
+    return [kept[root(index)][0].item_id for index in range(len(kept))]

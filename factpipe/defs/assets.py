@@ -1,0 +1,91 @@
+"""The asset graph. The work itself is in `factpipe.stages`."""
+
+import dagster as dg
+
+from factpipe import tables
+from factpipe.defs.materialize import Events, checks_of, materialize
+from factpipe.defs.partitions import by_snapshot, by_snapshot_and_language
+from factpipe.defs.resource import Factpipe
+
+
+@dg.asset(partitions_def=by_snapshot, check_specs=checks_of("raw_archive"), group_name="ingest")
+def raw_archive(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """The source's tables, typed, with the hash of each file."""
+    yield from materialize(context, factpipe, "raw_archive", tables.NOTES)
+
+
+@dg.asset(deps=[raw_archive], partitions_def=by_snapshot, check_specs=checks_of("candidates"), group_name="ingest")
+def candidates(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """The items that pass the source's selection rules, with their language."""
+    yield from materialize(context, factpipe, "candidates", tables.CANDIDATES)
+
+
+@dg.asset(
+    deps=[candidates],
+    partitions_def=by_snapshot_and_language,
+    check_specs=checks_of("filtered_pairs"),
+    group_name="benchmark",
+)
+def filtered_pairs(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """Each candidate beside its context, with a domain."""
+    yield from materialize(context, factpipe, "filtered_pairs", tables.PAIRS)
+
+
+@dg.asset(
+    deps=[filtered_pairs],
+    partitions_def=by_snapshot_and_language,
+    check_specs=checks_of("extracted_claims"),
+    group_name="benchmark",
+)
+def extracted_claims(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """Standalone labelled claims, split into train and test."""
+    yield from materialize(context, factpipe, "extracted_claims", tables.CLAIMS)
+
+
+@dg.asset(
+    deps=[candidates],
+    partitions_def=by_snapshot_and_language,
+    check_specs=checks_of("evidence_library"),
+    group_name="benchmark",
+)
+def evidence_library(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """Dated documents and their search index."""
+    yield from materialize(context, factpipe, "evidence_library", tables.EVIDENCE)
+
+
+@dg.asset(
+    deps=[extracted_claims, evidence_library],
+    partitions_def=by_snapshot_and_language,
+    check_specs=checks_of("model_predictions"),
+    group_name="evaluation",
+)
+def model_predictions(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """One row per test claim and system."""
+    yield from materialize(context, factpipe, "model_predictions", tables.PREDICTIONS)
+
+
+@dg.asset(
+    deps=[extracted_claims],
+    partitions_def=by_snapshot_and_language,
+    check_specs=checks_of("contamination_scores"),
+    group_name="evaluation",
+)
+def contamination_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """One row per test claim, model and metric."""
+    yield from materialize(context, factpipe, "contamination_scores", tables.CONTAMINATION)
+
+
+@dg.asset(
+    deps=[model_predictions, contamination_scores],
+    partitions_def=by_snapshot,
+    check_specs=checks_of("leaderboards"),
+    group_name="evaluation",
+)
+def leaderboards(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """Scores, intervals, tests and the report, over the slices built so far."""
+    yield from materialize(context, factpipe, "leaderboards", tables.LEADERBOARD)
+
+
+SNAPSHOT_ASSETS = [raw_archive, candidates]
+LANGUAGE_ASSETS = [filtered_pairs, extracted_claims, evidence_library, model_predictions, contamination_scores]
+ALL_ASSETS = [*SNAPSHOT_ASSETS, *LANGUAGE_ASSETS, leaderboards]

@@ -1,0 +1,40 @@
+"""The run config that all assets share."""
+
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from factpipe.config import checked_domain, checked_language
+from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
+from factpipe.errors import InputError
+from factpipe.home import Home, checked_snapshot_name
+from factpipe.project import Project
+from factpipe.stages.plan import Scope
+
+
+class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
+    """Where the home is, and what to build in it."""
+
+    home: str | None = Field(None, description="Default: FACTPIPE_HOME, else ./factpipe-data.")
+    path: str | None = Field(None, description="The archive. Default: the inbox entry with the snapshot's name.")
+    limit: int | None = Field(None, description="Keep a seeded sample of this many candidates per language.")
+    domains: list[str] = Field([], description="Default: those in factpipe.toml.")
+    systems: list[str] = Field([], description="Default: those in factpipe.toml.")
+
+    def project(self) -> Project:
+        return Project.open(Home.locate(self.home))
+
+    def scope(self, context: dg.AssetExecutionContext) -> Scope:
+        if self.limit is not None and self.limit < 1:
+            raise InputError(f"limit must be at least 1, not {self.limit}.")
+        key = context.partition_key
+        keys = key.keys_by_dimension if isinstance(key, dg.MultiPartitionKey) else {SNAPSHOT: key}
+        return Scope(
+            checked_snapshot_name(keys[SNAPSHOT]),
+            checked_language(keys[LANGUAGE]) if LANGUAGE in keys else None,
+            [checked_domain(domain) for domain in self.domains],
+            self.systems,
+            Path(self.path).expanduser().resolve() if self.path else None,
+            self.limit,
+        )

@@ -1,0 +1,1 @@
+"""The evidence library and its search."""

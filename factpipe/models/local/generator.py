@@ -1,0 +1,102 @@
+"""Greedy, batched generation with a causal language model."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+
+from factpipe.models.local.hardware import batches, device, precision
+from factpipe.models.messages import Request, Response
+from factpipe.models.providers import Results
+
+_TOKENS_PER_BATCH = 24_000
+
+
+class Generator:
+    def __init__(self, folder: Path, dtype: str) -> None:
+        architectures = AutoConfig.from_pretrained(folder).architectures or []
+        if not any(re.search("CausalLM|LMHead|ConditionalGeneration", name) for name in architectures):
+            raise ValueError(f"it is a {' or '.join(architectures)}, which does not write text.")
+        self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, padding_side="left")
+        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
+        self._model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=precision(dtype, for_generation=True))
+        self._model.to(device())
+        stops = self._model.generation_config.eos_token_id or []
+        self._stops = sorted({*(stops if isinstance(stops, list) else [stops]), self._tokenizer.eos_token_id})
+        # A model's own defaults may sample or penalise repeats; every model here is decoded alike.
+        self._model.generation_config = GenerationConfig(
+            do_sample=False, eos_token_id=self._stops, pad_token_id=self._tokenizer.pad_token_id
+        )
+        control = [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
+        self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
+        self._context = getattr(self._model.config.get_text_config(), "max_position_embeddings", 2**20)
+
+    def generate(self, requests: Sequence[Request], batch_size: int, served: str) -> Results[Response]:
+        prompts = [self._encode(request) for request in requests]
+        groups: dict[tuple[int, tuple[str, ...]], dict[int, int]] = {}
+        for position, (request, prompt) in enumerate(zip(requests, prompts, strict=True)):
+            if len(prompt) + request.max_tokens > self._context:
+                cause = f"{len(prompt)} tokens in and {request.max_tokens} out exceed its {self._context}"
+                yield {position: Response(text=f"{served}: {cause}. Lower max_tokens.", outcome="error")}
+            else:
+                group = groups.setdefault((request.max_tokens, request.choices), {})
+                group[position] = len(prompt) + request.max_tokens
+        for (max_tokens, choices), lengths in groups.items():
+            for batch in batches(lengths, batch_size, _TOKENS_PER_BATCH):
+                responses = self._complete([prompts[position] for position in batch], max_tokens, choices, served)
+                yield dict(zip(batch, responses, strict=True))
+
+    def _as_text(self, text: str) -> str:
+        """A claim that spells out a control token must not end its own turn."""
+        return self._control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+
+    def _encode(self, request: Request) -> list[int]:
+        turns = [{"role": "system", "content": self._as_text(request.system)}]
+        turns += [{"role": message.role, "content": self._as_text(message.text)} for message in request.messages]
+        if not self._tokenizer.chat_template:
+            return list(self._tokenizer.encode("".join(f"{turn['content']}\n\n" for turn in turns)))
+        text = self._tokenizer.apply_chat_template(
+            turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def _only(self, choices: tuple[str, ...], start: int) -> Callable[[int, torch.Tensor], list[int]]:
+        spellings = [self._tokenizer.encode(choice, add_special_tokens=False) for choice in choices]
+
+        def allowed(row: int, tokens: torch.Tensor) -> list[int]:
+            said = tokens[start:].tolist()
+            open_ended = (ids for ids in spellings if ids[: len(said)] == said and len(ids) > len(said))
+            return [ids[len(said)] for ids in open_ended] or self._stops
+
+        return allowed
+
+    def _complete(
+        self, prompts: list[list[int]], max_tokens: int, choices: tuple[str, ...], served: str
+    ) -> list[Response]:
+        started = time.monotonic()
+        inputs = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(device())
+        start = inputs["input_ids"].shape[1]
+        with torch.inference_mode():
+            rows = self._model.generate(
+                **inputs,
+                max_new_tokens=max_tokens,
+                prefix_allowed_tokens_fn=self._only(choices, start) if choices else None,
+            )[:, start:].tolist()
+        responses = []
+        for prompt, row in zip(prompts, rows, strict=True):
+            end = next((index for index, token in enumerate(row) if token in self._stops), None)
+            responses.append(
+                Response(
+                    text=self._tokenizer.decode(row[:end], skip_special_tokens=True).strip(),
+                    outcome="truncated" if end is None else "answered",
+                    served_model=served,
+                    input_tokens=len(prompt),
+                    output_tokens=len(row[:end]),
+                    seconds=(time.monotonic() - started) / len(prompts),
+                )
+            )
+        return responses

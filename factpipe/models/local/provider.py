@@ -1,0 +1,71 @@
+"""The provider for models that run in this process."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from factpipe.config import Model, as_json
+from factpipe.errors import InputError
+from factpipe.models.local.weights import hub_folder, own_folder, require_local_extra, weights_hash
+from factpipe.models.messages import Entailment, Request, Response
+from factpipe.models.providers import Results
+
+Runner = TypeVar("Runner")
+
+
+@lru_cache(maxsize=3)
+def _loaded(runner: Callable[[Path, str], Any], folder: Path, dtype: str, version: str) -> Any:
+    """Shared by the runs of one process, since loading takes longer than a small slice does."""
+    return runner(folder, dtype)
+
+
+class LocalProvider:
+    def __init__(self, name: str, settings: Model, home: Path) -> None:
+        self._name = name
+        self._settings = settings
+        self._own_folder = own_folder(name, settings, home)
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self._own_folder or hub_folder(self._name, self._settings)
+
+    @cached_property
+    def _version(self) -> str:
+        return weights_hash(self._own_folder) if self._own_folder else self._folder.name
+
+    def fingerprint(self) -> dict[str, Any]:
+        given = as_json(self._settings)
+        known = {key: given[key] for key in ("model", "revision", "dtype", "embedding_prompt") if key in given}
+        return known | {"model": self._version} if self._own_folder else known
+
+    def identity(self) -> dict[str, Any]:
+        model = None if self._own_folder else self._settings.model
+        return {"provider": "local", "model": model, "version": self._version, "dtype": self._settings.dtype}
+
+    def _load(self, runner: Callable[[Path, str], Runner], role: str) -> Runner:
+        try:
+            loaded: Runner = _loaded(runner, self._folder, self._settings.dtype, self._version)
+        except (OSError, ValueError, KeyError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f'The model "{self._name}" cannot be loaded as {role}: {cause}') from None
+        return loaded
+
+    def generate(self, requests: Sequence[Request]) -> Results[Response]:
+        require_local_extra(self._name)
+        from factpipe.models.local.generator import Generator
+
+        served = f"{self._settings.model}@{self._version[:12]}"
+        return self._load(Generator, "a language model").generate(requests, self._settings.batch_size, served)
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> Results[Entailment]:
+        require_local_extra(self._name)
+        from factpipe.models.local.encoders import Entailer
+
+        return self._load(Entailer, "an NLI model").entail(pairs, self._settings.batch_size)
+
+    def embed(self, texts: Sequence[str]) -> Results[Sequence[float]]:
+        require_local_extra(self._name)
+        from factpipe.models.local.encoders import Embedder
+
+        return self._load(Embedder, "an embedder").embed(texts, self._settings.batch_size)

@@ -1,0 +1,96 @@
+"""Finds a local model's files, and names their exact version, without loading torch."""
+
+import json
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from factpipe.config import Model
+from factpipe.errors import FactpipeError, InputError
+from factpipe.hashing import hash_file, hash_value
+from factpipe.progress import log
+
+_SETTINGS = ["*.json", "*.model", "*.txt", "*.jinja"]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*", "original/*"]
+
+
+def require_local_extra(name: str) -> None:
+    if not all(find_spec(module) for module in ("torch", "transformers", "sentence_transformers")):
+        raise InputError(
+            f'The model "{name}" runs on this machine, which needs the `local` extra. '
+            'In factpipe\'s folder, run: pip install --constraint constraints.txt ".[local]"'
+        )
+
+
+def own_folder(name: str, settings: Model, home: Path) -> Path | None:
+    given = Path(settings.model).expanduser()
+    for folder in (home / given, given):
+        if (folder / "config.json").is_file() or (folder / "modules.json").is_file():
+            return folder.resolve()
+    if given.is_absolute() or settings.model.startswith((".", "~")):
+        raise InputError(f"models.{name}.model: {settings.model} is not a folder with a model's config.json.")
+    return None
+
+
+def weights_hash(folder: Path) -> str:
+    suffixes = (".safetensors", ".bin", ".json", ".model", ".txt", ".jinja")
+    files = sorted(path for path in folder.rglob("*") if path.suffix in suffixes)
+    used = [path for path in files if not path.relative_to(folder).parts[0].startswith(("checkpoint-", "."))]
+    return hash_value({path.relative_to(folder).as_posix(): _hash_once(path, *_stamp(path)) for path in used})[:20]
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    return path.stat().st_size, path.stat().st_mtime_ns
+
+
+@cache
+def _hash_once(path: Path, size: int, modified: int) -> str:
+    return hash_file(path)
+
+
+def hub_folder(name: str, settings: Model) -> Path:
+    """A copy on disk comes first, so that a run needs no network and a model cannot change under a study."""
+    require_local_extra(name)
+    from huggingface_hub import snapshot_download
+
+    def fetch(weights: str, offline: bool) -> Path:
+        return Path(
+            snapshot_download(
+                settings.model,
+                revision=settings.revision,
+                allow_patterns=[*_SETTINGS, weights],
+                ignore_patterns=_OTHER_RUNTIMES,
+                local_files_only=offline,
+            )
+        )
+
+    formats = ("*.safetensors", "*pytorch_model*.bin")
+    for offline in (True, False):
+        if not offline:
+            log.info("Downloading %s, once.", settings.model)
+        for weights in formats:
+            try:
+                if _is_whole(folder := fetch(weights, offline), weights):
+                    return folder
+            except Exception as error:
+                if not offline:
+                    raise _download_error(name, settings, error) from None
+    raise InputError(f"models.{name}.model: {settings.model} has no weights that transformers can load.")
+
+
+def _is_whole(folder: Path, weights: str) -> bool:
+    """A download that was interrupted leaves some files out."""
+    indexes = folder.glob(f"{weights}.index.json")
+    shards = {shard for index in indexes for shard in json.loads(index.read_bytes())["weight_map"].values()}
+    has_tokenizer = any(any(folder.glob(pattern)) for pattern in ("tokenizer.json", "*.model", "vocab.*"))
+    return any(folder.glob(weights)) and has_tokenizer and all((folder / shard).exists() for shard in shards)
+
+
+def _download_error(name: str, settings: Model, error: Exception) -> FactpipeError:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status in (401, 403, 404) or isinstance(error, ValueError):
+        return InputError(
+            f'models.{name}.model: "{settings.model}" is neither a folder nor a model that the hub gives out. '
+            "Check its name; a gated model also needs HF_TOKEN."
+        )
+    return FactpipeError(f"{settings.model} could not be downloaded: {str(error).splitlines()[0]}")

@@ -1,0 +1,82 @@
+"""Vega-Lite charts, drawn to SVG here so that the report needs no script."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import vl_convert
+from markupsafe import Markup
+
+from factpipe.records import ContaminationRate, ContaminationScore, Score
+
+_BLUE = "#2f6fb0"
+_STYLE = {
+    "background": "transparent",
+    "view": {"stroke": None},
+    "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal", "gridOpacity": 0.5},
+    "legend": {"orient": "bottom", "labelFontSize": 12, "title": None, "labelLimit": 300, "columns": 2},
+}
+_PERCENT = {"scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}, "type": "quantitative"}
+
+
+def _svg(rows: Sequence[Mapping[str, Any]], **spec: Any) -> Markup:
+    chart = {"data": {"values": list(rows)}, "width": 460, "config": _STYLE, **spec}
+    return Markup(vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]))
+
+
+def _names(field: str) -> dict[str, Any]:
+    return {"field": field, "type": "nominal", "sort": None, "title": None, "axis": {"labelLimit": 220}}
+
+
+def score_chart(scores: Sequence[Score]) -> Markup:
+    return _svg(
+        [score.model_dump(include={"system", "macro_f1", "macro_f1_low", "macro_f1_high"}) for score in scores],
+        height={"step": 28},
+        encoding={"y": _names("system"), "color": {"value": _BLUE}},
+        layer=[
+            {
+                "mark": {"type": "rule", "strokeWidth": 2},
+                "encoding": {
+                    "x": {"field": "macro_f1_low", "title": "Macro-F1, with its 95% interval", **_PERCENT},
+                    "x2": {"field": "macro_f1_high"},
+                },
+            },
+            {"mark": {"type": "circle", "size": 90, "opacity": 1}, "encoding": {"x": {"field": "macro_f1", **_PERCENT}}},
+        ],
+    )
+
+
+def funnel_chart(kept: Mapping[str, int]) -> Markup:
+    return _svg(
+        [{"stage": stage, "items": items} for stage, items in kept.items()],
+        height={"step": 28},
+        encoding={"y": _names("stage"), "x": {"field": "items", "type": "quantitative", "title": "Items kept"}},
+        layer=[
+            {"mark": {"type": "bar", "color": _BLUE}},
+            {"mark": {"type": "text", "align": "left", "dx": 4}, "encoding": {"text": {"field": "items", "format": ","}}},
+        ],
+    )
+
+
+def threshold_chart(scores: Sequence[ContaminationScore], rates: Sequence[ContaminationRate]) -> Markup:
+    rows = []
+    for rate in rates:
+        own = [s.score for s in scores if (s.model, s.metric) == (rate.model, rate.metric) and s.score is not None]
+        if own and rate.threshold is not None:
+            values, line = np.array(own), f"{rate.model}, {rate.metric}"
+            for limit in sorted({rate.threshold, *(step / 100 for step in range(101))}):
+                share = float((values > limit).mean())
+                rows.append({"line": line, "limit": limit, "share": share, "used": limit == rate.threshold})
+    return _svg(
+        rows,
+        height=220,
+        encoding={
+            "x": {"field": "limit", "type": "quantitative", "title": "Threshold (a dot marks the one in use)"},
+            "y": {"field": "share", "title": "Claims above it", **_PERCENT},
+            "color": {"field": "line", "type": "nominal"},
+        },
+        layer=[
+            {"mark": "line"},
+            {"mark": {"type": "circle", "size": 90, "opacity": 1}, "transform": [{"filter": {"field": "used", "equal": True}}]},
+        ],
+    )

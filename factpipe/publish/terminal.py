@@ -1,0 +1,80 @@
+"""Tables for the terminal."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from factpipe.publish.cells import failures, percent, rank, with_interval
+from factpipe.records import ContaminationRate, PairedTest, Score
+from factpipe.vocabulary import ALL
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """A stranger's text must not steer the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, caption: str | None = None
+) -> None:
+    # In a pipe, a row stays on one line.
+    console = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 10_000)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(printable(column)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("NULL" if value is None else printable(str(value))) for value in row))
+    if title:
+        console.print(f"\n{printable(title)}", style="bold")
+    console.print(table)
+    if caption:
+        console.print(caption, style="dim")
+
+
+def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
+    languages = sorted({score.language for score in scores} - {ALL})
+    for track in dict.fromkeys(score.track for score in scores):
+        own = [score for score in scores if score.track == track and score.domain == ALL]
+        overall = [score for score in own if (score.language, score.subset) == (ALL, ALL)]
+        f1 = {(score.system, score.language, score.subset): score for score in own}
+        controlled = next((s.n for s in own if (s.language, s.subset) == (ALL, "controlled")), None)
+        columns = ["rank", "system", "macro-F1 [95%]", "accuracy"]
+        rows = [
+            [rank(s), s.system, with_interval(s.macro_f1, s.macro_f1_low, s.macro_f1_high), percent(s.accuracy)]
+            for s in overall
+        ]
+        extra = {f"controlled ({controlled})": (ALL, "controlled")} if controlled else {}
+        extra |= {language: (language, ALL) for language in languages} if 1 < len(languages) <= 6 else {}
+        for row, score in zip(rows, overall, strict=True):
+            found = (f1.get((score.system, *where)) for where in extra.values())
+            row += [percent(other.macro_f1 if other else None) for other in found]
+        notes = [f"{s.system}: {note}." for s in overall for note in (failures(s), s.remark) if note]
+        title = f"{name}: {track} track, {overall[0].n:,} test claims, in percent"
+        print_table([*columns, *extra], rows, title, "\n".join(map(printable, notes)))
+
+
+def print_paired_tests(tests: Sequence[PairedTest]) -> None:
+    rows = [
+        (t.system_a, t.system_b, with_interval(t.difference, t.low, t.high), f"{t.p_value:.4f}", f"{t.p_holm:.4f}")
+        for t in tests
+        if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)
+    ]
+    if rows:
+        print_table(["a", "b", "macro-F1, a minus b [95%]", "p", "p (Holm)"], rows, "Paired tests")
+
+
+def print_rates(rates: Sequence[ContaminationRate]) -> None:
+    rows = [
+        (r.model, r.metric, "" if r.threshold is None else r.threshold, percent(r.rate), r.n, r.unscorable, r.unknown)
+        for r in rates
+    ]
+    if rows:
+        columns = ["model", "metric", "above", "flagged %", "scored", "unscorable", "unknown"]
+        print_table(columns, rows, "Contamination", "Thresholds are uncalibrated. `all`: flagged by every metric.\n")

@@ -1,0 +1,82 @@
+"""Macro-F1 and accuracy from counts, so that a resample is a weighted sum and needs no loop."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One row per unit of resampling. Each system has `hits` and `said` per gold label."""
+
+    gold: Floats
+    """units × labels"""
+    systems: Floats
+    """units × systems × (hits, said) × labels"""
+    copies: Integers
+    """How many identical units each row stands for."""
+
+    @classmethod
+    def of(
+        cls,
+        gold: Sequence[Hashable],
+        verdicts: Sequence[Sequence[Hashable]],
+        clusters: Sequence[Hashable] | None = None,
+    ) -> "Counts":
+        """A verdict that is no gold label, or None, is wrong and is no label's false positive."""
+        codes = {label: code for code, label in enumerate(sorted(set(gold), key=str))}
+        other = len(codes)
+        coded = np.array([[codes.get(value, other) for value in row] for row in (gold, *verdicts)]).T
+        if clusters is None:
+            coded, copies = _distinct_rows(coded, other + 1)
+        one_hot = np.eye(other + 1)[coded][..., :other]
+        truth, said = one_hot[:, 0], one_hot[:, 1:]
+        systems = np.stack([said * truth[:, None], said], axis=2)
+        if clusters is None:
+            return cls(truth, systems, copies)
+
+        numbers: dict[Hashable, int] = {}
+        units = np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters])
+        order = np.argsort(units, kind="stable")
+        starts = np.searchsorted(units[order], np.arange(len(numbers)))
+        return cls(
+            np.add.reduceat(truth[order], starts),
+            np.add.reduceat(systems[order], starts),
+            np.ones(len(numbers), dtype=np.intp),
+        )
+
+    @property
+    def units(self) -> int:
+        return int(self.copies.sum())
+
+    def weighted(self, weights: NDArray[np.number]) -> tuple[Floats, Floats]:
+        """The totals of `gold` and `systems` under each row of weights."""
+        # Counts are whole numbers far below 2^24, so single precision is exact, and twice as fast.
+        narrow = weights.astype(np.float32)
+        flat = self.systems.reshape(len(self.systems), -1).astype(np.float32)
+        systems = (narrow @ flat).reshape(len(weights), *self.systems.shape[1:])
+        return (narrow @ self.gold.astype(np.float32)).astype(np.float64), systems.astype(np.float64)
+
+    def totals(self) -> tuple[Floats, Floats]:
+        return self.weighted(self.copies[None])
+
+
+def _distinct_rows(coded: Integers, base: int) -> tuple[Integers, Integers]:
+    keys = np.ravel_multi_index(tuple(coded.T), (base,) * coded.shape[1])
+    _, first, copies = np.unique(keys, return_index=True, return_counts=True)
+    return coded[first], copies
+
+
+def macro_f1(gold: Floats, systems: Floats) -> Floats:
+    """draws × systems. Stratified draws keep every label, so no denominator is zero."""
+    f1 = 2 * systems[:, :, 0] / (systems[:, :, 1] + gold[:, None])
+    return np.asarray(f1.mean(axis=-1))
+
+
+def accuracy(gold: Floats, systems: Floats) -> Floats:
+    return np.asarray(systems[:, :, 0].sum(axis=-1) / gold.sum(axis=-1, keepdims=True))

@@ -1,0 +1,20 @@
+"""The contamination score: the best one-to-one matching of oracle and generated evidence."""
+
+from typing import NamedTuple
+
+from scipy.optimize import linear_sum_assignment
+
+from factpipe.scoring.counts import Floats
+
+
+class Matching(NamedTuple):
+    score: float
+    pairs: list[tuple[int, int]]
+    """Positions in the oracle set and in the generated set."""
+
+
+def match_evidence(similarities: Floats) -> Matching:
+    """`similarities` has a row per oracle sentence, at least one, and a column per generated one."""
+    rows, columns = linear_sum_assignment(similarities, maximize=True)
+    score = float(similarities[rows, columns].sum()) / len(similarities)
+    return Matching(score, list(zip(rows.tolist(), columns.tolist(), strict=True)))

@@ -1,0 +1,84 @@
+"""The paired bootstrap, the paired permutation test and Holm's correction."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from factpipe.scoring.counts import Counts, Floats, Integers, accuracy, macro_f1
+
+MIN_UNITS = 5
+"""With fewer units a bootstrap says nothing, so the interval is the whole range."""
+_CELLS_AT_ONCE = 2_000_000
+
+
+def _chunks(draws: int, counts: Counts) -> Iterator[int]:
+    step = max(1, _CELLS_AT_ONCE // len(counts.copies))
+    return (min(step, draws - start) for start in range(0, draws, step))
+
+
+def _resampled(copies: Integers, draws: int, rng: np.random.Generator) -> Integers:
+    """How often each row is drawn when as many units are drawn as there are."""
+    units = int(copies.sum())
+    if units > len(copies):
+        return rng.multinomial(units, copies / units, size=draws)
+    picks = rng.integers(units, size=(draws, units)) + np.arange(draws)[:, None] * units
+    return np.bincount(picks.ravel(), minlength=draws * units).reshape(draws, units)
+
+
+def bootstrap(counts: Counts, draws: int, seed: int) -> tuple[Floats, Floats]:
+    """Macro-F1 and accuracy, each draws × systems. A stratum is the set of labels in a unit."""
+    rng = np.random.default_rng([seed, 0])
+    strata = (counts.gold > 0) @ (1 << np.arange(counts.gold.shape[1]))
+    order = np.argsort(strata, kind="stable")
+    counts = Counts(counts.gold[order], counts.systems[order], counts.copies[order])
+    groups = np.split(counts.copies, np.flatnonzero(np.diff(strata[order])) + 1)
+    f1s, accuracies = [], []
+    for size in _chunks(draws, counts):
+        totals = counts.weighted(np.hstack([_resampled(copies, size, rng) for copies in groups]))
+        f1s.append(macro_f1(*totals))
+        accuracies.append(accuracy(*totals))
+    return np.concatenate(f1s), np.concatenate(accuracies)
+
+
+def interval(samples: Floats, units: int, lowest: float = 0.0) -> tuple[float, float]:
+    if units < MIN_UNITS:
+        return lowest, 1.0
+    low, high = np.percentile(samples, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def permutation_p_values(
+    counts: Counts, pairs: Sequence[tuple[int, int]], draws: int, seed: int
+) -> list[float]:
+    """Two-sided. Each draw swaps the two systems' answers on a random half of the units."""
+    if not pairs:
+        return []
+    rng = np.random.default_rng([seed, 1])
+    moved = np.concatenate([counts.weighted(_swaps(counts, size, rng))[1] for size in _chunks(draws, counts)])
+    gold, totals = counts.totals()
+    observed = macro_f1(gold, totals)[0]
+    p_values = []
+    for a, b in pairs:
+        shift = moved[:, [b]] - moved[:, [a]]
+        differences = macro_f1(gold, totals[:, [a]] + shift) - macro_f1(gold, totals[:, [b]] - shift)
+        # The margin keeps rounding from hiding a draw that ties with the observed difference.
+        extreme = np.count_nonzero(np.abs(differences) >= abs(observed[a] - observed[b]) - 1e-12)
+        p_values.append((int(extreme) + 1) / (draws + 1))
+    return p_values
+
+
+def _swaps(counts: Counts, draws: int, rng: np.random.Generator) -> Integers:
+    rows = len(counts.copies)
+    if counts.units > rows:
+        return rng.binomial(counts.copies, 0.5, size=(draws, rows))
+    coins = rng.integers(256, size=(draws, -(-rows // 8)), dtype=np.uint8)
+    return np.unpackbits(coins, axis=1, count=rows).astype(np.intp)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted = [1.0] * len(p_values)
+    floor = 0.0
+    for place, index in enumerate(sorted(range(len(p_values)), key=lambda i: p_values[i])):
+        floor = max(floor, min(1.0, (len(p_values) - place) * p_values[index]))
+        adjusted[index] = floor
+    return adjusted

@@ -1,0 +1,92 @@
+"""Reads a verdict out of a model's answer. Where the answer is unclear it gives none."""
+
+import json
+import re
+import unicodedata
+
+from factpipe.scoring.verdict_words import CLAIM_IS, MARKER, VERDICT_PATTERNS
+from factpipe.vocabulary import Label
+
+_VERDICT = "|".join(f"(?P<{label}>{pattern})" for label, pattern in VERDICT_PATTERNS.items())
+# A verdict must end its clause: "true only in part" and "true or false" are no verdicts.
+_CLAUSE_END = r"(?: है)?(?= ?(?:$|[\n.,;:!。、،।(—–]|- )| because\b| porque\b| parce que\b)"
+_CONNECTIVE = r"(?:(?:so|thus|therefore|hence|overall|and|but|that means|したがって|よって|因此|所以) ?)?"
+_CLAUSE_START = rf"(?:^|(?<=[\n.,;:!。、،।—–])) ?{_CONNECTIVE}"
+
+_ALONE = re.compile(f"(?:{_VERDICT})")
+_LEADING = re.compile(f"(?:{_VERDICT}){_CLAUSE_END}")
+_CLOSING = re.compile(rf"(?:^|(?<=[\n.!。])) ?(?:{_CONNECTIVE}[,、]? ?)(?:{_VERDICT})[ .!。]*$")
+_MARKED = re.compile(
+    rf"{_CLAUSE_START}(?P<final>final |最终|最終)?(?:{MARKER})(?P<finale> final)? ?[:=\n]\s*(?:{_VERDICT}){_CLAUSE_END}"
+)
+_STATED = re.compile(f"{_CLAUSE_START}(?:{CLAIM_IS})(?:{_VERDICT}){_CLAUSE_END}")
+_LISTED = re.compile(r" ?[,、] ?(?:or )?")
+
+_THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
+_THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
+_CITATION = re.compile(r"\(?\[[^\[\]\n]{0,300}\]\([^()\s]*\)\)?|https?://\S+|\[\d+(?:, ?\d+)*\]")
+_TAG = re.compile(r"</?(?:answer|verdict)>|\\boxed|\\text")
+_DECORATION = re.compile(r"""[*`#"“”«»「」【】\[\]{}$>✅❌]|(?<!\w)'|'(?!\w)""")
+_JSON_KEYS = ("verdict", "label", "final_answer", "answer")
+
+
+def parse_verdict(answer: object) -> Label | None:
+    """`supported`, `refuted`, `nei` or `conflicting`; None where the answer gives no single verdict."""
+    if isinstance(answer, bool):
+        return "supported" if answer else "refuted"
+    if isinstance(answer, dict):
+        fields = {str(key).lower(): value for key, value in answer.items()}
+        return next((parse_verdict(fields[key]) for key in _JSON_KEYS if key in fields), None)
+    if not isinstance(answer, str):
+        return None
+    spoken = without_thoughts(answer)
+    structured = json_object_in(spoken)
+    if structured is not None and any(str(key).lower() in _JSON_KEYS for key in structured):
+        return parse_verdict(structured)
+    return _from_prose(_plain(spoken))
+
+
+def label_from_word(word: str) -> Label | None:
+    """The label that a table cell such as `TRUE` or `Not Enough Info` names."""
+    match = _ALONE.fullmatch(_plain(word).rstrip("."))
+    return _label(match) if match else None
+
+
+def without_thoughts(answer: str) -> str:
+    """What follows the thinking. Thinking that never ends hides all that comes after its start."""
+    return _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0].strip()
+
+
+def json_object_in(answer: str) -> dict[str, object] | None:
+    """The outermost braces as JSON, which allows for a code fence or a sentence around them."""
+    try:
+        found = json.loads(answer[answer.index("{") : answer.rindex("}") + 1], strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None
+
+
+def _plain(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'").replace("isn't", "is not")
+    text = _DECORATION.sub("", _TAG.sub("\n", _CITATION.sub(" ", text))).replace("_", " ")
+    return "\n".join(line for raw in text.splitlines() if (line := " ".join(raw.split())))
+
+
+def _label(match: re.Match[str]) -> Label:
+    return next(label for label in VERDICT_PATTERNS if match[label])
+
+
+def _opens_a_list(match: re.Match[str]) -> bool:
+    """As in "true, false or unproven", where a model repeats its options."""
+    comma = _LISTED.match(match.string, match.end())
+    following = comma and _ALONE.match(match.string, comma.end())
+    return bool(following and _label(following) != _label(match))
+
+
+def _from_prose(text: str) -> Label | None:
+    marked = list(_MARKED.finditer(text))
+    final = [match for match in marked if match["final"] or match["finale"]]
+    edges = [match for match in (_LEADING.match(text), _CLOSING.search(text)) if match]
+    found = final[-1:] or [*marked, *edges, *_STATED.finditer(text)]
+    labels = {_label(match) for match in found if not _opens_a_list(match)}
+    return labels.pop() if len(labels) == 1 else None

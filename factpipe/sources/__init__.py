@@ -1,0 +1,1 @@
+"""One adapter per source, and the tolerant file reading that they share."""

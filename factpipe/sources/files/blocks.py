@@ -1,0 +1,126 @@
+"""Streams a very large table as frames of text columns.
+
+Arrow parses each block with quoting off. A block that is not exactly one row per line goes through
+the careful splitter instead.
+"""
+
+import codecs
+import io
+from collections.abc import Callable, Iterator
+from typing import IO
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+
+from factpipe.errors import InputError
+from factpipe.progress import Advance
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.delimited import split_rows, unquoted
+from factpipe.sources.files.encodings import detect_encoding
+from factpipe.sources.files.header import Header, read_header
+from factpipe.sources.files.streams import DataFile
+
+BLOCK_BYTES = 8 * 2**20
+_MAX_ROW_BYTES = 64 * 2**20
+LINE = "line"
+
+
+def read_blocks(
+    file: DataFile, columns: Columns, id_column: str, encoding: str | None, breakage: Breakage, advance: Advance
+) -> Iterator[pl.DataFrame]:
+    """Each frame has `line` and every column of `columns`; one that the file lacks is null."""
+    encoding = detect_encoding(file, encoding)
+    header = read_header(file, encoding, columns)
+    id_position = header.positions[id_column]
+
+    def starts_row(fields: list[str]) -> bool:
+        return len(fields) > max(id_position, header.width // 2) and fields[id_position].strip('" ').isdigit()
+
+    absent = [pl.lit(None, pl.String).alias(name) for name in columns.names if name not in header.positions]
+    number = 1
+    with file.open() as stream:
+        for block in _whole_rows(_utf8_chunks(stream, encoding), header, starts_row, file):
+            advance(len(block))
+            while number <= header.line and block:
+                block, number = block.partition(b"\n")[2], number + 1
+            lines = block.count(b"\n")
+            frame = _parse_quickly(block, lines, number, header)
+            if frame is None:
+                frame = _parse_carefully(block, number, header, breakage, starts_row)
+            number += lines
+            yield frame.with_columns(absent)
+
+
+def _utf8_chunks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace")
+    old_mac_lines = None
+    while chunk := stream.read(BLOCK_BYTES):
+        if decoder:
+            chunk = decoder.decode(chunk).encode()
+        if old_mac_lines is None:
+            old_mac_lines = b"\n" not in chunk and b"\r" in chunk[:-1]
+        yield chunk.replace(b"\r", b"\n") if old_mac_lines else chunk
+
+
+def _whole_rows(
+    chunks: Iterator[bytes], header: Header, starts_row: Callable[[list[str]], bool], file: DataFile
+) -> Iterator[bytes]:
+    """Cut before the last line that starts a row, so that no quoted field is split over two blocks."""
+    rest = b""
+    for chunk in chunks:
+        data = rest + chunk
+        end = data.rfind(b"\n")
+        cut = data.rfind(b"\n", 0, max(end, 0)) + 1
+        while cut and not starts_row(data[cut:end].decode(errors="replace").split(header.delimiter)):
+            end, cut = cut - 1, data.rfind(b"\n", 0, cut - 1) + 1
+        if not cut and len(data) > _MAX_ROW_BYTES and not (cut := data.rfind(b"\n") + 1):
+            raise InputError(f"{file} has a line of over {_MAX_ROW_BYTES // 2**20} MB, so it is not a table.")
+        if cut:
+            yield data[:cut]
+        rest = data[cut:]
+    if rest:
+        yield rest if rest.endswith(b"\n") else rest + b"\n"
+
+
+def _parse_quickly(block: bytes, lines: int, first_number: int, header: Header) -> pl.DataFrame | None:
+    if header.delimiter != "\t" or header.quoted:
+        return None
+    ours = {position: name for name, position in header.positions.items()}
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(block),
+            pyarrow.csv.ReadOptions(
+                column_names=[ours.get(position, str(position)) for position in range(header.width)],
+                block_size=len(block) + 1,
+                use_threads=False,
+            ),
+            pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
+            pyarrow.csv.ConvertOptions(
+                include_columns=list(header.positions), column_types=dict.fromkeys(header.positions, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != lines:
+        return None
+    frame = pl.DataFrame(table)
+    for name in header.positions:
+        column = frame[name]
+        if len(quoted := column.str.starts_with('"').arg_true()):
+            values = [unquoted(value, header) for value in column.gather(quoted)]
+            frame = frame.with_columns(column.scatter(quoted, values))
+    frame = frame.with_columns(pl.int_range(first_number, first_number + lines).alias(LINE))
+    return frame.filter(pl.any_horizontal(pl.exclude(LINE) != ""))
+
+
+def _parse_carefully(
+    block: bytes, first_number: int, header: Header, breakage: Breakage, starts_row: Callable[[list[str]], bool]
+) -> pl.DataFrame:
+    lines = io.StringIO(block.decode(errors="surrogateescape"), newline="\n")
+    rows = [
+        (*(fields[position] for position in header.positions.values()), number)
+        for number, fields in split_rows(lines, first_number, header, breakage, starts_row)
+    ]
+    return pl.DataFrame(rows, schema={**dict.fromkeys(header.positions, pl.String), LINE: pl.Int64}, orient="row")

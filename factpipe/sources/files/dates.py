@@ -1,0 +1,81 @@
+"""Reads the dates of one file, in UTC. A date that could mean two days is refused."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+
+from dateutil import parser
+
+from factpipe.errors import InputError
+
+_NUMERIC = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
+_CJK = re.compile(r"(\d{4})\s*年\s*(\d{1,2})\s*月\s*(\d{1,2})\s*日")
+_MISSING = {"", "na", "n/a", "nan", "nat", "null", "none", "empty", "-", "-1", "0", "unknown"}
+_UNLIKE_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 12, 28, 23)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+
+
+class Moment(NamedTuple):
+    start: datetime
+    latest: datetime
+    """The last instant that it may mean: a day's end, where only the day is given."""
+
+
+def date_order(values: Iterable[object], configured: str | None) -> str | None:
+    """`dmy` or `mdy`: the setting, or else what the file's own dates show."""
+    numeric = [match for value in values if (match := _NUMERIC.match(str(value)))]
+    day_first = any(int(match[1]) > 12 or "." in match[0] for match in numeric)
+    month_first = any(int(match[2]) > 12 for match in numeric)
+    return configured or (None if day_first == month_first else "dmy" if day_first else "mdy")
+
+
+def read_moment(value: object, order: str | None, where: str) -> Moment | None:
+    if isinstance(value, datetime):
+        return _moment(value, whole_day=value.time() == time())
+    if isinstance(value, date):
+        return _moment(datetime.combine(value, time()), whole_day=True)
+    text = _CJK.sub(r"\1-\2-\3 ", str(value)).strip()
+    if text.lower() in _MISSING:
+        return None
+    try:
+        if re.fullmatch(r"\d{5}(\.\d+)?|\d{10}(\d{3})?", text):
+            return read_moment(_from_number(float(text)), order, where)
+        return _from_text(text, order, where)
+    except InputError:
+        raise
+    except (ValueError, OverflowError):
+        raise InputError(f'{where}: "{text[:60]}" is not a date. Write it as 2025-04-03.') from None
+
+
+def _from_number(number: float) -> datetime:
+    if number < 100_000:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
+
+
+def _from_text(text: str, order: str | None, where: str) -> Moment:
+    if numeric := _NUMERIC.match(text):
+        first, second = int(numeric[1]), int(numeric[2])
+        if order is None and first != second and max(first, second) <= 12:
+            raise InputError(
+                f'{where}: "{text}" could be day first or month first, and the file does not settle it. '
+                'Say which in factpipe.toml: [reading] date_order = "dmy" or "mdy".'
+            )
+        day, month = (first, second) if order == "dmy" or (not order and first > 12) else (second, first)
+        year = datetime.strptime(numeric[3], "%Y" if len(numeric[3]) == 4 else "%y").year
+        text = f"{date(year, month, day)} {text[numeric.end() :].lstrip(', ')}"
+    # Parsing against two defaults shows which parts the text really gives.
+    early, late = (parser.parse(text, default=default) for default in _UNLIKE_DEFAULTS)
+    if early.year != late.year:
+        raise ValueError("no year")
+    if early.day == late.day:
+        return _moment(early, whole_day=early.hour != late.hour or early.time() == time())
+    following = (late + timedelta(days=4)).replace(day=1, hour=0)
+    return Moment(early, following - timedelta(microseconds=1))
+
+
+def _moment(moment: datetime, whole_day: bool) -> Moment:
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    return Moment(moment, moment + timedelta(days=1, microseconds=-1) if whole_day else moment)

@@ -1,0 +1,192 @@
+"""One reader for every table that users supply: CSV, TSV, JSON, JSON Lines, Parquet or xlsx."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+from zipfile import BadZipFile
+
+from factpipe.errors import InputError
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.columns import HEADER_SEARCH_LINES, Columns
+from factpipe.sources.files.delimited import split_rows
+from factpipe.sources.files.encodings import detect_encoding, is_undecodable
+from factpipe.sources.files.header import Header, first_lines, read_header
+from factpipe.sources.files.streams import DataFile
+
+Unwrap = Callable[[Any], Iterable[Any]]
+"""Turns one JSON value into the objects that it holds."""
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    """Such as `line 12`."""
+    values: dict[str, Any]
+    """By our name for each column. Blank cells are None."""
+
+
+def listed_objects(value: Any) -> Iterable[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def read_rows(
+    file: DataFile, columns: Columns, encoding: str | None, breakage: Breakage, unwrap: Unwrap = listed_objects
+) -> Iterator[Row]:
+    """The format is told from the content, not from the name."""
+    magic = file.head(4)
+    if magic == b"PAR1":
+        return _from_cells(_parquet_cells(file), file, columns)
+    if magic == b"PK\x03\x04":
+        return _from_cells(_sheet_cells(file, columns), file, columns)
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{file} is an old or protected Excel workbook. Save it as .xlsx or CSV.")
+    encoding = detect_encoding(file, encoding)
+    if "".join(first_lines(file, encoding)).lstrip()[:1] in ("{", "["):
+        return _from_json(file, columns, encoding, breakage, unwrap)
+    return _from_delimited(file, columns, encoding, breakage)
+
+
+def _row(place: str, cells: Sequence[Any], positions: dict[str, int], columns: Columns) -> Row:
+    values = dict.fromkeys(columns.names)
+    for name, position in positions.items():
+        cell = cells[position] if position < len(cells) else None
+        cell = cell.replace("\r\n", "\n").strip() if isinstance(cell, str) else cell
+        values[name] = None if cell == "" or cell != cell else cell
+    return Row(place, values)
+
+
+def _lines(file: DataFile, encoding: str) -> Iterator[str]:
+    with file.open() as stream:
+        try:
+            yield from io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        except UnicodeError as error:
+            raise InputError(f"{file} is cut short or damaged: it is not {encoding} ({error}).") from None
+
+
+def _from_delimited(file: DataFile, columns: Columns, encoding: str, breakage: Breakage) -> Iterator[Row]:
+    header = read_header(file, encoding, columns)
+    body = islice(_lines(file, encoding), header.line, None)
+    for number, fields in split_rows(body, header.line + 1, header, breakage, _row_shape(header)):
+        if fields != header.names:
+            yield _row(f"line {number}", fields, header.positions, columns)
+
+
+def _row_shape(header: Header) -> Callable[[list[str]], bool]:
+    """Prose holds commas, so only tabs or a long id in the right place prove that a line is a new row."""
+    id_position = header.positions.get("id")
+
+    def starts_row(fields: list[str]) -> bool:
+        if len(fields) < max(2, header.width):
+            return False
+        if id_position is not None and re.fullmatch(r'"?\d{15,}"?', fields[id_position]):
+            return True
+        return header.delimiter == "\t" and len(fields) == header.width
+
+    return starts_row
+
+
+def _json_values(file: DataFile, encoding: str, breakage: Breakage) -> Iterator[tuple[str, Any]]:
+    if not _is_json_lines(first_lines(file, encoding), file):
+        try:
+            yield "", json.loads("".join(_lines(file, encoding)), object_pairs_hook=_without_repeats(file))
+        except json.JSONDecodeError as error:
+            raise InputError(f"{file}, line {error.lineno}: this is not valid JSON ({error.msg}).") from None
+        except RecursionError:
+            raise InputError(f"{file} is nested too deeply to be a table.") from None
+        return
+    for number, line in enumerate(_lines(file, encoding), start=1):
+        if is_undecodable(line):
+            breakage.add(f"line {number}", "it holds bytes that are not text in the file's encoding")
+        elif line.strip():
+            try:
+                yield f"line {number}", json.loads(line.lstrip("\ufeff"), object_pairs_hook=_without_repeats(file))
+            except (json.JSONDecodeError, RecursionError) as error:
+                breakage.add(f"line {number}", f"it is not valid JSON ({getattr(error, 'msg', 'too deep')})")
+
+
+def _is_json_lines(lines: list[str], file: DataFile) -> bool:
+    first, *others = [line.strip() for line in lines if line.strip()]
+    if not first.startswith("{") or first == "{" or first.endswith(","):
+        return False
+    return file.name.endswith((".jsonl", ".ndjson")) or not others or others[0].startswith("{")
+
+
+def _without_repeats(file: DataFile) -> Callable[[list[tuple[str, Any]]], dict[str, Any]]:
+    def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        built: dict[str, Any] = {}
+        for key, value in pairs:
+            if built.setdefault(key, value) != value:
+                raise InputError(f'{file}: the key "{key}" is given twice, with different values.')
+        return built
+
+    return build
+
+
+def _from_json(
+    file: DataFile, columns: Columns, encoding: str, breakage: Breakage, unwrap: Unwrap
+) -> Iterator[Row]:
+    layouts: dict[tuple[str, ...], dict[str, int]] = {}
+    first_place = ""
+    for line, value in _json_values(file, encoding, breakage):
+        for index, item in enumerate(unwrap(value), start=1):
+            place = line or f"item {index}"
+            if not isinstance(item, dict):
+                breakage.add(place, "it is not a JSON object")
+                continue
+            first_place = first_place or place
+            if (keys := tuple(item)) not in layouts:
+                layouts[keys] = columns.locate(keys)
+            yield _row(place, [_mended(cell) for cell in item.values()], layouts[keys], columns)
+    if layouts:
+        columns.require(max(layouts, key=columns.fit), file, first_place)
+
+
+def _mended(cell: Any) -> Any:
+    """X cuts long posts in the middle of an emoji, which leaves half a character."""
+    return cell.encode(errors="ignore").decode() if isinstance(cell, str) else cell
+
+
+def _parquet_cells(file: DataFile) -> Iterator[Sequence[Any]]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with file.open() as stream:
+        try:
+            parquet = pq.ParquetFile(stream)
+            yield parquet.schema_arrow.names
+            for batch in parquet.iter_batches(10_000):
+                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{file} is cut short or damaged ({error}).") from None
+
+
+def _sheet_cells(file: DataFile, columns: Columns) -> Iterator[Sequence[Any]]:
+    """Of the sheet whose header fits best."""
+    import openpyxl
+
+    def fit(sheet: Any) -> tuple[int, int]:
+        sheet.reset_dimensions()
+        top = islice(sheet.iter_rows(values_only=True), HEADER_SEARCH_LINES)
+        return max(map(columns.fit, top), default=(0, 0))
+
+    with file.open() as stream:
+        try:
+            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+        except (KeyError, OSError, ValueError, BadZipFile) as error:
+            raise InputError(f"{file} is not a readable xlsx workbook ({error}).") from None
+        yield from max(sheets, key=fit).iter_rows(values_only=True)
+
+
+def _from_cells(cells: Iterator[Sequence[Any]], file: DataFile, columns: Columns) -> Iterator[Row]:
+    top = list(islice(cells, HEADER_SEARCH_LINES))
+    if not top:
+        raise InputError(f"{file} is empty.")
+    header = max(range(len(top)), key=lambda index: columns.fit(top[index]))
+    positions = columns.require(top[header], file, f"row {header + 1}")
+    for number, values in enumerate(chain(top[header + 1 :], cells), start=header + 2):
+        if any(value not in (None, "") for value in values):
+            yield _row(f"row {number}", values, positions, columns)

@@ -1,0 +1,35 @@
+"""Labels as people spell them."""
+
+from factpipe.config import Reading
+from factpipe.errors import InputError
+from factpipe.scoring.verdicts import label_from_word
+from factpipe.vocabulary import LABELS, Label
+
+
+def cell_text(value: object) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def own_label(value: object, reading: Reading, where: str) -> Label | None:
+    """From `[reading] labels`. A number that is not there is refused, since data sets number labels differently."""
+    text = cell_text(value)
+    for spelling, label in reading.labels.items():
+        if spelling.casefold() in (text.casefold(), text.removesuffix(".0")):
+            return label
+    if text.removeprefix("-").removesuffix(".0").isdigit() and len(text) < 5:
+        raise InputError(
+            f'{where}: the label "{text}" is a number, and data sets number their labels differently. Say what '
+            'each means in factpipe.toml: [reading] labels = { 0 = "refuted", 1 = "supported" }'
+        )
+    return None
+
+
+def read_label(value: object, reading: Reading, where: str) -> Label:
+    if value is None:
+        raise InputError(f"{where}: the label is empty.")
+    if label := own_label(value, reading, where) or label_from_word(cell_text(value)):
+        return label
+    raise InputError(
+        f'{where}: "{cell_text(value)[:60]}" is not a label. Use {", ".join(LABELS)}, true or false, or say what '
+        f'it means in factpipe.toml: [reading] labels = {{ "{cell_text(value)[:60]}" = "refuted" }}'
+    )

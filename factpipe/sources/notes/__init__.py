@@ -1,0 +1,1 @@
+"""X's Community Notes archive."""

@@ -1,0 +1,82 @@
+"""Lands post texts from X API v2 pages, flat JSON Lines or a table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from factpipe.config import Reading
+from factpipe.errors import InputError
+from factpipe.progress import log
+from factpipe.records import Post
+from factpipe.sources.base import Landed, Staging
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.dates import read_moment
+from factpipe.sources.files.ids import all_rounded, id_text, lost_digits
+from factpipe.sources.files.rows import listed_objects, read_rows
+from factpipe.sources.files.streams import DataFile
+from factpipe.sources.notes.escapes import unescape
+from factpipe.sources.notes.repeats import drop_repeats
+from factpipe.tables import POSTS
+from factpipe.warehouse.writer import TableWriter
+
+_COLUMNS = Columns(
+    required={
+        "id": ["tweetId", "postId", "id_str", "id"],
+        "text": ["note_tweet.text", "full_text", "text", "tweet_text", "post_text", "tweet", "content"],
+    },
+    optional={"language": ["lang", "language"], "created_at": ["created_at"], "short_text": ["text"]},
+)
+_POSTS_AT_ONCE = 20_000
+
+
+def posts_in(value: Any) -> Iterable[Any]:
+    """The posts of an API page, with their whole text; anything else is taken as a post itself."""
+    for item in listed_objects(value):
+        if not isinstance(item, dict) or not item.keys() & {"data", "errors", "meta"} or "text" in item:
+            posts = [item]
+        else:
+            posts = list(listed_objects(item.get("data") or []))
+        for post in posts:
+            whole = post.get("note_tweet") if isinstance(post, dict) else None
+            yield {**post, "text": whole["text"]} if isinstance(whole, dict) and whole.get("text") else post
+
+
+def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) -> Landed:
+    landed = Landed()
+    with TableWriter(POSTS, staging.snapshot, staging.folder / "posts.parquet") as writer:
+        for file in files:
+            breakage, before = Breakage(file), writer.rows
+            posts = _read_posts(file, reading, breakage)
+            while len(frame := POSTS.frame(islice(posts, _POSTS_AT_ONCE))):
+                if all_rounded(frame["post_id"]):
+                    raise lost_digits(f"{file}, first row", "id", frame["post_id"][0])
+                writer.write(frame)
+            breakage.settle(writer.rows - before)
+            landed.drop_broken(breakage, "broken_post_row")
+    if not files:
+        log.warning("There is no posts file beside the notes (such as posts.jsonl), so no note can be paired.")
+    landed.rows_read += writer.rows
+    landed.tables[POSTS], repeats = drop_repeats(POSTS, writer.path, "duplicate_post_row", None)
+    landed.dropped += repeats
+    return landed
+
+
+def _read_posts(file: DataFile, reading: Reading, breakage: Breakage) -> Iterator[Post]:
+    for row in read_rows(file, _COLUMNS, reading.encoding, breakage, posts_in):
+        where, values = f"{file}, {row.place}", row.values
+        post_id = id_text(values["id"] or "", where, "id")
+        if not (post_id.isascii() and post_id.isdigit() and len(post_id) < 20):
+            breakage.add(row.place, f'"{post_id[:40]}" is not a post id')
+            continue
+        try:
+            moment = read_moment(values["created_at"], reading.date_order, where)
+        except InputError:
+            # No result depends on a post's time, so an odd one is not worth refusing the file.
+            moment = None
+        yield Post(
+            post_id=post_id,
+            text=unescape(str(values["text"] or values["short_text"] or "")),
+            language=values["language"] and str(values["language"]),
+            created_at=moment.start if moment else None,
+        )

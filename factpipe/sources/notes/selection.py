@@ -1,0 +1,54 @@
+"""CommunityFact's selection: the newest helpful note on each post, inside the date window."""
+
+from datetime import datetime, time
+
+import polars as pl
+
+from factpipe.config import Selection
+from factpipe.progress import progress
+from factpipe.shipped import sql
+from factpipe.sources.base import Selected, Staging
+from factpipe.tables import CANDIDATES, NOTE_STATUSES, NOTES
+from factpipe.text.language import detect_language
+from factpipe.text.urls import find_urls
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.store import SnapshotStore
+from factpipe.warehouse.views import open_duckdb, select_from_files
+
+
+def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected:
+    window = {
+        "since": datetime.combine(selection.since, time()) if selection.since else datetime.min,
+        "until": datetime.combine(selection.until, time.max) if selection.until else datetime.max,
+    }
+    rejected = staging.folder / "rejected.parquet"
+    # Past the memory limit DuckDB works on disk, so the archive's size sets no floor on memory.
+    with open_duckdb(memory_limit="300MB", temp_directory=str(staging.folder / "spill")) as database:
+        database.execute("SET preserve_insertion_order = false")
+        for table in (NOTES, NOTE_STATUSES):
+            database.execute(f"CREATE VIEW {table.name} AS {select_from_files(table, store.files(table, [raw]))}")
+        rules = {
+            "require_locked": selection.require_locked,
+            "min_status_days": selection.min_status_days,
+            "archive_time": database.execute("SELECT max(created_at) FROM notes").fetchall()[0][0],
+        }
+        database.execute(f"CREATE TABLE helpful AS {sql('notes/helpful')}", window | rules)
+        database.execute(f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)", window | {"path": str(rejected)})
+        chosen = database.sql(sql("notes/chosen")).pl()
+    return Selected(_candidates(chosen), pl.scan_parquet(rejected, glob=False), raw.rows(NOTES.name))
+
+
+def _candidates(chosen: pl.DataFrame) -> pl.DataFrame:
+    languages, urls = [], []
+    with progress("Detecting languages", len(chosen)) as advance:
+        for text in chosen["text"]:
+            languages.append(detect_language(text))
+            urls.append(find_urls(text))
+            advance(1)
+    return chosen.with_columns(
+        language=pl.Series(languages, dtype=pl.String),
+        urls=pl.Series(urls, dtype=pl.List(pl.String)),
+        label=pl.lit(None, pl.String),
+        oracle="text",
+        oracle_kind=pl.lit("note"),
+    ).select(CANDIDATES.schema.names())

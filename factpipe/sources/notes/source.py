@@ -1,0 +1,85 @@
+"""The adapter for X's Community Notes archive."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import polars as pl
+
+from factpipe.config import Reading, Selection
+from factpipe.errors import InputError
+from factpipe.progress import progress
+from factpipe.records import Candidate, Document
+from factpipe.sources.base import Context, Landed, Roles, Selected, Staging
+from factpipe.sources.files.streams import DataFile
+from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, land_table
+from factpipe.sources.notes.layout import find_tables
+from factpipe.sources.notes.posts import land_posts
+from factpipe.sources.notes.selection import select_notes
+from factpipe.tables import NOTE_STATUSES, NOTES, POSTS
+from factpipe.text.language import detect_language, language_from_tag
+from factpipe.vocabulary import Label
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.store import SnapshotStore
+
+
+class CommunityNotes:
+    name = "notes"
+    description = "Community Notes (notes-00000.tsv and noteStatusHistory-00000.tsv, bare, zipped or gzipped)"
+    labels: tuple[Label, ...] = ("supported", "refuted")
+
+    def claim_files(self, root: Path, files: Sequence[DataFile]) -> Roles | None:
+        return find_tables(root, files)
+
+    def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed:
+        size = sum(file.size for file in (*roles["notes"], *roles["statuses"]))
+        with progress("Reading the archive", size) as advance, ThreadPoolExecutor(1) as beside:
+            statuses = beside.submit(land_table, STATUS_TABLE, roles["statuses"], staging, reading.encoding, advance)
+            landed = land_table(NOTES_TABLE, roles["notes"], staging, reading.encoding, advance)
+            for part in (statuses.result(), land_posts(roles["posts"], staging, reading)):
+                landed.tables |= part.tables
+                landed.dropped += part.dropped
+                landed.rows_read += part.rows_read
+        _check_tables_belong_together(landed, roles)
+        return landed
+
+    def select(self, store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected:
+        return select_notes(store, raw, selection, staging)
+
+    def contexts(self, store: SnapshotStore, raw: Entry, candidates: Sequence[Candidate]) -> dict[str, Context]:
+        items = {candidate.post_id: candidate.item_id for candidate in candidates}
+        posts = store.read(POSTS, raw, where=pl.col("post_id").is_in(list(items)) & (pl.col("text") != ""))
+        return {
+            items[post.post_id]: Context(post.text, language_from_tag(post.language) or detect_language(post.text))
+            for post in posts
+        }
+
+    def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
+        return [
+            Document(
+                evidence_id=f"note-{note.item_id}",
+                language=note.language,
+                url=f"https://x.com/i/birdwatch/n/{note.item_id}",
+                text=note.text,
+                published=note.date,
+                known_by=note.date,
+                origin="note",
+                post_id=note.post_id,
+            )
+            for note in candidates
+            if note.text
+        ]
+
+
+def _check_tables_belong_together(landed: Landed, roles: Roles) -> None:
+    notes, statuses = (
+        pl.scan_parquet(str(landed.tables[table]), glob=False).select("note_id") for table in (NOTES, NOTE_STATUSES)
+    )
+    if notes.head(1).collect().is_empty():
+        raise InputError(f"{roles['notes'][0]} has a header, but no notes.")
+    shared = (notes.head(50_000), notes)
+    if all(statuses.join(ids, on="note_id", how="semi").head(1).collect().is_empty() for ids in shared):
+        raise InputError(
+            f"{roles['statuses'][0]} gives a status for none of the notes in {roles['notes'][0].name}. "
+            "Use the two tables of one download."
+        )

@@ -1,0 +1,59 @@
+"""Answers that were made outside factpipe: a table of id and verdict, or a JSON object of id to answer."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from factpipe.config import Reading
+from factpipe.errors import InputError
+from factpipe.progress import log
+from factpipe.scoring.verdicts import parse_verdict, without_thoughts
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.ids import id_text
+from factpipe.sources.files.rows import listed_objects, read_rows
+from factpipe.sources.files.streams import DataFile
+from factpipe.sources.labels import own_label
+from factpipe.vocabulary import OUTCOMES, Label, Outcome
+
+Answers = dict[str, tuple[Label | None, Outcome]]
+
+_COLUMNS = Columns(
+    required={"id": ["id", "claim_id"], "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"]},
+    optional={"system": ["system"], "outcome": ["outcome"]},
+)
+
+
+def _as_objects(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict) and "id" not in _COLUMNS.locate(list(value)):
+        return [{"id": claim_id, "verdict": answer} for claim_id, answer in value.items()]
+    return listed_objects(value)
+
+
+def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dict[str, Answers]:
+    """By system: a `system` column lets one file hold several."""
+    systems: dict[str, Answers] = {}
+    for row in read_rows(file, _COLUMNS, reading.encoding, Breakage(file, strict=True), _as_objects):
+        where, values = f"{file}, {row.place}", row.values
+        if values["id"] is None:
+            raise InputError(f"{where}: the id is empty.")
+        claim_id = id_text(values["id"], where, "id")
+        answers = systems.setdefault(str(values["system"] or default_name), {})
+        answer = _answer(values["verdict"], values["outcome"], reading, where)
+        if claim_id in answers:
+            if answers[claim_id] != answer:
+                raise InputError(f'{where}: the id "{claim_id}" is given twice, with different verdicts.')
+            log.warning('%s: the id "%s" is given twice; it counts once.', where, claim_id)
+        answers[claim_id] = answer
+    if not systems:
+        raise InputError(f"{file} holds no predictions.")
+    return systems
+
+
+def _answer(given: object, outcome: object, reading: Reading, where: str) -> tuple[Label | None, Outcome]:
+    for known in OUTCOMES:
+        if known == outcome and known != "answered":
+            return None, known
+    if verdict := own_label(given, reading, where) or parse_verdict(given):
+        return verdict, "answered"
+    unfinished = isinstance(given, str) and "</" not in given and not without_thoughts(given)
+    return None, "truncated" if unfinished else "unparsed"

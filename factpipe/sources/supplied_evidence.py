@@ -1,0 +1,74 @@
+"""Documents that the user puts beside an archive, in a table named `evidence`."""
+
+import re
+from collections.abc import Sequence
+
+from factpipe.config import Reading
+from factpipe.errors import InputError
+from factpipe.hashing import hash_value
+from factpipe.progress import log
+from factpipe.records import Document, Dropped
+from factpipe.sources.base import Landed
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.dates import date_order, read_moment
+from factpipe.sources.files.ids import id_text
+from factpipe.sources.files.rows import Row, read_rows
+from factpipe.sources.files.streams import DataFile
+from factpipe.tables import SUPPLIED_EVIDENCE
+from factpipe.text.language import detect_language, language_from_tag
+
+_COLUMNS = Columns(
+    required={"text": ["text", "content", "body"]},
+    optional={
+        "id": ["evidence_id", "id"],
+        "url": ["url", "link"],
+        "published": ["published", "publish_date", "published_at", "date_published", "date"],
+        "language": ["language", "lang"],
+    },
+)
+
+
+def is_evidence_file(file: DataFile) -> bool:
+    return bool(re.fullmatch(r"evidence\b.*\.(csv|tsv|txt|jsonl?|ndjson|parquet|xlsx)", file.name.replace("_", "-")))
+
+
+def land_evidence(files: Sequence[DataFile], reading: Reading, landed: Landed) -> None:
+    documents: dict[str, Document] = {}
+    for file in files:
+        breakage = Breakage(file)
+        rows = []
+        for row in read_rows(file, _COLUMNS, reading.encoding, breakage):
+            if row.values["text"] is None:
+                breakage.add(row.place, "it has no text")
+            else:
+                rows.append(row)
+        breakage.settle(len(rows))
+        landed.drop_broken(breakage, "broken_evidence_row")
+        landed.rows_read += len(rows)
+        order = date_order((row.values["published"] for row in rows), reading.date_order)
+        for row in rows:
+            document = _document(row, order, f"{file}, {row.place}")
+            if (first := documents.setdefault(document.evidence_id, document)) != document:
+                raise InputError(f'{file}, {row.place}: the id "{first.evidence_id}" belongs to another row too.')
+            if first is not document:
+                place = f"{file.name}, {row.place}"
+                landed.dropped.append(Dropped(stage="raw_archive", item_id=place, reason="duplicate_evidence"))
+    if undated := sum(document.published is None for document in documents.values()):
+        log.warning("%d of %d evidence rows have no date, so no system will see them.", undated, len(documents))
+    landed.tables[SUPPLIED_EVIDENCE] = list(documents.values())
+
+
+def _document(row: Row, order: str | None, where: str) -> Document:
+    text, given_id = str(row.values["text"]), row.values["id"]
+    url = row.values["url"] and str(row.values["url"])
+    moment = read_moment(row.values["published"], order, where)
+    return Document(
+        evidence_id=hash_value([url, text, moment])[:16] if given_id is None else id_text(given_id, where, "id"),
+        language=language_from_tag(str(row.values["language"] or "")) or detect_language(text),
+        url=url,
+        text=text,
+        published=moment.start if moment else None,
+        known_by=moment.latest if moment else None,
+        origin="supplied",
+    )

@@ -1,0 +1,78 @@
+"""`raw_archive`: detect the source, land its tables and record what was read."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from factpipe.config import as_json
+from factpipe.errors import InputError
+from factpipe.hashing import hash_file
+from factpipe.progress import log
+from factpipe.project import Project
+from factpipe.records import ArchiveFile
+from factpipe.sources.base import Roles, Staging
+from factpipe.sources.registry import detect_source
+from factpipe.sources.supplied_evidence import land_evidence
+from factpipe.stages.plan import RAW, Built, Job, Scope
+from factpipe.tables import ARCHIVE_FILES, DROPPED
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.store import Output, SnapshotStore
+
+_VERSION = 1
+
+
+def land_archive(project: Project, scope: Scope) -> Built:
+    store = SnapshotStore(project.home, scope.snapshot)
+    stored = store.manifest().get(RAW)
+    path = scope.path or project.home.drops().get(scope.snapshot) or _last_path(stored)
+    if path is None:
+        if stored:
+            return Built([stored])
+        raise InputError(
+            f'Nothing is known of the snapshot "{scope.snapshot}". Put its archive in {project.home.inbox}, '
+            "or give `path` in the run's config."
+        )
+    source, roles = detect_source(path)
+    files = _describe(path, roles)
+    settings = {"source": source.name, "reading": as_json(project.config.reading)}
+    job = Job.of(RAW, _VERSION, [], files={file.name: file.sha256 for file in files}, **settings)
+    if stored and stored.recipe == job.recipe:
+        return Built([stored])
+    if stored and stored.facts["path"] != str(path):
+        log.warning('The snapshot "%s" came from %s, and now comes from %s.', scope.snapshot, stored.facts["path"], path)
+
+    with project.home.scratch() as scratch:
+        landed = source.land(roles, Staging(scope.snapshot, scratch), project.config.reading)
+        land_evidence(roles["evidence"], project.config.reading, landed)
+        kept = sum(pq.read_metadata(r).num_rows if isinstance(r, Path) else len(r) for r in landed.tables.values())
+        output = Output(
+            {**landed.tables, ARCHIVE_FILES: files, DROPPED: landed.dropped},
+            rows_in=landed.rows_read,
+            rows_kept=kept,
+            facts={"source": source.name, "path": str(path)},
+        )
+        return Built([store.publish(*job, output)], rebuilt=1)
+
+
+def _last_path(stored: Entry | None) -> Path | None:
+    path = stored and Path(stored.facts["path"])
+    return path if path and path.exists() else None
+
+
+def _describe(root: Path, roles: Roles) -> list[ArchiveFile]:
+    held: dict[Path, dict[str, None]] = {}
+    for role, files in roles.items():
+        for file in files:
+            held.setdefault(file.path, {})[role] = None
+    with ThreadPoolExecutor(4) as pool:
+        hashes = list(pool.map(hash_file, held))
+    return [
+        ArchiveFile(
+            name=path.relative_to(root).as_posix() if root.is_dir() else path.name,
+            role=", ".join(held[path]),
+            bytes=path.stat().st_size,
+            sha256=sha256,
+        )
+        for path, sha256 in zip(held, hashes, strict=True)
+    ]

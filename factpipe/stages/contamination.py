@@ -1,0 +1,66 @@
+"""`contamination_scores`: how much of each test claim's evidence each model already knows."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import polars as pl
+
+from factpipe.contamination.study import Subject, measure
+from factpipe.project import Project
+from factpipe.stages.plan import Job, Step, Survey
+from factpipe.tables import ARTICLES, CLAIMS, CONTAMINATION, MATCHES, PAIRS
+from factpipe.warehouse.manifest import SliceKey
+from factpipe.warehouse.store import Output
+
+_VERSION = 1
+_LOCAL_TOKENS, _HOSTED_TOKENS = 128, 2048
+
+
+def _max_tokens(project: Project, model: str) -> int:
+    is_local = project.config.models[model].provider == "local"
+    return project.config.contamination.max_tokens or (_LOCAL_TOKENS if is_local else _HOSTED_TOKENS)
+
+
+def _plan(survey: Survey) -> Iterator[Job]:
+    project = survey.project
+    with_tests = {d: claims for d, claims in survey.by_domain("extracted_claims").items() if claims.facts["test"]}
+    for model in project.studied_models(list(project.systems)) if with_tests else ():
+        settings = {
+            "model": project.gateway.fingerprint(model),
+            "prompt": project.prompt("article").hash,
+            "max_tokens": _max_tokens(project, model),
+            "metrics": [metric.name for metric in project.metrics],
+            "embedders": [project.gateway.fingerprint(name) for name in project.config.contamination.embedders],
+        }
+        for domain, claims in with_tests.items():
+            key = SliceKey("contamination_scores", survey.language, domain, model)
+            yield Job.of(key, _VERSION, [claims, survey.need("filtered_pairs", domain)], **settings)
+
+
+def _subjects(survey: Survey, job: Job) -> list[Subject]:
+    pairs = {pair.item_id: pair for pair in survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain))}
+    claims = survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain), where=pl.col("split") == "test")
+    return [Subject(claim, pairs[claim.item_id].oracle or "", pairs[claim.item_id].oracle_kind) for claim in claims]
+
+
+def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
+    project = survey.project
+    for model, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
+        slices = [(job, _subjects(survey, job)) for job in grouped]
+        everyone = [subject for _, subjects in slices for subject in subjects]
+        found = measure(
+            everyone, model, project.gateway, project.prompt("article"), _max_tokens(project, model), project.metrics
+        )
+        for job, subjects in slices:
+            ids = {subject.claim.claim_id for subject in subjects}
+            articles = [row for row in found.articles if row.claim_id in ids]
+            scores = [row for row in found.scores if row.claim_id in ids]
+            yield job, Output(
+                {CONTAMINATION: scores, ARTICLES: articles, MATCHES: [m for m in found.matches if m.claim_id in ids]},
+                rows_in=len(ids) * len(project.metrics),
+                rows_kept=len(scores),
+                failures=[article.text for article in articles if article.outcome == "error"],
+            )
+
+
+STEPS = [Step("contamination_scores", _plan, _build)]

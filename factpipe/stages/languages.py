@@ -1,0 +1,76 @@
+"""Runs the assets that are built per language."""
+
+from collections.abc import Callable
+
+from factpipe.errors import InputError, suggest
+from factpipe.project import Project
+from factpipe.stages import claims, contamination, evidence, pairs, predictions
+from factpipe.stages.plan import CANDIDATES_KEY, RAW, Built, NotReadyError, Scope, Survey
+from factpipe.vocabulary import Asset
+from factpipe.warehouse.manifest import Manifest, SliceKey
+from factpipe.warehouse.store import SnapshotStore
+
+STEPS = [*pairs.STEPS, *claims.STEPS, *evidence.STEPS, *predictions.STEPS, *contamination.STEPS]
+
+
+def survey_language(
+    project: Project, store: SnapshotStore, manifest: Manifest, language: str, until: Asset | None = None
+) -> Survey:
+    above = {entry.key: entry for entry in manifest.consistent() if entry.key in (RAW, CANDIDATES_KEY)}
+    if CANDIDATES_KEY not in above:
+        raise NotReadyError("candidates", store.snapshot)
+    survey = Survey(project, store, language, above)
+    last = max(index for index, step in enumerate(STEPS) if until in (None, step.asset))
+    for step in STEPS[: last + 1]:
+        for job in list(step.plan(survey)):
+            survey.planned.append(job)
+            if (stored := manifest.get(job.key)) and stored.recipe == job.recipe:
+                survey.current[job.key] = stored
+    return survey
+
+
+def chosen_systems(project: Project, scope: Scope) -> list[str]:
+    """The baselines always run, since a score means little without them."""
+    for name in scope.systems:
+        if name not in project.systems:
+            raise InputError(f'There is no system "{name}". {suggest(name, project.systems)}')
+    baselines = [name for name in project.config.default_systems if not project.systems[name].model_role]
+    return list(dict.fromkeys([*baselines, *(scope.systems or project.config.default_systems)]))
+
+
+def wanted_by(project: Project, scope: Scope) -> Callable[[SliceKey], bool]:
+    domains, systems = scope.domains or project.config.domains, chosen_systems(project, scope)
+    parts = {"model_predictions": systems, "contamination_scores": project.studied_models(systems)}
+    return lambda key: key.domain in (None, *domains) and (key.part is None or key.part in parts[key.asset])
+
+
+def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
+    assert scope.language
+    store, wanted = SnapshotStore(project.home, scope.snapshot), wanted_by(project, scope)
+    rebuilt = 0
+    for step in (step for step in STEPS if step.asset == asset):
+        survey = survey_language(project, store, store.manifest(), scope.language, asset)
+        _require_inputs(survey, asset, scope)
+        due = [
+            job
+            for job in step.plan(survey)
+            if wanted(job.key) and (job.key not in survey.current or survey.current[job.key].failures)
+        ]
+        for job, output in step.build(survey, due) if due else ():
+            survey.current[job.key] = store.publish(*job, output)
+            rebuilt += 1
+    entries = [entry for key, entry in survey.current.items() if key.asset == asset and wanted(key)]
+    problems = [f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in entries if e.failures]
+    return Built(entries, rebuilt, problems)
+
+
+def _require_inputs(survey: Survey, asset: Asset, scope: Scope) -> None:
+    """A slice whose input is not current is not even planned, and must not pass for an empty one."""
+    project = survey.project
+    for domain in scope.domains or project.config.domains:
+        if asset == "extracted_claims":
+            survey.need("filtered_pairs", domain)
+        if asset in ("model_predictions", "contamination_scores"):
+            survey.need("extracted_claims", domain)
+    if asset == "model_predictions" and any(project.systems[s].needs_evidence for s in chosen_systems(project, scope)):
+        survey.need("evidence_library")

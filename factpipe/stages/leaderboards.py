@@ -1,0 +1,137 @@
+"""`leaderboards`: scores, tests and the report, over the slices that are current."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from factpipe.config import as_json
+from factpipe.contamination.standing import controlled_set, rates, standings
+from factpipe.project import Project
+from factpipe.records import Claim, ClaimStanding, Prediction
+from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
+from factpipe.stages.candidates import candidates_job, chosen_languages
+from factpipe.stages.languages import survey_language, wanted_by
+from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, RAW, Built, Job, NotReadyError, Scope, Survey
+from factpipe.tables import CLAIMS, CONTAMINATION, LEADERBOARD, PAIRED_TESTS, PREDICTIONS, RATES, STANDINGS
+from factpipe.warehouse.manifest import Entry, Manifest
+from factpipe.warehouse.store import Output, SnapshotStore
+
+_VERSION = 1
+_READS = ("filtered_pairs", "extracted_claims", "model_predictions", "contamination_scores")
+
+
+def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest) -> tuple[Job, list[Entry]]:
+    top = {entry.key: entry for entry in manifest.consistent() if entry.key in (RAW, CANDIDATES_KEY)}
+    if CANDIDATES_KEY not in top:
+        raise NotReadyError("candidates", store.snapshot)
+    languages = sorted({*manifest.languages, *chosen_languages(project.config, top[CANDIDATES_KEY])})
+    surveys = [survey_language(project, store, manifest, language) for language in languages]
+    inputs = [top[CANDIDATES_KEY]]
+    inputs += [entry for survey in surveys for key, entry in survey.current.items() if key.asset in _READS]
+    config = project.config
+    job = Job.of(
+        LEADERBOARDS,
+        _VERSION,
+        inputs,
+        seed=config.seed,
+        scoring=as_json(config.scoring),
+        thresholds=config.contamination.thresholds,
+        strict=config.contamination.strict,
+        notices=_notices(project, top[RAW], top[CANDIDATES_KEY], surveys),
+    )
+    return job, inputs
+
+
+def build_leaderboards(project: Project, scope: Scope) -> Built:
+    store = SnapshotStore(project.home, scope.snapshot)
+    manifest = store.manifest()
+    job, inputs = plan_leaderboards(project, store, manifest)
+    entry = manifest.get(LEADERBOARDS)
+    is_current = entry is not None and entry.recipe == job.recipe
+    report = project.home.report(scope.snapshot)
+    if entry is None or not is_current:
+        output = _score(project, store, inputs)
+        # First, so that a crash cannot leave an old report beside new scores.
+        report.unlink(missing_ok=True)
+        entry = store.publish(*job, output)
+    if not report.exists():
+        from factpipe.publish.report import render_report
+
+        project.home.write(report, render_report(store, [manifest.slices[str(RAW)], *inputs, entry], project.config))
+    return Built([entry], rebuilt=0 if is_current else 1)
+
+
+def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[Survey]) -> list[str]:
+    """What a reader must know of the claims that the scores leave out."""
+    notices = []
+    limit = candidates.recipe.settings["limit"]
+    if candidates.recipe != candidates_job(project.config, raw, limit).recipe:
+        raise NotReadyError("candidates", surveys[0].store.snapshot if surveys else "this snapshot")
+    if limit:
+        notices.append(f"This is a sample of at most {limit} candidates per language.")
+    wanted = wanted_by(project, Scope(""))
+    unbuilt = []
+    for survey in surveys:
+        built = survey.by_domain("extracted_claims")
+        missing = [domain for domain in project.config.domains if domain not in built]
+        if missing:
+            unbuilt.append(survey.language + (f" ({', '.join(missing)})" if built else ""))
+        for asset, noun in (("model_predictions", "answers"), ("contamination_scores", "contamination scores")):
+            keys = [job.key for job in survey.planned if job.key.asset == asset and wanted(job.key)]
+            if parts := sorted({key.part or "" for key in keys if key not in survey.current}):
+                notices.append(f"{survey.language}: {noun} of {', '.join(parts)} are missing or out of date.")
+        for key, entry in survey.current.items():
+            if "skipped" in entry.facts:
+                notices.append(f"{survey.language}: {key.part} was skipped: {entry.facts['skipped']}.")
+    if unbuilt:
+        notices.insert(0, f"Not built, or out of date, and so not in these scores: {'; '.join(unbuilt)}.")
+    return list(dict.fromkeys(notices))
+
+
+def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> Output:
+    config = project.config
+    claims = store.read(CLAIMS, *inputs, where=pl.col("split") == "test")
+    scores = store.read(CONTAMINATION, *inputs)
+    flags = standings(scores, config.contamination)
+    predictions: dict[str, list[Prediction]] = {}
+    for prediction in store.read(PREDICTIONS, *inputs):
+        predictions.setdefault(prediction.system, []).append(prediction)
+
+    models = project.studied_models(list(predictions))
+    board = build_leaderboard(
+        [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in claims],
+        [_entrant(project, name, rows, claims, flags) for name, rows in predictions.items()],
+        {"controlled": controlled_set(flags, models)} if models else {},
+        config.scoring.draws,
+        config.seed,
+    )
+    labels = {claim.claim_id: claim.label for claim in claims}
+    return Output(
+        {
+            LEADERBOARD: board.scores,
+            PAIRED_TESTS: board.tests,
+            STANDINGS: flags,
+            RATES: rates(scores, labels, config.contamination),
+        },
+        facts={"test": len(claims)},
+    )
+
+
+def _entrant(
+    project: Project, name: str, rows: Sequence[Prediction], claims: Sequence[Claim], flags: Sequence[ClaimStanding]
+) -> Entrant:
+    system = project.systems[name]
+    model = system.settings.model
+    labelled = bool(model) and any(c.labelled_by == project.config.models[system.model].model for c in claims)
+    return Entrant(
+        name,
+        {row.claim_id: (row.verdict, row.outcome) for row in rows},
+        system.track,
+        remark="its model labelled the claims" if labelled else None,
+        rankable=not (labelled and system.track == "gold"),
+        contaminated={
+            flag.claim_id: flag.standing == "contaminated"
+            for flag in flags
+            if flag.model == model and flag.standing not in ("unscorable", "unknown")
+        },
+    )

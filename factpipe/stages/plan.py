@@ -1,0 +1,92 @@
+"""The vocabulary of the stages: what was asked for, what could be built, and what is current."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from factpipe.errors import FactpipeError
+from factpipe.project import Project
+from factpipe.sources.base import Source
+from factpipe.sources.registry import SOURCES
+from factpipe.vocabulary import DOMAINS, Asset, Domain
+from factpipe.warehouse.manifest import Entry, Recipe, SliceKey
+from factpipe.warehouse.store import Output, SnapshotStore
+
+RAW = SliceKey("raw_archive")
+CANDIDATES_KEY = SliceKey("candidates")
+LEADERBOARDS = SliceKey("leaderboards")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one run is asked to build. Empty choices mean the config's."""
+
+    snapshot: str
+    language: str | None = None
+    domains: Sequence[Domain] = ()
+    systems: Sequence[str] = ()
+    path: Path | None = None
+    limit: int | None = None
+
+
+class Job(NamedTuple):
+    key: SliceKey
+    recipe: Recipe
+
+    @classmethod
+    def of(cls, key: SliceKey, code: int, inputs: Sequence[Entry], **settings: object) -> "Job":
+        upstream = {str(entry.key): entry.digest for entry in inputs}
+        return cls(key, Recipe(code=code, upstream=upstream, settings=settings))
+
+
+@dataclass
+class Built:
+    """What a stage did."""
+
+    entries: list[Entry] = field(default_factory=list)
+    rebuilt: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class NotReadyError(FactpipeError):
+    def __init__(self, asset: Asset, where: str) -> None:
+        super().__init__(f"{asset} is missing or out of date for {where}. Materialize it first.")
+
+
+@dataclass
+class Survey:
+    """One language of a snapshot, as the config would build it now."""
+
+    project: Project
+    store: SnapshotStore
+    language: str
+    current: dict[SliceKey, Entry]
+    """Only slices whose recipe is today's, all the way up."""
+    planned: list[Job] = field(default_factory=list)
+    """Every slice whose inputs are current."""
+
+    @property
+    def source(self) -> Source:
+        return SOURCES[self.current[RAW].facts["source"]]
+
+    def entry(self, asset: Asset, domain: Domain | None = None, part: str | None = None) -> Entry | None:
+        return self.current.get(SliceKey(asset, self.language, domain, part))
+
+    def need(self, asset: Asset, domain: Domain | None = None) -> Entry:
+        if entry := self.entry(asset, domain):
+            return entry
+        raise NotReadyError(asset, ", ".join(name for name in (self.store.snapshot, self.language, domain) if name))
+
+    def by_domain(self, asset: Asset) -> dict[Domain, Entry]:
+        return {domain: entry for domain in DOMAINS if (entry := self.entry(asset, domain))}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A part of an asset that is built per language."""
+
+    asset: Asset
+    plan: Callable[[Survey], Iterator[Job]]
+    build: Callable[[Survey, Sequence[Job]], Iterator[tuple[Job, Output]]]
+    """Takes all the jobs at once, so that model calls are batched across domains."""

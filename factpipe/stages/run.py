@@ -1,0 +1,21 @@
+"""The one entry to every stage."""
+
+from factpipe.project import Project
+from factpipe.stages.archive import land_archive
+from factpipe.stages.candidates import select_candidates
+from factpipe.stages.languages import build_language
+from factpipe.stages.leaderboards import build_leaderboards
+from factpipe.stages.plan import Built, Scope
+from factpipe.vocabulary import Asset
+from factpipe.warehouse.views import refresh_database
+
+_PER_SNAPSHOT = {"raw_archive": land_archive, "candidates": select_candidates, "leaderboards": build_leaderboards}
+
+
+def build_asset(project: Project, asset: Asset, scope: Scope) -> Built:
+    try:
+        if asset in _PER_SNAPSHOT:
+            return _PER_SNAPSHOT[asset](project, scope)
+        return build_language(project, asset, scope)
+    finally:
+        refresh_database(project.home)

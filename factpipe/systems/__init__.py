@@ -1,0 +1,1 @@
+"""The fact-checkers under test, one file each."""

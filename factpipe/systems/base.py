@@ -1,0 +1,84 @@
+"""What a system is given and what it gives back. It is never given a test claim's label or source."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, Literal
+
+from factpipe.config import System as SystemSettings
+from factpipe.config import as_json
+from factpipe.models.gateway import Gateway
+from factpipe.models.messages import Response
+from factpipe.prompts import Prompt
+from factpipe.records import Document
+from factpipe.scoring.verdicts import parse_verdict
+from factpipe.vocabulary import Label, Outcome, Track
+
+Search = Callable[[str, int], list[Document]]
+"""A query and a count. The claim's date and embargo are already applied."""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    date: datetime | None
+    language: str
+    search: Search
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: Label | None
+    outcome: Outcome = "answered"
+    text: str | None = None
+    evidence_ids: list[str] = field(default_factory=list)
+    served_model: str | None = None
+
+    @classmethod
+    def from_response(cls, response: Response) -> "Answer":
+        verdict = parse_verdict(response.text) if response.outcome == "answered" else None
+        outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
+        return cls(verdict, outcome, response.text, served_model=response.served_model)
+
+
+@dataclass(frozen=True)
+class System(ABC):
+    name: str
+    settings: SystemSettings
+    gateway: Gateway
+    load_prompt: Callable[[str], Prompt]
+
+    version: ClassVar[int] = 1
+    """Raised whenever a change to the code changes the answers."""
+    track: ClassVar[Track] = "standard"
+    model_role: ClassVar[Literal["generator", "nli"] | None] = None
+    needs_evidence: ClassVar[bool] = False
+    prompts: ClassVar[tuple[str, ...]] = ()
+    options: ClassVar[tuple[str, ...]] = ()
+    """The keys that it reads from its section, besides `kind` and `model`."""
+
+    @property
+    def model(self) -> str:
+        assert self.settings.model, "the registry checks this"
+        return self.settings.model
+
+    def recipe(self) -> dict[str, Any]:
+        return as_json(self.settings) | {
+            "version": self.version,
+            "model": self.gateway.fingerprint(self.model) if self.model_role else None,
+            "prompts": {name: self.load_prompt(name).hash for name in self.prompts},
+        }
+
+
+class Checker(System):
+    @abstractmethod
+    def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
+        """One answer per question. `labels` is the benchmark's label set."""
+
+
+class Baseline(System):
+    """A shortcut that is fitted on the training claims of each slice."""
+
+    @abstractmethod
+    def fit_predict(self, train: Sequence[tuple[str, Label]], texts: Sequence[str]) -> list[Label]: ...

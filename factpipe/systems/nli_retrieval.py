@@ -1,0 +1,46 @@
+"""Retrieves documents with BM25, and lets an NLI model weigh each against the claim."""
+
+from collections.abc import Sequence
+
+from factpipe.evidence.passages import best_passage
+from factpipe.models.messages import Entailment
+from factpipe.systems.base import Answer, Checker, Question
+from factpipe.vocabulary import Label
+
+_TOP_K = 3
+_PASSAGE_CHARACTERS = 600
+_DECISIVE = 0.5
+
+
+class NliRetrieval(Checker):
+    model_role = "nli"
+    needs_evidence = True
+    options = ("top_k",)
+
+    def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
+        found = [question.search(question.text, self.settings.top_k or _TOP_K) for question in questions]
+        pairs = [
+            (best_passage(document.text, question.text, _PASSAGE_CHARACTERS), question.text)
+            for question, documents in zip(questions, found, strict=True)
+            for document in documents
+        ]
+        readings = iter(self.gateway.entail(self.model, pairs, self.name))
+        answers = []
+        for documents in found:
+            verdict, reason = _weigh([next(readings) for _ in documents], labels)
+            ids = [document.evidence_id for document in documents]
+            answers.append(Answer(verdict, "answered", reason, ids, self.gateway.models[self.model].model))
+        return answers
+
+
+def _weigh(readings: Sequence[Entailment], labels: Sequence[Label]) -> tuple[Label, str]:
+    if not readings:
+        return "nei", "No earlier document shares a word with the claim."
+    support = max(reading.entailment for reading in readings)
+    refutation = max(reading.contradiction for reading in readings)
+    reason = f"Strongest entailment {support:.3f}; strongest contradiction {refutation:.3f}."
+    if "nei" in labels and max(support, refutation) < _DECISIVE:
+        return "nei", reason
+    if "conflicting" in labels and min(support, refutation) >= _DECISIVE:
+        return "conflicting", reason
+    return "supported" if support > refutation else "refuted", reason

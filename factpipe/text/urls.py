@@ -1,0 +1,25 @@
+"""Links inside free text."""
+
+import re
+
+# A link runs to the next space, or to the punctuation of scripts that put no space after it.
+_URL = re.compile(r"(?:https?://|(?<![\w@./])www\.)[^\s<>\"“”«»\u3000-\u303f\uff01-\uff0f]+", re.IGNORECASE)
+_BRACKETS = {")": "(", "]": "["}
+
+
+def _trimmed(url: str) -> str:
+    """Without the sentence's own punctuation. A bracket that the link itself opened stays."""
+    while url[-1] in ".,;:!?'’…" or (
+        url[-1] in _BRACKETS and url.count(url[-1]) > url.count(_BRACKETS[url[-1]])
+    ):
+        url = url[:-1]
+    return url
+
+
+def find_urls(text: str) -> list[str]:
+    return list(dict.fromkeys(_trimmed(url) for url in _URL.findall(text)))
+
+
+def strip_urls(text: str) -> str:
+    """Each link becomes a line break, since writers use links to end a thought."""
+    return _URL.sub("\n", text).strip()

@@ -1,0 +1,53 @@
+"""Words in any script, with segmentation for those that are written without spaces."""
+
+import logging
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import regex
+
+_CJK = r"\p{Han}\p{Hiragana}\p{Katakana}ー々"
+_CJK_RUN = regex.compile(f"[{_CJK}]+")
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_OTHER_UNSPACED_RUN = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
+
+
+@cache
+def _japanese() -> Callable[[str], Iterable[str]]:
+    import tinysegmenter
+
+    tokenize: Callable[[str], Iterable[str]] = tinysegmenter.TinySegmenter().tokenize
+    return tokenize
+
+
+@cache
+def _chinese() -> Callable[[str], Iterable[str]]:
+    with warnings.catch_warnings(action="ignore"):
+        import jieba
+
+    jieba.setLogLevel(logging.WARNING)
+    cut: Callable[[str], Iterable[str]] = jieba.cut
+    return cut
+
+
+def segmented(text: str) -> str:
+    """The text with spaces around each Chinese or Japanese word."""
+    if text.isascii() or not _CJK_RUN.search(text):
+        return text
+    cut = _japanese() if _KANA.search(text) else _chinese()
+    return str(_CJK_RUN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text))
+
+
+def _as_letter_pairs(run: "regex.Match[str]") -> str:
+    letters = regex.findall(r"\X", run[0])
+    return f" {' '.join(''.join(letters[i : i + 2]) for i in range(max(1, len(letters) - 1)))} "
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without punctuation. Scripts with no segmenter here give pairs of letters."""
+    if not text.isascii():
+        text = _OTHER_UNSPACED_RUN.sub(_as_letter_pairs, segmented(unicodedata.normalize("NFKC", text)))
+    return list(_WORD.findall(text.casefold()))

@@ -1,0 +1,11 @@
+-- The claims of each language, by split and label.
+SELECT
+    language,
+    count(*) AS claims,
+    count(*) FILTER (split = 'train') AS train,
+    count(*) FILTER (split = 'test') AS test,
+    count(*) FILTER (split = 'test' AND label = 'supported') AS supported,
+    count(*) FILTER (split = 'test' AND label = 'refuted') AS refuted
+FROM claims
+GROUP BY language
+ORDER BY claims DESC, language
