@@ -18,6 +18,8 @@ class Cues:
     """Words that give the label away."""
     lead_in: str
     """Openings that can be cut off, leaving the claim."""
+    predicate: str = ""
+    """What a whole statement must hold, where a pattern can tell."""
     spaced: bool = True
 
 
@@ -25,11 +27,13 @@ CUES = {
     "en": Cues(
         media=r"posts?|posted|poster|tweet\w*|retweet\w*|videos?|clips?|footage|images?|photo\w*|pictur\w+|pics?"
         r"|screenshots?|thread|accounts?|links?|linked|notes?|nnn|op|users?|captions?|headline|article|sources?"
-        r"|chart|graph|map|watch|click|subscribe|ads?|ai[- ]generated|edited|seen|shown|depict\w*|terms of service|tos",
+        r"|chart|graph|map|watch|click|subscribe|ads?|ai[- ]generated|edited|seen|shown|depict\w*|terms of service|tos"
+        r"|typo|the page|ai|visible|0\d?:\d\d",
         personal=r"i|i['’]\w+|me|my|mine|we|we['’]\w+|(?-i:us)|our|ours|you|you['’]\w+|your|y['’]all|u|let['’]s|please",
         opinion=r"should\w*|must|ought|disgust\w+|disgrace\w*|shame\w*|amazing|awesome|beautiful|insane|crazy|stupid"
         r"|idiot\w*|evil|pathetic|terrible|horrible|ridiculous|hilarious|lol|lmao|omg|wow|wtf|damn|fuck\w*|shit\w*"
-        r"|best|worst|love|hate|maybe|perhaps|probably|seems?|looks like|apparently|imagine|literally|needs? to",
+        r"|best|worst|love|hate|maybe|perhaps|probably|seems?|looks like|apparently|imagine|literally|needs? to"
+        r"|no place",
         dangling=r"this|that|these|those|it|its|he|she|they|his|her|their|there['’]s|here|and|but|or|so|also|however"
         r"|because|which|who|what|why|how|when|where|if|then|thus|therefore|instead|meanwhile|additionally|moreover"
         r"|furthermore|yet|still|such|both|neither|another|other|not|nor|even|just|now|see|look|read|stop|don['’]t"
@@ -39,12 +43,18 @@ CUES = {
         verdict=r"false\w*|fake|hoax|mislead\w+|misinformation|disinformation|debunk\w+|untrue|incorrect\w*|not true"
         r"|lie|lies|lying|satir\w+|parody|claims?|evidence|fact[- ]?check\w*|rumou?rs?|unverified|baseless|context",
         lead_in=r"breaking(?: news)?|just in|new|news|update|urgent|alert|exclusive|report|official|fact|fun fact"
-        r"|reminder|false|wrong|incorrect|no|actually|in fact|in reality|big breaking|developing|confirmed",
+        r"|reminder|false|wrong|incorrect|no|actually|in fact|in reality|big breaking|developing|confirmed"
+        r"|bombshell|shocking|correction",
+        predicate=r"(?-i:is|are|was|were|has|have|had|will|would|can|cannot|could|may|do|does|did|\w+n['’]t|\w+['’]s"
+        r"|[a-z]\w+ed|[a-z]{3,}s|won|lost|said|made|took|gave|got|left|sold|bought|paid|spent|sent|built|held|found|fell"
+        r"|rose|grew|hit|cut|put|shot|told|began|became|came|went|ran|led|wrote|broke|cost|shut|beat|kept|set|struck)",
     ),
     "es": Cues(
         media=r"posts?|publicaci[oó]n|tuits?|tweets?|v[ií]deos?|im[aá]gen(?:es)?|fotos?|fotograf[ií]as?|capturas?|hilo"
-        r"|la cuenta|enlaces?|links?|notas?|usuari[oa]s?|titular|noticia|fuentes?|gr[aá]fic[oa]|mapa|autora?|se ve|ia",
-        personal=r"yo|me|mi|mis|nos|nuestr[oa]s?|t[uú]|tus|te|ustedes|usted|vos|os|soy|estoy|tengo|creo|\w{2,}[aei]mos",
+        r"|la cuenta|enlaces?|links?|notas?|usuari[oa]s?|titular|noticia|fuentes?|gr[aá]fic[oa]|mapa|autora?|se ve|ia"
+        r"|sitio web",
+        personal=r"yo|me|mi|mis|nos|nuestr[oa]s?|t[uú]|tus|te|ustedes|usted|vos|os|soy|estoy|tengo|creo|\w{2,}[aei]mos"
+        r"|\w+[áé]is",
         opinion=r"deber[ií]a\w*|verg[uü]enza|incre[ií]ble|asco|idiota\w*|rid[ií]cul\w+|mejor|peor|jaja\w*|ojal[aá]"
         r"|quiz[aá]s?|parece|mierda|gracias|hay que|brutal",
         dangling=r"est[aeo]s?|es[aeo]s?|aquel\w*|él|ella|ell[oa]s|su|sus|y|e|pero|o|también|tampoco|además|sin embargo"
@@ -65,7 +75,7 @@ CUES = {
         dangling=r"ess[ae]s?|est[ae]s?|isso|isto|aquel\w+|el[ae]s?|seus?|suas?|e|mas|ou|também|além d\w+|porém|contudo"
         r"|no entanto|entretanto|porque|que|como|quando|se|assim|portanto|por isso|então|aqui|agora|é|são|foi|era|trata-se"
         r"|nem|já|tal|amb[oa]s|veja\w*|olha|não (?:é|são|foi|se trata)|tem|está|ou seja|inclusive|o mesmo",
-        pointing=r"[dn]?es[st][ae]s?(?! (?:ano|mês|semana))|[dn]?is[st]o|aqui|acima|abaixo|em questão|citad[oa]s?",
+        pointing=r"[dn]?es[st][ae]s?(?! (?:ano|mês|semana))|[dn]?is[st]o|aqui|acima|abaixo|em questão|citad[oa]s?|del[ae]s?",
         verdict=r"fals[oa]s?|fake|boato|mentiras?|mente|enganos[oa]|desinforma\w+|desmenti\w+|incorret[oa]"
         r"|não é verdade|sátira|paródia|afirmação|alegação|informação|evidências?|provas|contexto",
         lead_in=r"urgente|alerta|atenção|exclusivo|oficial|agora|grave|bomba|falso|mentira|não|na verdade|brasil|mundo",
@@ -100,11 +110,12 @@ CUES = {
         media=r"投稿|ポスト|ツイート|動画|映像|画像|写真|スクショ|アカウント|リンク|ノート|記事|引用|出典|ソース|転載|スパム|生成AI|参照|参考",
         personal=r"私(?![立有的鉄])|僕|俺|我々|あなた|お前|皆さん|みなさん|ください|下さい|ましょう",
         opinion=r"べき|と思|思う|ひどい|酷い|最高(?![裁気値額])|最悪|すごい|凄い|やば|ヤバ|[wｗ]{2,}|笑|かもしれ|だろう|でしょう|らしい|ほしい"
-        r"|欲しい|注意|バカ|馬鹿|(?:[ねよなぞわさ]|かな|のか|っけ|じゃん|やん)[。！!…]*$",
+        r"|欲しい|注意|バカ|馬鹿|(?:[ねよなぞわさ]|かな|のか|でしょ|草|っけ|じゃん|やん)[。！!…]*$",
         dangling=r"彼|また|しかし|でも|そして|だから|なお|ただし?|つまり|さらに|一方|よって|したがって|従って|ちなみに|なので|実際",
-        pointing=r"[こそあ]れ|[こそ]の|あの|こちら|ここ|そこ|上記|下記|以下の|当該|本件|同氏",
+        pointing=r"[こそあ]れ|[こそ]の|[こそ]う(?:した|いう)|あの|こちら|ここ|そこ|上記|下記|以下の|当該|本件|同氏",
         verdict=r"デマ|誤り|誤情報|虚偽|フェイク|嘘|ウソ|誤解|ミスリード|根拠|事実(?:は|では|無根)|主張|不正確|間違",
         lead_in=r"速報|悲報|朗報|緊急",
+        predicate=r"[はがを].*(?:[るたすだんいくつぶむう]|[\p{Han}\p{Katakana}ー%％円])[。！!]*$",
         spaced=False,
     ),
     "zh": Cues(

@@ -1,8 +1,8 @@
 """Keyless curation: the post's sentence that the note contradicts, and the note's sentence that corrects it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from factpipe.config import Curation
 from factpipe.curation.base import Draft, Rejection
@@ -13,10 +13,21 @@ from factpipe.models.gateway import Gateway
 from factpipe.progress import log
 from factpipe.records import Candidate, ItemDomain, Pair
 from factpipe.text.urls import strip_urls
-from factpipe.text.words import words
+from factpipe.vocabulary import Label
 
-_MAX_SENTENCES = 4
+_MAX_SENTENCES = 6
 _MIN_CORRECTION = 0.5
+_DOUBT = 0.3
+# NLI models often call unrelated sentences contradictory, so the embedder must first find them alike.
+_SAME_TOPIC = 0.35
+_SAME_POINT = 0.5
+
+Nearness = Callable[[str, str], float]
+
+
+class Pick(NamedTuple):
+    contradiction: float
+    sentence: str
 
 
 @dataclass(frozen=True)
@@ -46,44 +57,74 @@ class ExtractiveCurator:
         for language in sorted({pair.language for pair in pairs} - CUES.keys()):
             log.warning('There are no word lists for "%s", so more of its claims will not stand alone.', language)
         asserted = [_statements(pair.context or "", pair.language) for pair in pairs]
-        refuted = self._most_contradicted(
-            [[(_prose(pair.text), s, s) for s in options] for pair, options in zip(pairs, asserted, strict=True)],
-            self.settings.min_contradiction,
-        )
-        supported = self._most_contradicted(
-            [
-                [(s, wrong[0], s) for s in _statements(pair.text, pair.language) if s != wrong[0]] if wrong else []
-                for pair, wrong in zip(pairs, refuted, strict=True)
-            ],
-            _MIN_CORRECTION,
-        )
+        corrections = [tidy_sentences(pair.text, pair.language) for pair in pairs]
+        nearness = self._nearness([s for a, c in zip(asserted, corrections, strict=True) if a for s in (*a, *c)])
+        refuted = self._refuted(pairs, asserted, corrections, nearness)
+        supported = self._supported(pairs, refuted, nearness)
+
         model = self.gateway.models[self.settings.nli].model
         results: list[list[Draft] | Rejection] = []
         for pair, options, wrong, right in zip(pairs, asserted, refuted, supported, strict=True):
             if wrong:
-                results.append([Draft(wrong[0], "refuted", "extractive", model, wrong[1])])
-                results[-1] += [Draft(right[0], "supported", "extractive", model, right[1])] if right else []
+                picks: dict[Label, Pick | None] = {"refuted": wrong, "supported": right}
+                results.append(
+                    [
+                        Draft(finished(pick.sentence, pair.language), label, "extractive", model, pick.contradiction)
+                        for label, pick in picks.items()
+                        if pick
+                    ]
+                )
             elif options:
                 results.append(Rejection("nothing_contradicted"))
             else:
-                flaws = (flaw(s, pair.language) or "" for s in tidy_sentences(pair.context or "", pair.language))
-                results.append(Rejection("no_standalone_sentence", ", ".join(sorted(set(flaws))) or None))
+                flaws = {flaw(s, pair.language) or "" for s in tidy_sentences(pair.context or "", pair.language)}
+                results.append(Rejection("no_standalone_sentence", ", ".join(sorted(flaws)) or None))
         return results
 
-    def _most_contradicted(
-        self, groups: Sequence[Sequence[tuple[str, str, str]]], minimum: float
-    ) -> list[tuple[str, float] | None]:
-        """Each option is a premise, a hypothesis, and the sentence to return if they clash the most."""
-        flat = [(premise, hypothesis) for options in groups for premise, hypothesis, _ in options]
-        readings = iter(self.gateway.entail(self.settings.nli, flat, "Finding contradictions"))
-        scored = [[(sentence, next(readings).contradiction) for _, _, sentence in options] for options in groups]
-        return [max((s for s in options if s[1] > minimum), key=lambda s: s[1], default=None) for options in scored]
+    def _nearness(self, sentences: Sequence[str]) -> Nearness:
+        vectors = self.gateway.embed(self.settings.embedder, sentences, "Comparing posts and notes")
+        by_sentence = dict(zip(sentences, vectors, strict=True))
+        return lambda a, b: float(by_sentence[a] @ by_sentence[b])
+
+    def _contradictions(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], float]:
+        readings = self.gateway.entail(self.settings.nli, pairs, "Finding contradictions")
+        return {pair: reading.contradiction for pair, reading in zip(pairs, readings, strict=True)}
+
+    def _refuted(
+        self, pairs: Sequence[Pair], asserted: list[list[str]], corrections: list[list[str]], nearness: Nearness
+    ) -> list[Pick | None]:
+        """The whole note is the premise. Its nearest sentence may settle a case that the rest waters down."""
+        premises: list[dict[str, list[str]]] = []
+        for pair, options, own in zip(pairs, asserted, corrections, strict=True):
+            premises.append({})
+            for sentence in options if own else ():
+                likeness, nearest = max((nearness(sentence, other), other) for other in own)
+                if likeness >= _SAME_TOPIC:
+                    note = " ".join(strip_urls(pair.text).split())
+                    premises[-1][sentence] = [note, nearest] if likeness >= _SAME_POINT else [note]
+        scores = self._contradictions([(p, s) for options in premises for s, ps in options.items() for p in ps])
+        return [
+            _best(
+                (Pick(max(scores[p, s] for p in ps), s) for s, ps in options.items() if scores[ps[0], s] > _DOUBT),
+                self.settings.min_contradiction,
+            )
+            for options in premises
+        ]
+
+    def _supported(self, pairs: Sequence[Pair], refuted: list[Pick | None], nearness: Nearness) -> list[Pick | None]:
+        options = [
+            [(s, wrong.sentence) for s in _statements(pair.text, pair.language) if nearness(s, wrong.sentence) >= _SAME_TOPIC]
+            if wrong
+            else []
+            for pair, wrong in zip(pairs, refuted, strict=True)
+        ]
+        scores = self._contradictions([option for own in options for option in own])
+        return [_best((Pick(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options]
 
 
-def _prose(text: str) -> str:
-    return " ".join(strip_urls(text).split())
+def _best(picks: Iterable[Pick], minimum: float) -> Pick | None:
+    return max((pick for pick in picks if pick.contradiction > minimum), default=None)
 
 
 def _statements(text: str, language: str) -> list[str]:
-    sentences = [finished(s, language) for s in tidy_sentences(text, language) if not flaw(s, language)]
-    return sentences[:_MAX_SENTENCES]
+    return [sentence for sentence in tidy_sentences(text, language) if not flaw(sentence, language)][:_MAX_SENTENCES]

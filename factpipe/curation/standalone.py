@@ -11,18 +11,19 @@ from factpipe.text.words import words
 
 _MIN_WORDS, _MAX_WORDS = 6, 60
 _PICTURES = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\ufe0f\u200d\u20e3]+")
-_LEADING_CLUTTER = regex.compile(r"^(?:[\s|:：\-–—>*•※→▶►■●◆]+|@\w+|#\w+\s*[|:\-–—]|【[^】]{0,12}】|\[[^\]]{0,20}\])+")
+_LEADING_CLUTTER = regex.compile(r"^(?:[\s|:：\-–—>*•※→▶►■●◆]+|\d{1,2}- |@\w+|#\w+\s*[|:\-–—]|【[^】]{0,12}】|\[[^\]]{0,20}\])+")
 _TRAILING_CLUTTER = regex.compile(r"(?:\s+#\w+|\s*\[\d+\]|\s|[|→])+$")
 _FINISHED = regex.compile(r"""(?<!\.\.)[.。!！।]["”’»」)]*$""")
 _UNFINISHED = regex.compile(r"(?:[,;:：、(\-–—]|\.\.+|…)\W*$")
+_HEADLINE = regex.compile(r"""[|↓↑]|[:：](?!\d|\s*["“«「])|^(?:No|Yes)\b,? (?:it|they|he|she)\b""")
 _PAIRS = ("()", "“”", "«»", "「」", "（）", "[]")
 
 
 @cache
 def _cue(language: str, kind: str) -> "regex.Pattern[str]":
-    if language not in CUES:
-        return regex.compile("(?!)")
-    pattern, edge = getattr(CUES[language], kind), r"\b" if CUES[language].spaced else ""
+    if not (pattern := getattr(CUES.get(language), kind, "")):
+        return regex.compile("" if kind == "predicate" else "(?!)")
+    edge = r"\b" if CUES[language].spaced else ""
     if kind == "lead_in":
         return regex.compile(rf"^#?(?:{pattern})\s*(?:[:：,|!]|[-–—]\s)+\s*", regex.IGNORECASE)
     start = r"^\W*" if kind == "dangling" else edge
@@ -47,6 +48,8 @@ def flaw(sentence: str, language: str) -> str | None:
     if regex.search(r"[?？¿؟]", sentence):
         return "question"
     if count < _MIN_WORDS or _UNFINISHED.search(sentence) or not _is_balanced(sentence):
+        return "fragment"
+    if _HEADLINE.search(sentence) or not _cue(language, "predicate").search(sentence):
         return "fragment"
     if count > _MAX_WORDS:
         return "too_long"

@@ -34,8 +34,8 @@ def needed_for(asset: Asset) -> set[str]:
 def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     # Two first runs at once would both create the instance's tables.
     with FileLock(home.prepare_dagster() / "instance.lock"):
-        instance = dg.DagsterInstance.from_ref(
-            dg.InstanceRef.from_dir(str(home.dagster), overrides={"compute_logs": _NO_CAPTURE})
+        instance = dg.DagsterInstance.local_temp(
+            str(home.dagster), overrides={"compute_logs": _NO_CAPTURE}
         )
     with instance:
         yield instance
