@@ -143,7 +143,9 @@ KEYLESS_SYSTEMS = {
 
 
 class Config(Settings):
-    languages: Annotated[list[Annotated[str, AfterValidator(checked_language)]], Field(min_length=1)] | None = None
+    languages: (
+        Annotated[list[Annotated[str, AfterValidator(checked_language)]], Field(min_length=1)] | None
+    ) = None
     """Default: the snapshot's five largest."""
     domains: Annotated[list[Domain], Field(min_length=1)] = list(DOMAINS)
     seed: Annotated[int, Field(ge=0, strict=True)] = 0
@@ -172,7 +174,7 @@ class Config(Settings):
         ]
         for key, name in named:
             if name is not None and name not in self.models:
-                raise ValueError(f'{key}: there is no [models.{name}]. {suggest(name, self.models)}')
+                raise ValueError(f"{key}: there is no [models.{name}]. {suggest(name, self.models)}")
         return self
 
     @model_validator(mode="after")

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import polars as pl
 
 from factpipe import records
+from factpipe.vocabulary import Asset
 
 R = TypeVar("R", bound=records.Record)
 
@@ -81,6 +82,18 @@ LEADERBOARD = Table("leaderboard", records.Score, ("system", "language", "domain
 PAIRED_TESTS = Table(
     "paired_tests", records.PairedTest, ("system_a", "system_b", "language", "domain", "subset")
 )
+
+MAIN_TABLES: dict[Asset, Table[Any]] = {
+    "raw_archive": NOTES,
+    "candidates": CANDIDATES,
+    "filtered_pairs": PAIRS,
+    "extracted_claims": CLAIMS,
+    "evidence_library": EVIDENCE,
+    "model_predictions": PREDICTIONS,
+    "contamination_scores": CONTAMINATION,
+    "leaderboards": LEADERBOARD,
+}
+"""The table whose rows stand for each asset in counts and previews."""
 
 TABLES: dict[str, Table[Any]] = {
     table.name: table for table in list(globals().values()) if isinstance(table, Table)

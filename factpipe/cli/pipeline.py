@@ -1,6 +1,8 @@
 """Drives one snapshot through Dagster, and prints the result."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import click
 
@@ -11,10 +13,10 @@ from factpipe.project import Project
 from factpipe.publish.terminal import print_leaderboard, print_rates, print_table
 from factpipe.sources.registry import detect_source
 from factpipe.stages.candidates import chosen_languages
-from factpipe.stages.languages import chosen_systems
+from factpipe.stages.languages import chosen_systems, is_up_to_date
 from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, Scope
-from factpipe.tables import LEADERBOARD, RATES
-from factpipe.vocabulary import ASSETS, Asset
+from factpipe.tables import LEADERBOARD, MAIN_TABLES, RATES
+from factpipe.vocabulary import ALL, ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
 
 
@@ -24,7 +26,7 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
     # Before Dagster starts, so that a plain mistake is told at once and leaves no partition behind.
     chosen_systems(project, scope)
     detect_source(scope.path)
-    from factpipe.defs.launch import Launcher, needed_for, open_instance
+    from factpipe.defs.launch import Finished, Launcher, needed_for, open_instance
 
     config = {
         "home": str(home.root),
@@ -33,38 +35,49 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
         "domains": list(scope.domains),
         "systems": list(scope.systems),
     }
-    counts: list[tuple[str, str, int]] = []
-    problems: list[str] = []
-    calls = 0
+    assets = needed_for(until)
     with open_instance(home) as instance:
-        launcher = Launcher(instance, scope.snapshot, needed_for(until), config)
-
-        def launch(job: str, language: str | None = None) -> None:
-            nonlocal calls
-            if finished := launcher.run(job, language):
-                rows = [(asset, finished.rows[asset]) for asset in ASSETS if asset in finished.rows]
-                log.info("%s: %s", language or scope.snapshot, ", ".join(f"{a} {count:,}" for a, count in rows))
-                counts.extend((asset, language or "all", count) for asset, count in rows)
-                problems.extend(finished.problems)
-                calls += finished.calls
-
-        launch("ingest")
+        launcher = Launcher(instance, scope.snapshot, assets, config)
+        runs = [launcher.run("ingest")]
+        _log_rows(store, None, assets)
         for language in _languages(project, store, languages) if until not in ASSETS[:2] else ():
             try:
-                launch("build_language", language)
+                if not (
+                    is_up_to_date(project, replace(scope, language=language), assets)
+                    and launcher.has_recorded(language)
+                ):
+                    runs.append(launcher.run("build_language", language))
+                _log_rows(store, language, assets)
             except FactpipeError as error:
                 if error.stops_every_language:
                     raise
-                problems.append(f"{language}: {error}")
-        launch("rank")
+                runs.append(Finished(problems=[f"{language}: {error}"]))
+        runs.append(launcher.run("rank"))
 
-    log.info("%s model calls.", f"{calls:,}")
+    log.info("%s model calls.", f"{sum(run.calls for run in runs):,}")
     if until == "leaderboards":
         _print_results(store)
     else:
-        print_table(["asset", "language", "rows"], counts)
-    if problems:
+        rows = _row_counts(store, assets).items()
+        print_table(
+            ["asset", "language", "rows"], [(asset, language or ALL, n) for (asset, language), n in rows]
+        )
+    if problems := [problem for run in runs for problem in run.problems]:
         raise FactpipeError("\n".join([*problems, "Run the same command again to retry what failed."]))
+
+
+def _row_counts(store: SnapshotStore, assets: Collection[str]) -> Counter[tuple[Asset, str | None]]:
+    counts = Counter[tuple[Asset, str | None]]()
+    for entry in store.manifest().consistent():
+        if entry.key.asset in assets:
+            counts[entry.key.asset, entry.key.language] += entry.rows(MAIN_TABLES[entry.key.asset].name)
+    return counts
+
+
+def _log_rows(store: SnapshotStore, language: str | None, assets: Collection[str]) -> None:
+    counts = _row_counts(store, set(assets) - {"leaderboards"})
+    own = (f"{MAIN_TABLES[asset].name} {n:,}" for (asset, of), n in counts.items() if of == language)
+    log.info("%s: %s", language or store.snapshot, ", ".join(own))
 
 
 def _languages(project: Project, store: SnapshotStore, asked: Sequence[str]) -> list[str]:

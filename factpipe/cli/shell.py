@@ -37,7 +37,9 @@ class _ToStderr(logging.Handler):
         from factpipe.publish.terminal import printable
 
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        stderr.print(prefix + printable(record.getMessage()), soft_wrap=True, style="yellow" if prefix else None)
+        stderr.print(
+            prefix + printable(record.getMessage()), soft_wrap=True, style="yellow" if prefix else None
+        )
 
 
 class Shell(click.Group):

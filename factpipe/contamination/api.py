@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from factpipe.config_file import load_config
-from factpipe.contamination.metrics import CosineMetric, Metric, MeteorMetric, meteor_with, pairwise
+from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric, meteor_with, pairwise
 from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet
 from factpipe.errors import FactpipeError, InputError, suggest
 from factpipe.home import Home
@@ -53,5 +53,7 @@ def _metric(name: str) -> Metric:
     config = load_config(home.config)
     embedders = {f"cosine-{model}": model for model in config.models}
     if name not in embedders:
-        raise InputError(f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", *embedders])}')
+        raise InputError(
+            f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", *embedders])}'
+        )
     return CosineMetric(embedders[name], Gateway(home, config.models))

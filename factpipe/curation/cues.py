@@ -25,95 +25,114 @@ class Cues:
 
 CUES = {
     "en": Cues(
-        media=r"posts?|posted|poster|tweet\w*|retweet\w*|videos?|clips?|footage|images?|photo\w*|pictur\w+|pics?"
-        r"|screenshots?|thread|accounts?|links?|linked|notes?|nnn|op|users?|captions?|headline|article|sources?"
-        r"|chart|graph|map|watch|click|subscribe|ads?|ai[- ]generated|edited|seen|shown|depict\w*|terms of service|tos"
-        r"|typo|the page|ai|visible|0\d?:\d\d",
-        personal=r"i|i['’]\w+|me|my|mine|we|we['’]\w+|(?-i:us)|our|ours|you|you['’]\w+|your|y['’]all|u|let['’]s|please",
-        opinion=r"should\w*|must|ought|disgust\w+|disgrace\w*|shame\w*|amazing|awesome|beautiful|insane|crazy|stupid"
-        r"|idiot\w*|evil|pathetic|terrible|horrible|ridiculous|hilarious|lol|lmao|omg|wow|wtf|damn|fuck\w*|shit\w*"
-        r"|best|worst|love|hate|maybe|perhaps|probably|seems?|looks like|apparently|imagine|literally|needs? to"
-        r"|no place",
-        dangling=r"this|that|these|those|it|its|he|she|they|his|her|their|there['’]s|here|and|but|or|so|also|however"
-        r"|because|which|who|what|why|how|when|where|if|then|thus|therefore|instead|meanwhile|additionally|moreover"
-        r"|furthermore|yet|still|such|both|neither|another|other|not|nor|even|just|now|see|look|read|stop|don['’]t"
-        r"|do|remember|never|like|plus|especially|including|rather|the (?:man|woman|person|guy|girl|boy|incident"
-        r"|event|quote|statement|original|actual|real|correct|same|latter|former|study|report|case|figure|number)",
-        pointing=r"this(?! (?:year|month|week))|these|those|here|above|below|in question|the following|mentioned",
-        verdict=r"false\w*|fake|hoax|mislead\w+|misinformation|disinformation|debunk\w+|untrue|incorrect\w*|not true"
-        r"|lie|lies|lying|satir\w+|parody|claims?|evidence|fact[- ]?check\w*|rumou?rs?|unverified|baseless|context",
-        lead_in=r"breaking(?: news)?|just in|new|news|update|urgent|alert|exclusive|report|official|fact|fun fact"
-        r"|reminder|false|wrong|incorrect|no|actually|in fact|in reality|big breaking|developing|confirmed"
-        r"|bombshell|shocking|correction",
-        predicate=r"(?-i:is|are|was|were|has|have|had|will|would|can|cannot|could|may|do|does|did|\w+n['’]t|\w+['’]s"
-        r"|[a-z]\w+ed|[a-z]{3,}s|won|lost|said|made|took|gave|got|left|sold|bought|paid|spent|sent|built|held|found|fell"
-        r"|rose|grew|hit|cut|put|shot|told|began|became|came|went|ran|led|wrote|broke|cost|shut|beat|kept|set|struck)",
+        media=r"posts?|posted|poster|tweet\w*|retweet\w*|videos?|clips?|footage|images?|photo\w*|pictur\w+"
+        r"|pics?|screenshots?|thread|accounts?|links?|linked|notes?|nnn|op|users?|captions?|headline"
+        r"|article|sources?|chart|graph|map|watch|click|subscribe|ads?|ai[- ]generated|edited|seen|shown"
+        r"|depict\w*|terms of service|tos|typo|the page|ai|visible|0\d?:\d\d",
+        personal=r"i|i['’]\w+|me|my|mine|we|we['’]\w+|(?-i:us)|our|ours|you|you['’]\w+|your|y['’]all|u"
+        r"|let['’]s|please",
+        opinion=r"should\w*|must|ought|disgust\w+|disgrace\w*|shame\w*|amazing|awesome|beautiful|insane"
+        r"|crazy|stupid|idiot\w*|evil|pathetic|terrible|horrible|ridiculous|hilarious|lol|lmao|omg|wow|wtf"
+        r"|damn|fuck\w*|shit\w*|best|worst|love|hate|maybe|perhaps|probably|seems?|looks like|apparently"
+        r"|imagine|literally|needs? to|no place",
+        dangling=r"this|that|these|those|it|its|he|she|they|his|her|their|there['’]s|here|and|but|or|so"
+        r"|also|however|because|which|who|what|why|how|when|where|if|then|thus|therefore|instead|meanwhile"
+        r"|additionally|moreover|furthermore|yet|still|such|both|neither|another|other|not|nor|even|just"
+        r"|now|see|look|read|stop|don['’]t|do|remember|never|like|plus|especially|including|rather"
+        r"|the (?:man|woman|person|guy|girl|boy|incident|event|quote|statement|original|actual|real"
+        r"|correct|same|latter|former|study|report|case|figure|number)",
+        pointing=r"this(?! (?:year|month|week))|these|those|here|above|below|in question|the following"
+        r"|mentioned",
+        verdict=r"false\w*|fake|hoax|mislead\w+|misinformation|disinformation|debunk\w+|untrue"
+        r"|incorrect\w*|not true|lie|lies|lying|satir\w+|parody|claims?|evidence|fact[- ]?check\w*"
+        r"|rumou?rs?|unverified|baseless|context",
+        lead_in=r"breaking(?: news)?|just in|new|news|update|urgent|alert|exclusive|report|official|fact"
+        r"|fun fact|reminder|false|wrong|incorrect|no|actually|in fact|in reality|big breaking|developing"
+        r"|confirmed|bombshell|shocking|correction",
+        predicate=r"(?-i:is|are|was|were|has|have|had|will|would|can|cannot|could|should|must|may|do|does"
+        r"|did|\w+n['’]t|\w+['’]s|[a-z]\w+ed|[a-z]{3,}s|won|lost|said|made|took|gave|got|left|sold|bought"
+        r"|paid|spent|sent|built|held|found|fell|rose|grew|hit|cut|put|shot|told|began|became|came|went"
+        r"|ran|led|wrote|broke|cost|shut|beat|kept|set|struck)",
     ),
     "es": Cues(
-        media=r"posts?|publicaci[oó]n|tuits?|tweets?|v[ií]deos?|im[aá]gen(?:es)?|fotos?|fotograf[ií]as?|capturas?|hilo"
-        r"|la cuenta|enlaces?|links?|notas?|usuari[oa]s?|titular|noticia|fuentes?|gr[aá]fic[oa]|mapa|autora?|se ve|ia"
-        r"|sitio web",
-        personal=r"yo|me|mi|mis|nos|nuestr[oa]s?|t[uú]|tus|te|ustedes|usted|vos|os|soy|estoy|tengo|creo|\w{2,}[aei]mos"
-        r"|\w+[áé]is",
-        opinion=r"deber[ií]a\w*|verg[uü]enza|incre[ií]ble|asco|idiota\w*|rid[ií]cul\w+|mejor|peor|jaja\w*|ojal[aá]"
-        r"|quiz[aá]s?|parece|mierda|gracias|hay que|brutal",
-        dangling=r"est[aeo]s?|es[aeo]s?|aquel\w*|él|ella|ell[oa]s|su|sus|y|e|pero|o|también|tampoco|además|sin embargo"
-        r"|porque|que|qué|cómo|como|cuando|si|así|por (?:lo )?tanto|por eso|entonces|aquí|ahora|es|son|fue|era|se trata"
-        r"|lo|le|les|ni|ya|dich[oa]s?|amb[oa]s|mira\w*|no (?:es|son|fue|se trata)|tiene|está|ha|han",
-        pointing=r"est[aeo]s?(?! (?:año|mes|semana))|es[aeo]s?|aquí|dich[oa]s|mencionad[oa]s?",
-        verdict=r"fals[oa]s?|bulo|fake|mentiras?|miente|engaños[oa]|desinforma\w+|desmenti\w+|incorrect[oa]|no es cierto"
-        r"|sátira|parodia|afirmación|evidencias?|pruebas|contexto",
-        lead_in=r"[uú]ltima hora|[uú]ltimo momento|urgente|alerta|atenci[oó]n|exclusiva|oficial|ahora|falso|no"
-        r"|en realidad|de hecho|confirmado",
+        media=r"posts?|publicaci[oó]n|tuits?|tweets?|v[ií]deos?|im[aá]gen(?:es)?|fotos?|fotograf[ií]as?"
+        r"|capturas?|hilo|la cuenta|enlaces?|links?|notas?|usuari[oa]s?|titular|noticia|fuentes?"
+        r"|gr[aá]fic[oa]|mapa|autora?|se ve|ia|sitio web",
+        personal=r"yo|me|mi|mis|nos|nuestr[oa]s?|t[uú]|tus|te|ustedes|usted|vos|os|soy|estoy|tengo|creo"
+        r"|\w{2,}[aei]mos|\w+[áé]is",
+        opinion=r"deber[ií]a\w*|verg[uü]enza|incre[ií]ble|asco|idiota\w*|rid[ií]cul\w+|mejor|peor|jaja\w*"
+        r"|ojal[aá]|quiz[aá]s?|parece|mierda|gracias|hay que|brutal",
+        dangling=r"est[aeo]s?|es[aeo]s?|aquel\w*|él|ella|ell[oa]s|su|sus|y|e|pero|o|también|tampoco|además"
+        r"|sin embargo|porque|que|qué|cómo|como|cuando|si|así|por (?:lo )?tanto|por eso|entonces|aquí"
+        r"|ahora|es|son|fue|era|se trata|lo|le|les|ni|ya|dich[oa]s?|amb[oa]s|mira\w*|no (?:es|son|fue"
+        r"|se trata)|tiene|está|ha|han",
+        pointing=r"est[aeo]s?(?! (?:año|mes|semana))|es[aeo]s?|aquí|dich[oa]s|(?:mencion|cit)ad[oa]s?",
+        verdict=r"fals[oa]s?|bulo|fake|mentiras?|miente|engaños[oa]|desinforma\w+|desmenti\w+"
+        r"|incorrect[oa]|no es cierto|sátira|parodia|afirmación|evidencias?|pruebas|contexto",
+        lead_in=r"[uú]ltima hora|[uú]ltimo momento|urgente|alerta|atenci[oó]n|exclusiva|oficial|ahora"
+        r"|falso|no|en realidad|de hecho|confirmado",
     ),
     "pt": Cues(
-        media=r"posts?|postagem|publicação|tu[ií]tes?|tweets?|v[ií]deos?|image(?:m|ns)|fotos?|prints?|fio|perfil|a conta"
-        r"|links?|notas?|usuári[oa]s?|manchete|notícia|matéria|fontes?|gráfico|mapa|autora?|ia|montagem",
-        personal=r"eu|me|meus?|minhas?|nós|noss[oa]s?|vocês?|vcs?|te|teu|tua|a gente|sou|estou|tenho|acho|\w{2,}[aei]mos",
-        opinion=r"deveria\w*|vergonha|incrível|absurd[oa]|nojo|idiota\w*|ridícul\w+|melhor|pior|k{3,}|talvez|parece"
-        r"|merda|obrigad[oa]|parabéns|canalha\w*",
-        dangling=r"ess[ae]s?|est[ae]s?|isso|isto|aquel\w+|el[ae]s?|seus?|suas?|e|mas|ou|também|além d\w+|porém|contudo"
-        r"|no entanto|entretanto|porque|que|como|quando|se|assim|portanto|por isso|então|aqui|agora|é|são|foi|era|trata-se"
-        r"|nem|já|tal|amb[oa]s|veja\w*|olha|não (?:é|são|foi|se trata)|tem|está|ou seja|inclusive|o mesmo",
-        pointing=r"[dn]?es[st][ae]s?(?! (?:ano|mês|semana))|[dn]?is[st]o|aqui|acima|abaixo|em questão|citad[oa]s?|del[ae]s?",
+        media=r"posts?|postagem|publicação|tu[ií]tes?|tweets?|v[ií]deos?|image(?:m|ns)|fotos?|prints?|fio"
+        r"|perfil|a conta|links?|notas?|usuári[oa]s?|manchete|notícia|matéria|fontes?|gráfico|mapa|autora?"
+        r"|ia|montagem",
+        personal=r"eu|me|meus?|minhas?|nós|noss[oa]s?|vocês?|vcs?|te|teu|tua|a gente|sou|estou|tenho|acho"
+        r"|\w{2,}[aei]mos",
+        opinion=r"deveria\w*|vergonha|incrível|absurd[oa]|nojo|idiota\w*|ridícul\w+|melhor|pior|k{3,}"
+        r"|talvez|parece|merda|obrigad[oa]|parabéns|canalha\w*",
+        dangling=r"ess[ae]s?|est[ae]s?|isso|isto|aquel\w+|el[ae]s?|seus?|suas?|e|mas|ou|também|além d\w+"
+        r"|porém|contudo|no entanto|entretanto|porque|que|como|quando|se|assim|portanto|por isso|então"
+        r"|aqui|agora|é|são|foi|era|trata-se|nem|já|tal|amb[oa]s|veja\w*|olha|não (?:é|são|foi|se trata)"
+        r"|tem|está|ou seja|inclusive|o mesmo",
+        pointing=r"[dn]?es[st][ae]s?(?! (?:ano|mês|semana))|[dn]?is[st]o|aqui|acima|abaixo|em questão"
+        r"|(?:cit|apresent|mencion)ad[oa]s?|del[ae]s?",
         verdict=r"fals[oa]s?|fake|boato|mentiras?|mente|enganos[oa]|desinforma\w+|desmenti\w+|incorret[oa]"
         r"|não é verdade|sátira|paródia|afirmação|alegação|informação|evidências?|provas|contexto",
-        lead_in=r"urgente|alerta|atenção|exclusivo|oficial|agora|grave|bomba|falso|mentira|não|na verdade|brasil|mundo",
+        lead_in=r"urgente|alerta|atenção|exclusivo|oficial|agora|grave|bomba|falso|mentira|não|na verdade"
+        r"|brasil|mundo",
     ),
     "fr": Cues(
-        media=r"posts?|publication|tweets?|vidéos?|images?|photos?|captures?|extrait|le compte|liens?|notes?"
-        r"|utilisat\w+|titre|l['’]article|sources?|graphique|carte|auteure?|ia|montage|on voit",
+        media=r"posts?|publication|tweets?|vidéos?|images?|photos?|captures?|extrait|le compte|liens?"
+        r"|notes?|utilisat\w+|titre|l['’]article|sources?|graphique|carte|auteure?|ia|montage|on voit",
         personal=r"je|j['’]\w+|me|moi|mon|ma|mes|nous|notre|nos|tu|te|toi|ton|ta|tes|vous|votre|vos|on",
-        opinion=r"devrai\w+|il faut|honte\w*|incroyable|scandale\w*|dégoût\w*|idiot\w*|ridicule|meilleure?s?|pire|mdr"
-        r"|peut-être|semble\w*|merde|merci|bravo",
-        dangling=r"ce|cet|cette|ces|ceci|cela|ça|c['’]\w+|il(?! (?:y|n['’]y|existe|n['’]existe))|elles?|ils|son|sa|ses"
-        r"|leurs?|et|mais|ou|aussi|cependant|pourtant|de plus|en outre|parce|que|qui|comment|quand|si|donc|ainsi|alors"
-        r"|ici|voici|voilà|or|car|pas|celui|celle|ceux|par ailleurs|en revanche",
+        opinion=r"devrai\w+|il faut|honte\w*|incroyable|scandale\w*|dégoût\w*|idiot\w*|ridicule"
+        r"|meilleure?s?|pire|mdr|peut-être|semble\w*|merde|merci|bravo",
+        dangling=r"ce|cet|cette|ces|ceci|cela|ça|c['’]\w+|il(?! (?:y|n['’]y|existe|n['’]existe))|elles?"
+        r"|ils|son|sa|ses|leurs?|et|mais|ou|aussi|cependant|pourtant|de plus|en outre|parce|que|qui"
+        r"|comment|quand|si|donc|ainsi|alors|ici|voici|voilà|or|car|pas|celui|celle|ceux|par ailleurs"
+        r"|en revanche",
         pointing=r"ce(?! qu)|cet|cette(?! (?:année|semaine))|ces|ceci|cela|ça|ici|ci-dess\w+|en question",
-        verdict=r"faux|fausses?|fake|intox|mensong\w+|trompeu\w+|désinformation|démenti\w*|parodi\w+|satir\w+"
-        r"|affirmation|preuves?|contexte|contrairement|rumeurs?",
-        lead_in=r"urgent|alerte(?: info)?|flash(?: info)?|info|exclusif|officiel|dernière minute|faux|non|en réalité"
-        r"|en fait|rappel|pour rappel",
+        verdict=r"faux|fausses?|fake|intox|mensong\w+|trompeu\w+|désinformation|démenti\w*|parodi\w+"
+        r"|satir\w+|affirmation|preuves?|contexte|contrairement|rumeurs?",
+        lead_in=r"urgent|alerte(?: info)?|flash(?: info)?|info|exclusif|officiel|dernière minute|faux|non"
+        r"|en réalité|en fait|rappel|pour rappel",
     ),
     "de": Cues(
-        media=r"posts?|beitrag\w*|tweets?|videos?|bild(?:er)?|fotos?|screenshots?|accounts?|links?|nutzer\w*|quellen?"
-        r"|artikel|grafik|ki",
+        media=r"posts?|beitrag\w*|tweets?|videos?|bild(?:er)?|fotos?|screenshots?|accounts?|links?"
+        r"|nutzer\w*|quellen?|artikel|grafik|ki",
         personal=r"ich|mich|mir|mein\w*|wir|uns|unser\w*|du|dich|dir|dein\w*|euch|euer",
-        opinion=r"sollte\w*|muss|schande|unglaublich|irre|idiot\w*|lächerlich|beste\w*|vielleicht|scheint|danke",
-        dangling=r"dies\w*|das ist|er|sie|sein\w*|ihr\w*|und|aber|oder|auch|jedoch|außerdem|zudem|weil|dass|wie|wenn"
-        r"|also|daher|deshalb|dann|hier|dort|damit|dabei|es handelt",
+        opinion=r"sollte\w*|muss|schande|unglaublich|irre|idiot\w*|lächerlich|beste\w*|vielleicht|scheint"
+        r"|danke",
+        dangling=r"dies\w*|das ist|er|sie|sein\w*|ihr\w*|und|aber|oder|auch|jedoch|außerdem|zudem|weil"
+        r"|dass|wie|wenn|also|daher|deshalb|dann|hier|dort|damit|dabei|es handelt",
         pointing=r"dies\w*|hier|oben|unten",
-        verdict=r"falsch\w*|fake|lüge\w*|irreführend\w*|desinformation|widerlegt|satire|behauptung|belege?|kontext",
+        verdict=r"falsch\w*|fake|lüge\w*|irreführend\w*|desinformation|widerlegt|satire|behauptung|belege?"
+        r"|kontext",
         lead_in=r"eil(?:meldung)?|breaking|achtung|falsch|nein",
     ),
     "ja": Cues(
-        media=r"投稿|ポスト|ツイート|動画|映像|画像|写真|スクショ|アカウント|リンク|ノート|記事|引用|出典|ソース|転載|スパム|生成AI|参照|参考",
+        media=r"投稿|ポスト|ツイート|動画|映像|画像|写真|スクショ|アカウント|リンク|ノート|記事|引用|出典"
+        r"|ソース|転載|スパム|生成AI|参照|参考",
         personal=r"私(?![立有的鉄])|僕|俺|我々|あなた|お前|皆さん|みなさん|ください|下さい|ましょう",
-        opinion=r"べき|と思|思う|ひどい|酷い|最高(?![裁気値額])|最悪|すごい|凄い|やば|ヤバ|[wｗ]{2,}|笑|かもしれ|だろう|でしょう|らしい|ほしい"
-        r"|欲しい|注意|バカ|馬鹿|(?:[ねよなぞわさ]|かな|のか|でしょ|草|っけ|じゃん|やん)[。！!…]*$",
-        dangling=r"彼|また|しかし|でも|そして|だから|なお|ただし?|つまり|さらに|一方|よって|したがって|従って|ちなみに|なので|実際",
-        pointing=r"[こそあ]れ|[こそ]の|[こそ]う(?:した|いう)|あの|こちら|ここ|そこ|上記|下記|以下の|当該|本件|同氏",
-        verdict=r"デマ|誤り|誤情報|虚偽|フェイク|嘘|ウソ|誤解|ミスリード|根拠|事実(?:は|では|無根)|主張|不正確|間違",
+        opinion=r"べき|と思|思う|ひどい|酷い|最高(?![裁気値額])|最悪|すごい|凄い|やば|ヤバ|[wｗ]{2,}|笑"
+        r"|かもしれ|だろう|でしょう|らしい|ほしい|欲しい|注意|バカ|馬鹿|(?:[ねよなぞわさ]|かな|のか|でしょ"
+        r"|草|っけ|じゃん|やん)[。！!…]*$",
+        dangling=r"彼|また|しかし|でも|そして|だから|なお|ただし?|つまり|さらに|一方|よって|したがって"
+        r"|従って|ちなみに|なので|実際",
+        pointing=r"[こそあ]れ|[こそ]の|[こそ]う(?:した|いう)|あの|こちら|ここ|そこ|上記|下記|以下の|当該"
+        r"|本件|同氏",
+        verdict=r"デマ|誤り|誤情報|虚偽|フェイク|嘘|ウソ|誤解|ミスリード|根拠|事実(?:は|では|無根)|主張"
+        r"|不正確|間違",
         lead_in=r"速報|悲報|朗報|緊急",
         predicate=r"[はがを].*(?:[るたすだんいくつぶむう]|[\p{Han}\p{Katakana}ー%％円])[。！!]*$",
         spaced=False,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from factpipe.config import Curation
@@ -17,6 +18,7 @@ from factpipe.vocabulary import Label
 
 _MAX_SENTENCES = 6
 _MIN_CORRECTION = 0.5
+_POST_CHARACTERS = 300
 _DOUBT = 0.3
 # NLI models often call unrelated sentences contradictory, so the embedder must first find them alike.
 _SAME_TOPIC = 0.35
@@ -55,21 +57,32 @@ class ExtractiveCurator:
 
     def draft_claims(self, pairs: Sequence[Pair]) -> list[list[Draft] | Rejection]:
         for language in sorted({pair.language for pair in pairs} - CUES.keys()):
-            log.warning('There are no word lists for "%s", so more of its claims will not stand alone.', language)
+            log.warning(
+                'There are no word lists for "%s", so more of its claims will not stand alone.', language
+            )
         asserted = [_statements(pair.context or "", pair.language) for pair in pairs]
         corrections = [tidy_sentences(pair.text, pair.language) for pair in pairs]
-        nearness = self._nearness([s for a, c in zip(asserted, corrections, strict=True) if a for s in (*a, *c)])
+        posts = [_prose(pair.context or "")[:_POST_CHARACTERS] for pair in pairs]
+        nearness = self._nearness([*posts, *chain(*asserted), *chain(*corrections)])
         refuted = self._refuted(pairs, asserted, corrections, nearness)
-        supported = self._supported(pairs, refuted, nearness)
+        # Many posts put their error in no single sentence, and their notes still correct it in one.
+        errors = [wrong.sentence if wrong else post for wrong, post in zip(refuted, posts, strict=True)]
+        supported = self._supported(pairs, errors, nearness)
 
         model = self.gateway.models[self.settings.nli].model
         results: list[list[Draft] | Rejection] = []
         for pair, options, wrong, right in zip(pairs, asserted, refuted, supported, strict=True):
-            if wrong:
+            if wrong or right:
                 picks: dict[Label, Pick | None] = {"refuted": wrong, "supported": right}
                 results.append(
                     [
-                        Draft(finished(pick.sentence, pair.language), label, "extractive", model, pick.contradiction)
+                        Draft(
+                            finished(pick.sentence, pair.language),
+                            label,
+                            "extractive",
+                            model,
+                            pick.contradiction,
+                        )
                         for label, pick in picks.items()
                         if pick
                     ]
@@ -77,7 +90,9 @@ class ExtractiveCurator:
             elif options:
                 results.append(Rejection("nothing_contradicted"))
             else:
-                flaws = {flaw(s, pair.language) or "" for s in tidy_sentences(pair.context or "", pair.language)}
+                flaws = {
+                    flaw(s, pair.language) or "" for s in tidy_sentences(pair.context or "", pair.language)
+                }
                 results.append(Rejection("no_standalone_sentence", ", ".join(sorted(flaws)) or None))
         return results
 
@@ -91,7 +106,11 @@ class ExtractiveCurator:
         return {pair: reading.contradiction for pair, reading in zip(pairs, readings, strict=True)}
 
     def _refuted(
-        self, pairs: Sequence[Pair], asserted: list[list[str]], corrections: list[list[str]], nearness: Nearness
+        self,
+        pairs: Sequence[Pair],
+        asserted: list[list[str]],
+        corrections: list[list[str]],
+        nearness: Nearness,
     ) -> list[Pick | None]:
         """The whole note is the premise. Its nearest sentence may settle a case that the rest waters down."""
         premises: list[dict[str, list[str]]] = []
@@ -100,26 +119,36 @@ class ExtractiveCurator:
             for sentence in options if own else ():
                 likeness, nearest = max((nearness(sentence, other), other) for other in own)
                 if likeness >= _SAME_TOPIC:
-                    note = " ".join(strip_urls(pair.text).split())
+                    note = _prose(pair.text)
                     premises[-1][sentence] = [note, nearest] if likeness >= _SAME_POINT else [note]
-        scores = self._contradictions([(p, s) for options in premises for s, ps in options.items() for p in ps])
+        scores = self._contradictions(
+            [(p, s) for options in premises for s, ps in options.items() for p in ps]
+        )
         return [
             _best(
-                (Pick(max(scores[p, s] for p in ps), s) for s, ps in options.items() if scores[ps[0], s] > _DOUBT),
+                (
+                    Pick(max(scores[p, s] for p in ps), s)
+                    for s, ps in options.items()
+                    if scores[ps[0], s] > _DOUBT
+                ),
                 self.settings.min_contradiction,
             )
             for options in premises
         ]
 
-    def _supported(self, pairs: Sequence[Pair], refuted: list[Pick | None], nearness: Nearness) -> list[Pick | None]:
+    def _supported(self, pairs: Sequence[Pair], errors: list[str], nearness: Nearness) -> list[Pick | None]:
         options = [
-            [(s, wrong.sentence) for s in _statements(pair.text, pair.language) if nearness(s, wrong.sentence) >= _SAME_TOPIC]
-            if wrong
-            else []
-            for pair, wrong in zip(pairs, refuted, strict=True)
+            [(s, error) for s in _statements(pair.text, pair.language) if nearness(s, error) >= _SAME_TOPIC]
+            for pair, error in zip(pairs, errors, strict=True)
         ]
         scores = self._contradictions([option for own in options for option in own])
-        return [_best((Pick(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options]
+        return [
+            _best((Pick(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options
+        ]
+
+
+def _prose(text: str) -> str:
+    return " ".join(strip_urls(text).split())
 
 
 def _best(picks: Iterable[Pick], minimum: float) -> Pick | None:
@@ -127,4 +156,6 @@ def _best(picks: Iterable[Pick], minimum: float) -> Pick | None:
 
 
 def _statements(text: str, language: str) -> list[str]:
-    return [sentence for sentence in tidy_sentences(text, language) if not flaw(sentence, language)][:_MAX_SENTENCES]
+    return [sentence for sentence in tidy_sentences(text, language) if not flaw(sentence, language)][
+        :_MAX_SENTENCES
+    ]

@@ -10,12 +10,16 @@ from factpipe.text.urls import strip_urls
 from factpipe.text.words import words
 
 _MIN_WORDS, _MAX_WORDS = 6, 60
-_PICTURES = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\ufe0f\u200d\u20e3]+")
-_LEADING_CLUTTER = regex.compile(r"^(?:[\s|:：\-–—>*•※→▶►■●◆]+|\d{1,2}- |@\w+|#\w+\s*[|:\-–—]|【[^】]{0,12}】|\[[^\]]{0,20}\])+")
+_PICTURES = regex.compile(
+    r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\ufe0f\u200b\u200d\u20e3]+"
+)
+_LEADING_CLUTTER = regex.compile(
+    r"^(?:[\s|:：\-–—>*•※→▶►■●◆]+|\d{1,2}- |\p{Lu}{4,}:\s|@\w+|#\w+\s*[|:\-–—]|【[^】]{0,12}】|\[[^\]]{0,20}\])+"
+)
 _TRAILING_CLUTTER = regex.compile(r"(?:\s+#\w+|\s*\[\d+\]|\s|[|→])+$")
 _FINISHED = regex.compile(r"""(?<!\.\.)[.。!！।]["”’»」)]*$""")
 _UNFINISHED = regex.compile(r"(?:[,;:：、(\-–—]|\.\.+|…)\W*$")
-_HEADLINE = regex.compile(r"""[|↓↑]|[:：](?!\d|\s*["“«「])|^(?:No|Yes)\b,? (?:it|they|he|she)\b""")
+_HEADLINE = regex.compile(r"""[|↓↑]|^\D*[:：](?!\s*["“«「])\D*$|^(?:No|Yes)\b,? (?:it|they|he|she)\b""")
 _PAIRS = ("()", "“”", "«»", "「」", "（）", "[]")
 
 

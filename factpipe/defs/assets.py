@@ -2,7 +2,6 @@
 
 import dagster as dg
 
-from factpipe import tables
 from factpipe.defs.materialize import Events, checks_of, materialize
 from factpipe.defs.partitions import by_snapshot, by_snapshot_and_language
 from factpipe.defs.resource import Factpipe
@@ -11,13 +10,15 @@ from factpipe.defs.resource import Factpipe
 @dg.asset(partitions_def=by_snapshot, check_specs=checks_of("raw_archive"), group_name="ingest")
 def raw_archive(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """The source's tables, typed, with the hash of each file."""
-    yield from materialize(context, factpipe, "raw_archive", tables.NOTES)
+    yield from materialize(context, factpipe, "raw_archive")
 
 
-@dg.asset(deps=[raw_archive], partitions_def=by_snapshot, check_specs=checks_of("candidates"), group_name="ingest")
+@dg.asset(
+    deps=[raw_archive], partitions_def=by_snapshot, check_specs=checks_of("candidates"), group_name="ingest"
+)
 def candidates(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """The items that pass the source's selection rules, with their language."""
-    yield from materialize(context, factpipe, "candidates", tables.CANDIDATES)
+    yield from materialize(context, factpipe, "candidates")
 
 
 @dg.asset(
@@ -28,7 +29,7 @@ def candidates(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
 )
 def filtered_pairs(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """Each candidate beside its context, with a domain."""
-    yield from materialize(context, factpipe, "filtered_pairs", tables.PAIRS)
+    yield from materialize(context, factpipe, "filtered_pairs")
 
 
 @dg.asset(
@@ -39,7 +40,7 @@ def filtered_pairs(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Eve
 )
 def extracted_claims(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """Standalone labelled claims, split into train and test."""
-    yield from materialize(context, factpipe, "extracted_claims", tables.CLAIMS)
+    yield from materialize(context, factpipe, "extracted_claims")
 
 
 @dg.asset(
@@ -50,7 +51,7 @@ def extracted_claims(context: dg.AssetExecutionContext, factpipe: Factpipe) -> E
 )
 def evidence_library(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """Dated documents and their search index."""
-    yield from materialize(context, factpipe, "evidence_library", tables.EVIDENCE)
+    yield from materialize(context, factpipe, "evidence_library")
 
 
 @dg.asset(
@@ -61,7 +62,7 @@ def evidence_library(context: dg.AssetExecutionContext, factpipe: Factpipe) -> E
 )
 def model_predictions(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """One row per test claim and system."""
-    yield from materialize(context, factpipe, "model_predictions", tables.PREDICTIONS)
+    yield from materialize(context, factpipe, "model_predictions")
 
 
 @dg.asset(
@@ -72,7 +73,7 @@ def model_predictions(context: dg.AssetExecutionContext, factpipe: Factpipe) -> 
 )
 def contamination_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """One row per test claim, model and metric."""
-    yield from materialize(context, factpipe, "contamination_scores", tables.CONTAMINATION)
+    yield from materialize(context, factpipe, "contamination_scores")
 
 
 @dg.asset(
@@ -83,9 +84,15 @@ def contamination_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) 
 )
 def leaderboards(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """Scores, intervals, tests and the report, over the slices built so far."""
-    yield from materialize(context, factpipe, "leaderboards", tables.LEADERBOARD)
+    yield from materialize(context, factpipe, "leaderboards")
 
 
 SNAPSHOT_ASSETS = [raw_archive, candidates]
-LANGUAGE_ASSETS = [filtered_pairs, extracted_claims, evidence_library, model_predictions, contamination_scores]
+LANGUAGE_ASSETS = [
+    filtered_pairs,
+    extracted_claims,
+    evidence_library,
+    model_predictions,
+    contamination_scores,
+]
 ALL_ASSETS = [*SNAPSHOT_ASSETS, *LANGUAGE_ASSETS, leaderboards]

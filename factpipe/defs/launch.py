@@ -1,6 +1,6 @@
 """Runs jobs in this process, recorded in the home's Dagster instance so that they show in the UI."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ import dagster as dg
 from filelock import FileLock
 
 from factpipe.defs import defs
+from factpipe.defs.assets import LANGUAGE_ASSETS
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
@@ -20,23 +21,22 @@ _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "clas
 
 @dataclass(frozen=True)
 class Finished:
-    rows: dict[str, int]
-    """By asset."""
-    calls: int
-    problems: list[str]
+    calls: int = 0
+    problems: Sequence[str] = ()
 
 
 def needed_for(asset: Asset) -> set[str]:
-    return {key.to_user_string() for key in dg.AssetSelection.assets(asset).upstream().resolve(defs.resolve_asset_graph())}
+    return {
+        key.to_user_string()
+        for key in dg.AssetSelection.assets(asset).upstream().resolve(defs.resolve_asset_graph())
+    }
 
 
 @contextmanager
 def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     # Two first runs at once would both create the instance's tables.
     with FileLock(home.prepare_dagster() / "instance.lock"):
-        instance = dg.DagsterInstance.local_temp(
-            str(home.dagster), overrides={"compute_logs": _NO_CAPTURE}
-        )
+        instance = dg.DagsterInstance.local_temp(str(home.dagster), overrides={"compute_logs": _NO_CAPTURE})
     with instance:
         yield instance
 
@@ -49,15 +49,17 @@ class Launcher:
     config: dict[str, Any]
     """Of the `factpipe` resource."""
 
-    def run(self, job_name: str, language: str | None = None) -> Finished | None:
+    def run(self, job_name: str, language: str | None = None) -> Finished:
         """Runs those of the job's assets that are wanted. A stage's own error is raised as it was."""
         job = defs.resolve_job_def(job_name)
         keys = [key for key in job.asset_layer.executable_asset_keys if key.to_user_string() in self.assets]
         if not keys:
-            return None
+            return Finished()
         self.instance.add_dynamic_partitions(SNAPSHOT, [self.snapshot])
         self.instance.add_dynamic_partitions(LANGUAGE, [language] if language else [])
-        partition = dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language}) if language else self.snapshot
+        partition = (
+            dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language}) if language else self.snapshot
+        )
         try:
             result = job.execute_in_process(
                 {
@@ -72,12 +74,17 @@ class Launcher:
             raise failure.__cause__ if isinstance(failure.__cause__, FactpipeError) else failure from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        made = [event.step_materialization_data.materialization for event in result.get_asset_materialization_events()]
-        numbers: dict[str, dict[str, Any]] = {
-            m.asset_key.to_user_string(): {name: value.value for name, value in m.metadata.items()} for m in made
-        }
+        made = [
+            event.step_materialization_data.materialization
+            for event in result.get_asset_materialization_events()
+        ]
         return Finished(
-            {asset: values["dagster/row_count"] for asset, values in numbers.items()},
-            sum(values["model calls"] for values in numbers.values()),
+            sum(int(str(materialization.metadata["model calls"].value)) for materialization in made),
             [check.description or "" for check in result.get_asset_check_evaluations() if not check.passed],
         )
+
+    def has_recorded(self, language: str) -> bool:
+        """Whether the UI already shows this language's assets as materialized."""
+        partition = dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language})
+        keys = [asset.key for asset in LANGUAGE_ASSETS if asset.key.to_user_string() in self.assets]
+        return all(partition in self.instance.get_materialized_partitions(key) for key in keys)

@@ -11,7 +11,7 @@ from factpipe.errors import FactpipeError
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import Built
 from factpipe.stages.run import build_asset
-from factpipe.tables import TABLES, Table
+from factpipe.tables import MAIN_TABLES, TABLES, Table
 from factpipe.vocabulary import Asset
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.validation import InvalidSliceError
@@ -34,8 +34,7 @@ def checks_of(asset: Asset) -> list[dg.AssetCheckSpec]:
     return [dg.AssetCheckSpec(name, asset=asset, description=CHECKS[name]) for name in names]
 
 
-def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: Asset, shown: Table[Any]) -> Events:
-    """`shown` is the table whose rows are counted and previewed."""
+def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: Asset) -> Events:
     try:
         project, scope = factpipe.project(), factpipe.scope(context)
         built = build_asset(project, asset, scope)
@@ -46,6 +45,7 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
 
     if asset == "candidates":
         context.instance.add_dynamic_partitions(LANGUAGE, chosen_languages(project.config, built.entries[0]))
+    shown = MAIN_TABLES[asset]
     counts = {name: sum(entry.rows(name) for entry in built.entries) for name in TABLES}
     metadata: dict[str, Any] = {
         "dagster/row_count": counts[shown.name],
@@ -58,7 +58,9 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
     if asset == "leaderboards":
         metadata["report"] = dg.MetadataValue.path(project.home.report(scope.snapshot))
     results = _check_results(built, counts["dropped"])
-    yield dg.MaterializeResult(metadata=metadata, check_results=[results[spec.name] for spec in checks_of(asset)])
+    yield dg.MaterializeResult(
+        metadata=metadata, check_results=[results[spec.name] for spec in checks_of(asset)]
+    )
 
 
 def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]:
@@ -66,7 +68,9 @@ def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]
     entries = built.entries
     results = [
         dg.AssetCheckResult(
-            check_name="schema", passed=True, metadata={"expectations met": sum(e.expectations for e in entries)}
+            check_name="schema",
+            passed=True,
+            metadata={"expectations met": sum(e.expectations for e in entries)},
         ),
         dg.AssetCheckResult(
             check_name="rows_accounted_for",
@@ -74,7 +78,9 @@ def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]
             metadata={"rows in": sum(entry.rows_in or 0 for entry in entries), "dropped": dropped},
         ),
         dg.AssetCheckResult(
-            check_name="calls_succeeded", passed=not built.problems, description="\n".join(built.problems) or None
+            check_name="calls_succeeded",
+            passed=not built.problems,
+            description="\n".join(built.problems) or None,
         ),
     ]
     return {result.check_name or "": result for result in results}

@@ -9,7 +9,7 @@ from tantivy import Occur, Query
 
 from factpipe.records import Document
 from factpipe.text.urls import strip_urls
-from factpipe.text.words import words
+from factpipe.text.words import search_terms
 
 _FIRST_PAGE = 16
 
@@ -32,7 +32,7 @@ def build_index(documents: Iterable[Document], folder: Path) -> None:
     writer = tantivy.Index(_schema(), str(folder)).writer(num_threads=1)
     for row, document in enumerate(documents):
         entry = tantivy.Document()
-        entry.add_text("words", " ".join(words(strip_urls(document.text))))
+        entry.add_text("words", " ".join(search_terms(strip_urls(document.text))))
         entry.add_integer("row", row)
         if document.known_by:
             entry.add_integer("known_by", _microseconds(document.known_by))
@@ -50,7 +50,7 @@ class Bm25Index:
         """Rows, best first, for as long as the caller reads on. Undated and later documents never match."""
         terms = [
             (Occur.Should, Query.term_query(self._schema, "words", word, index_option="freq"))
-            for word in dict.fromkeys(words(text))
+            for word in dict.fromkeys(search_terms(text))
         ]
         in_time = Query.range_query(
             self._schema, "known_by", tantivy.FieldType.Integer, -(2**62), _microseconds(known_by)

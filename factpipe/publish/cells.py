@@ -14,7 +14,11 @@ def with_interval(value: float, low: float, high: float) -> str:
 def rank(score: Score) -> str:
     if score.rank is None:
         return "–"
-    return str(score.rank) if score.rank_low == score.rank_high else f"{score.rank} ({score.rank_low}–{score.rank_high})"
+    return (
+        str(score.rank)
+        if score.rank_low == score.rank_high
+        else f"{score.rank} ({score.rank_low}–{score.rank_high})"
+    )
 
 
 def failures(score: Score) -> str:

@@ -32,7 +32,8 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
     board = entries[-1]
     with connect_to([(store, entries)]) as database:
         funnel, benchmark, labellers = (
-            database.sql(query).pl().to_dicts() for query in ("FROM funnel", sql("report/benchmark"), sql("report/labellers"))
+            database.sql(query).pl().to_dicts()
+            for query in ("FROM funnel", sql("report/benchmark"), sql("report/labellers"))
         )
     scores, rates = store.read(LEADERBOARD, board), store.read(RATES, board)
     kept = {row["stage"]: row["items"] for row in funnel if row["fate"] == "kept"}
@@ -41,10 +42,16 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
         board=board,
         version=__version__,
         config=config,
-        tracks=[_track([s for s in scores if s.track == track]) for track in dict.fromkeys(s.track for s in scores)],
-        tests=[t for t in store.read(PAIRED_TESTS, board) if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)],
+        tracks=[
+            _track([s for s in scores if s.track == track])
+            for track in dict.fromkeys(s.track for s in scores)
+        ],
+        tests=[
+            t for t in store.read(PAIRED_TESTS, board) if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)
+        ],
         rates=rates,
-        threshold_chart=any(rate.n for rate in rates) and charts.threshold_chart(store.read(CONTAMINATION, *entries), rates),
+        threshold_chart=any(rate.n for rate in rates)
+        and charts.threshold_chart(store.read(CONTAMINATION, *entries), rates),
         funnel=funnel,
         funnel_chart=charts.funnel_chart(kept),
         benchmark=benchmark,

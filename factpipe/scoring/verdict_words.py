@@ -42,6 +42,7 @@ MARKER = (
 # What stands between the start of a clause and the verdict in "the claim is false".
 CLAIM_IS = (
     "(?:(?:the|this|that|your) (?:claim|statement|assertion)|this|that) (?:is(?: therefore| thus)?|was) "
+    "|^it is "
     "|(?:the |my )?(?:final )?(?:answer|verdict) is "
     "|(?:la|esta) (?:afirmación|declaración) (?:es |(?=no es ))"
     "|(?:a|esta|essa) (?:afirmação|alegação|declaração) (?:é |(?=não é ))"

@@ -40,12 +40,19 @@ def land_archive(project: Project, scope: Scope) -> Built:
     if stored and stored.recipe == job.recipe:
         return Built([stored])
     if stored and stored.facts["path"] != str(path):
-        log.warning('The snapshot "%s" came from %s, and now comes from %s.', scope.snapshot, stored.facts["path"], path)
+        log.warning(
+            'The snapshot "%s" came from %s, and now comes from %s.',
+            scope.snapshot,
+            stored.facts["path"],
+            path,
+        )
 
     with project.home.scratch() as scratch:
         landed = source.land(roles, Staging(scope.snapshot, scratch), project.config.reading)
         land_evidence(roles["evidence"], project.config.reading, landed)
-        kept = sum(pq.read_metadata(r).num_rows if isinstance(r, Path) else len(r) for r in landed.tables.values())
+        kept = sum(
+            pq.read_metadata(r).num_rows if isinstance(r, Path) else len(r) for r in landed.tables.values()
+        )
         output = Output(
             {**landed.tables, ARCHIVE_FILES: files, DROPPED: landed.dropped},
             rows_in=landed.rows_read,

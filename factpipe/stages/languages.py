@@ -1,6 +1,6 @@
 """Runs the assets that are built per language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from factpipe.errors import InputError, suggest
 from factpipe.project import Project
@@ -44,6 +44,21 @@ def wanted_by(project: Project, scope: Scope) -> Callable[[SliceKey], bool]:
     return lambda key: key.domain in (None, *domains) and (key.part is None or key.part in parts[key.asset])
 
 
+def _is_due(survey: Survey, key: SliceKey) -> bool:
+    return key not in survey.current or survey.current[key].failures > 0
+
+
+def is_up_to_date(project: Project, scope: Scope, assets: Collection[str]) -> bool:
+    """The first slice that is due always has current inputs, so it is among those planned."""
+    assert scope.language
+    store, wanted = SnapshotStore(project.home, scope.snapshot), wanted_by(project, scope)
+    last = [step.asset for step in STEPS if step.asset in assets][-1]
+    survey = survey_language(project, store, store.manifest(), scope.language, last)
+    return not any(
+        job.key.asset in assets and wanted(job.key) and _is_due(survey, job.key) for job in survey.planned
+    )
+
+
 def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
     assert scope.language
     store, wanted = SnapshotStore(project.home, scope.snapshot), wanted_by(project, scope)
@@ -51,16 +66,14 @@ def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
     for step in (step for step in STEPS if step.asset == asset):
         survey = survey_language(project, store, store.manifest(), scope.language, asset)
         _require_inputs(survey, asset, scope)
-        due = [
-            job
-            for job in step.plan(survey)
-            if wanted(job.key) and (job.key not in survey.current or survey.current[job.key].failures)
-        ]
+        due = [job for job in step.plan(survey) if wanted(job.key) and _is_due(survey, job.key)]
         for job, output in step.build(survey, due) if due else ():
             survey.current[job.key] = store.publish(*job, output)
             rebuilt += 1
     entries = [entry for key, entry in survey.current.items() if key.asset == asset and wanted(key)]
-    problems = [f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in entries if e.failures]
+    problems = [
+        f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in entries if e.failures
+    ]
     return Built(entries, rebuilt, problems)
 
 
@@ -72,5 +85,7 @@ def _require_inputs(survey: Survey, asset: Asset, scope: Scope) -> None:
             survey.need("filtered_pairs", domain)
         if asset in ("model_predictions", "contamination_scores"):
             survey.need("extracted_claims", domain)
-    if asset == "model_predictions" and any(project.systems[s].needs_evidence for s in chosen_systems(project, scope)):
+    if asset == "model_predictions" and any(
+        project.systems[s].needs_evidence for s in chosen_systems(project, scope)
+    ):
         survey.need("evidence_library")

@@ -40,5 +40,7 @@ def run_baseline(baseline: Baseline, claims: Sequence[Example]) -> dict[str, Ans
     for seen, unseen in rounds:
         if unseen:
             verdicts = baseline.fit_predict([(c.text, c.label) for c in seen], [c.text for c in unseen])
-            answers |= {claim.claim_id: Answer(verdict) for claim, verdict in zip(unseen, verdicts, strict=True)}
+            answers |= {
+                claim.claim_id: Answer(verdict) for claim, verdict in zip(unseen, verdicts, strict=True)
+            }
     return answers

@@ -12,6 +12,7 @@ _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}ー々"
 _CJK_RUN = regex.compile(f"[{_CJK}]+")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _OTHER_UNSPACED_RUN = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
+_HAN_PAIR = regex.compile(r"\p{Han}{2}")
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
 
 
@@ -51,3 +52,9 @@ def words(text: str) -> list[str]:
     if not text.isascii():
         text = _OTHER_UNSPACED_RUN.sub(_as_letter_pairs, segmented(unicodedata.normalize("NFKC", text)))
     return list(_WORD.findall(text.casefold()))
+
+
+def search_terms(text: str) -> list[str]:
+    """Words, and pairs of Han characters too, since a segmenter may cut a short query differently."""
+    pairs = _HAN_PAIR.findall(text, overlapped=True) if not text.isascii() else []
+    return [*words(text), *pairs]

@@ -89,7 +89,9 @@ class SnapshotStore:
             expectations = sum(validate(table, path) for table, path in staged.items() if path)
             tables = {
                 table.name: StoredTable(
-                    file=self._keep(path, key, f"{table.name}-{hash_file(path)[:20]}.parquet") if path else None,
+                    file=self._keep(path, key, f"{table.name}-{hash_file(path)[:20]}.parquet")
+                    if path
+                    else None,
                     rows=counts[table],
                 )
                 for table, path in staged.items()

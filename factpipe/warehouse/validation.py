@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 from factpipe.errors import FactpipeError
 from factpipe.tables import Table
 
-_ROWS_AT_ONCE = 1_000_000
 # A Great Expectations context keeps the batch under validation in shared state.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -38,22 +37,31 @@ def validate(table: Table[Any], path: Path) -> int:
     expectations = _expectations(table, without_nulls=_columns_without_nulls(file))
     if not expectations:
         return 0
-    columns = sorted({expectation.column for expectation in expectations})
+    rows = _telling_rows(table, path, {expectation.column for expectation in expectations})
     with _ONE_AT_A_TIME:
         import great_expectations as gx
 
-        batches = _batch_definition()
-        suite = gx.ExpectationSuite(table.name, expectations)
-        for chunk in file.iter_batches(_ROWS_AT_ONCE, columns=columns):
-            batch = batches.get_batch({"dataframe": chunk.to_pandas()})
-            failures = [_describe(result) for result in batch.validate(suite).results if not result.success]
-            if failures:
-                raise InvalidSliceError("schema", f"{table.name} failed validation: {'; '.join(failures)}.")
+        batch = _batch_definition().get_batch({"dataframe": rows.to_pandas()})
+        results = batch.validate(gx.ExpectationSuite(table.name, expectations)).results
+    if failures := [_describe(result) for result in results if not result.success]:
+        raise InvalidSliceError("schema", f"{table.name} failed validation: {'; '.join(failures)}.")
     return len(expectations)
 
 
+def _telling_rows(table: Table[Any], path: Path, names: set[str]) -> pl.DataFrame:
+    """The distinct rows, with free text cut to the length that its rules look at. Millions become a few."""
+    columns = [
+        pl.col(column.name).str.head(column.rules.get("minLength", 0))
+        if column.dtype == pl.String and "enum" not in column.rules
+        else pl.col(column.name)
+        for column in table.columns
+        if column.name in names
+    ]
+    return pl.scan_parquet(path, glob=False).select(columns).unique().collect(engine="streaming")
+
+
 def _check_key(table: Table[Any], path: Path) -> None:
-    """Outside the suite, which sees one chunk at a time."""
+    """Outside the suite, which sees only distinct rows."""
     if not table.key:
         return
     keys = pl.scan_parquet(path, glob=False).select(pl.struct(table.key).alias("key"))
@@ -85,7 +93,9 @@ def _expectations(table: Table[Any], without_nulls: set[str]) -> list[Any]:
             bounds = {"min_value": rules["minimum"], "max_value": rules.get("maximum")}
             expectations.append(gxe.ExpectColumnValuesToBeBetween(column=name, **bounds))
         if "minLength" in rules:
-            expectations.append(gxe.ExpectColumnValueLengthsToBeBetween(column=name, min_value=rules["minLength"]))
+            expectations.append(
+                gxe.ExpectColumnValueLengthsToBeBetween(column=name, min_value=rules["minLength"])
+            )
     return expectations
 
 

@@ -82,7 +82,7 @@ def _read_row(
     literal = line.split(header.delimiter)
     if '"' not in line:
         return literal, 1
-    if header.delimiter == "\t" and len(literal) == header.width and not _opens_quote(literal[-1]):
+    if header.delimiter == "\t" and len(literal) == header.width and not any(map(_opens_quote, literal)):
         return [unquoted(field, header) for field in literal], 1
 
     def continued() -> Iterator[str]:

@@ -34,7 +34,11 @@ def listed_objects(value: Any) -> Iterable[Any]:
 
 
 def read_rows(
-    file: DataFile, columns: Columns, encoding: str | None, breakage: Breakage, unwrap: Unwrap = listed_objects
+    file: DataFile,
+    columns: Columns,
+    encoding: str | None,
+    breakage: Breakage,
+    unwrap: Unwrap = listed_objects,
 ) -> Iterator[Row]:
     """The format is told from the content, not from the name."""
     magic = file.head(4)
@@ -103,7 +107,10 @@ def _json_values(file: DataFile, encoding: str, breakage: Breakage) -> Iterator[
             breakage.add(f"line {number}", "it holds bytes that are not text in the file's encoding")
         elif line.strip():
             try:
-                yield f"line {number}", json.loads(line.lstrip("\ufeff"), object_pairs_hook=_without_repeats(file))
+                yield (
+                    f"line {number}",
+                    json.loads(line.lstrip("\ufeff"), object_pairs_hook=_without_repeats(file)),
+                )
             except (json.JSONDecodeError, RecursionError) as error:
                 breakage.add(f"line {number}", f"it is not valid JSON ({getattr(error, 'msg', 'too deep')})")
 

@@ -126,7 +126,9 @@ def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, breakage: Breakage) -> 
         # X gives -1 as the post of a note whose post is gone.
         sound = block[column].str.contains(r"^\d{1,19}$" if column == "note_id" else r"^(\d{1,19}|-1)$")
         odd, block = block.filter(~sound), block.filter(sound)
-        for line, value in odd.filter(pl.col(column).str.contains(ROUNDED_ID)).select(LINE, column).iter_rows():
+        for line, value in (
+            odd.filter(pl.col(column).str.contains(ROUNDED_ID)).select(LINE, column).iter_rows()
+        ):
             raise lost_digits(f"{breakage.file}, line {line}", name, value)
         if all_rounded(block[column]):
             raise lost_digits(f"{breakage.file}, line {block[LINE][0]}", name, block[column][0])

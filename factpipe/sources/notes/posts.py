@@ -45,7 +45,7 @@ def posts_in(value: Any) -> Iterable[Any]:
 def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) -> Landed:
     landed = Landed()
     with TableWriter(POSTS, staging.snapshot, staging.folder / "posts.parquet") as writer:
-        for file in files:
+        for file in (file for file in files if file.head().strip()):
             breakage, before = Breakage(file), writer.rows
             posts = _read_posts(file, reading, breakage)
             while len(frame := POSTS.frame(islice(posts, _POSTS_AT_ONCE))):
@@ -54,8 +54,10 @@ def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) ->
                 writer.write(frame)
             breakage.settle(writer.rows - before)
             landed.drop_broken(breakage, "broken_post_row")
-    if not files:
-        log.warning("There is no posts file beside the notes (such as posts.jsonl), so no note can be paired.")
+    if not writer.rows:
+        log.warning(
+            "There are no posts beside the notes (such as in posts.jsonl), so no note can be paired."
+        )
     landed.rows_read += writer.rows
     landed.tables[POSTS], repeats = drop_repeats(POSTS, writer.path, "duplicate_post_row", None)
     landed.dropped += repeats

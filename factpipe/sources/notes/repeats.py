@@ -10,7 +10,9 @@ from factpipe.records import Dropped
 from factpipe.tables import Table
 
 
-def drop_repeats(table: Table[Any], path: Path, reason: str, newest_by: str | None) -> tuple[Path, list[Dropped]]:
+def drop_repeats(
+    table: Table[Any], path: Path, reason: str, newest_by: str | None
+) -> tuple[Path, list[Dropped]]:
     (key,) = table.key
     rows = pl.scan_parquet(path, glob=False)
     numbers = rows.select(pl.col(key).cast(pl.UInt64)).collect(engine="streaming").to_series().sort()

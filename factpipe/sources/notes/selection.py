@@ -26,14 +26,18 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
     with open_duckdb(memory_limit="300MB", temp_directory=str(staging.folder / "spill")) as database:
         database.execute("SET preserve_insertion_order = false")
         for table in (NOTES, NOTE_STATUSES):
-            database.execute(f"CREATE VIEW {table.name} AS {select_from_files(table, store.files(table, [raw]))}")
+            database.execute(
+                f"CREATE VIEW {table.name} AS {select_from_files(table, store.files(table, [raw]))}"
+            )
         rules = {
             "require_locked": selection.require_locked,
             "min_status_days": selection.min_status_days,
             "archive_time": database.execute("SELECT max(created_at) FROM notes").fetchall()[0][0],
         }
         database.execute(f"CREATE TABLE helpful AS {sql('notes/helpful')}", window | rules)
-        database.execute(f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)", window | {"path": str(rejected)})
+        database.execute(
+            f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)", window | {"path": str(rejected)}
+        )
         chosen = database.sql(sql("notes/chosen")).pl()
     return Selected(_candidates(chosen), pl.scan_parquet(rejected, glob=False), raw.rows(NOTES.name))
 

@@ -1,0 +1,30 @@
+from factpipe.config import Config
+from factpipe.project import Project
+from factpipe.sources.claims_table import OwnClaim
+from factpipe.systems.fitting import run_baseline
+
+
+def verdicts(cli, name, rows):
+    claims = [
+        OwnClaim(str(i), text, label, "en", "other", *rest) for i, (text, label, *rest) in enumerate(rows)
+    ]
+    answers = run_baseline(Project(cli.home, Config()).systems[name], claims)
+    return [answers[claim.claim_id].verdict for claim in claims if claim.split == "test"]
+
+
+def test_majority_comes_from_train_and_not_from_test(cli):
+    rows = [("a", "supported", "train", "1"), ("b", "refuted", "test", "2"), ("c", "refuted", "test", "3")]
+    assert verdicts(cli, "majority", rows) == ["supported", "supported"]
+
+
+def test_wording_only_finds_a_giveaway_word(cli):
+    rows = [(f"item {n} {word}", label, "train" if n < 8 else "test", str(n)) for n in range(10)
+            for word, label in (("shocking", "refuted"), ("reportedly", "supported"))]  # fmt: skip
+    assert verdicts(cli, "wording-only", rows) == ["refuted", "supported"] * 2
+
+
+def test_without_train_no_claim_is_judged_by_a_fit_that_saw_its_cluster(cli):
+    rows = [("same words", "supported", "test", "big")] * 9 + [
+        (f"x{n}", "refuted", "test", str(n)) for n in range(4)
+    ]
+    assert verdicts(cli, "majority", rows) == ["refuted"] * 9 + ["supported"] * 4
