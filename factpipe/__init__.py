@@ -10,15 +10,7 @@ if TYPE_CHECKING:
     from factpipe.scoring.verdicts import parse_verdict
 
 __version__ = "0.1.0"
-__all__ = [
-    "Comparison",
-    "FactpipeError",
-    "InputError",
-    "compare",
-    "contamination_score",
-    "meteor",
-    "parse_verdict",
-]
+__all__ = ["Comparison", "FactpipeError", "InputError", "compare", "contamination_score", "meteor", "parse_verdict"]
 
 # Imported on first use, so that `factpipe --help` does not wait for NumPy and NLTK.
 _MODULES = {

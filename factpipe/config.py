@@ -143,9 +143,7 @@ KEYLESS_SYSTEMS = {
 
 
 class Config(Settings):
-    languages: (
-        Annotated[list[Annotated[str, AfterValidator(checked_language)]], Field(min_length=1)] | None
-    ) = None
+    languages: Annotated[list[Annotated[str, AfterValidator(checked_language)]], Field(min_length=1)] | None = None
     """Default: the snapshot's five largest."""
     domains: Annotated[list[Domain], Field(min_length=1)] = list(DOMAINS)
     seed: Annotated[int, Field(ge=0, strict=True)] = 0

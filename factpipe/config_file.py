@@ -61,11 +61,6 @@ def _advice(location: Sequence[str]) -> str:
         return "It belongs at the top of the file, above the first [section]."
     for other, field in Config.model_fields.items():
         kind = field.annotation
-        if (
-            not parents
-            and isinstance(kind, type)
-            and issubclass(kind, BaseModel)
-            and name in kind.model_fields
-        ):
+        if not parents and isinstance(kind, type) and issubclass(kind, BaseModel) and name in kind.model_fields:
             return f"It belongs under [{other}]."
     return suggest(name, section.model_fields)

@@ -59,6 +59,4 @@ class Project:
         """The models whose contamination is measured when these systems are evaluated."""
         if self.config.contamination.models is not None:
             return self.config.contamination.models
-        return sorted(
-            {self.systems[name].model for name in systems if self.systems[name].model_role == "generator"}
-        )
+        return sorted({self.systems[name].model for name in systems if self.systems[name].model_role == "generator"})

@@ -79,9 +79,7 @@ MATCHES = Table("contamination_matches", records.EvidenceMatch, ())
 STANDINGS = Table("contamination_flags", records.ClaimStanding, ("claim_id", "model"))
 RATES = Table("contamination_rates", records.ContaminationRate, ("model", "metric"))
 LEADERBOARD = Table("leaderboard", records.Score, ("system", "language", "domain", "subset"))
-PAIRED_TESTS = Table(
-    "paired_tests", records.PairedTest, ("system_a", "system_b", "language", "domain", "subset")
-)
+PAIRED_TESTS = Table("paired_tests", records.PairedTest, ("system_a", "system_b", "language", "domain", "subset"))
 
 MAIN_TABLES: dict[Asset, Table[Any]] = {
     "raw_archive": NOTES,
@@ -95,6 +93,4 @@ MAIN_TABLES: dict[Asset, Table[Any]] = {
 }
 """The table whose rows stand for each asset in counts and previews."""
 
-TABLES: dict[str, Table[Any]] = {
-    table.name: table for table in list(globals().values()) if isinstance(table, Table)
-}
+TABLES: dict[str, Table[Any]] = {table.name: table for table in list(globals().values()) if isinstance(table, Table)}

@@ -61,9 +61,7 @@ def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: 
         print_leaderboard(name, board.scores)
         print_paired_tests(board.tests)
     else:
-        print_rows(
-            ["snapshot", *LEADERBOARD.schema], [(name, *dict(row).values()) for row in board.scores], output
-        )
+        print_rows(["snapshot", *LEADERBOARD.schema], [(name, *dict(row).values()) for row in board.scores], output)
 
 
 @click.command()

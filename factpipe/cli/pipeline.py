@@ -59,9 +59,7 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
         _print_results(store)
     else:
         rows = _row_counts(store, assets).items()
-        print_table(
-            ["asset", "language", "rows"], [(asset, language or ALL, n) for (asset, language), n in rows]
-        )
+        print_table(["asset", "language", "rows"], [(asset, language or ALL, n) for (asset, language), n in rows])
     if problems := [problem for run in runs for problem in run.problems]:
         raise FactpipeError("\n".join([*problems, "Run the same command again to retry what failed."]))
 

@@ -17,9 +17,7 @@ DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
 @click.option("--language", "languages", metavar="L", multiple=True, help="Default: the five largest.")
 @click.option("--domain", "domains", metavar="D", multiple=True, help="Default: all.")
 @click.option("--system", "systems", metavar="S", multiple=True, help="The baselines always run.")
-@click.option(
-    "--until", type=click.Choice(ASSETS), default="leaderboards", help="Run this asset and what it needs."
-)
+@click.option("--until", type=click.Choice(ASSETS), default="leaderboards", help="Run this asset and what it needs.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Sample N candidates per language.")
 @home_option
 def run(

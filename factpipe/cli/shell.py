@@ -1,6 +1,8 @@
 """What every command shares: the home, logging, and errors without tracebacks."""
 
+import atexit
 import errno
+import gc
 import logging
 import sys
 from typing import Any
@@ -37,9 +39,7 @@ class _ToStderr(logging.Handler):
         from factpipe.publish.terminal import printable
 
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        stderr.print(
-            prefix + printable(record.getMessage()), soft_wrap=True, style="yellow" if prefix else None
-        )
+        stderr.print(prefix + printable(record.getMessage()), soft_wrap=True, style="yellow" if prefix else None)
 
 
 class Shell(click.Group):
@@ -47,6 +47,9 @@ class Shell(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # The libraries create millions of lasting objects, and scanning them adds seconds to each start and exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         log, handler = logging.getLogger("factpipe"), _ToStderr()
         log.setLevel(logging.INFO)
         log.addHandler(handler)

@@ -29,9 +29,7 @@ def meteor(reference: str, candidate: str) -> float:
 
 
 def contamination_score(
-    oracle: Iterable[str] | str,
-    generated: Iterable[str] | str,
-    metric: str | Callable[[str, str], float] = "meteor",
+    oracle: Iterable[str] | str, generated: Iterable[str] | str, metric: str | Callable[[str, str], float] = "meteor"
 ) -> float:
     """The largest one-to-one sum of similarities between two sets of sentences, over the oracle's size.
 
@@ -53,7 +51,5 @@ def _metric(name: str) -> Metric:
     config = load_config(home.config)
     embedders = {f"cosine-{model}": model for model in config.models}
     if name not in embedders:
-        raise InputError(
-            f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", *embedders])}'
-        )
+        raise InputError(f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", *embedders])}')
     return CosineMetric(embedders[name], Gateway(home, config.models))

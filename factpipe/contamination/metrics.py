@@ -41,9 +41,7 @@ def meteor_with(wordnet: Path | None) -> "Meteor":
 
 def pairwise(similarity: Callable[[str, str], float], sets: EvidenceSets) -> Floats:
     oracle, generated = sets
-    return np.array([[similarity(e, g) for g in generated] for e in oracle]).reshape(
-        len(oracle), len(generated)
-    )
+    return np.array([[similarity(e, g) for g in generated] for e in oracle]).reshape(len(oracle), len(generated))
 
 
 @dataclass(frozen=True)

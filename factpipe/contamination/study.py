@@ -69,9 +69,7 @@ def measure(
     asked = [subject.claim for subject in subjects if oracles[subject.claim.claim_id]]
     requests = [Request.of(prompt.render(claim=claim.text), max_tokens=max_tokens) for claim in asked]
     responses = gateway.generate(model, requests, f"Articles by {model}")
-    articles = {
-        c.claim_id: _article(c, model, response) for c, response in zip(asked, responses, strict=True)
-    }
+    articles = {c.claim_id: _article(c, model, response) for c, response in zip(asked, responses, strict=True)}
     generated = {
         claim.claim_id: extract_evidence(articles[claim.claim_id].text, claim.text)
         for claim in asked

@@ -64,10 +64,7 @@ def _unpack(zipped: bytes) -> bool:
     target = _own_copy()
     try:
         target.mkdir(parents=True, exist_ok=True)
-        with (
-            zipfile.ZipFile(io.BytesIO(zipped)) as archive,
-            tempfile.TemporaryDirectory(dir=target) as drafts,
-        ):
+        with zipfile.ZipFile(io.BytesIO(zipped)) as archive, tempfile.TemporaryDirectory(dir=target) as drafts:
             for name in _FILES:
                 draft = Path(drafts, name)
                 draft.write_bytes(archive.read(f"wordnet/{name}"))

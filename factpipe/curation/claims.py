@@ -35,9 +35,7 @@ def assemble_claims(
         seen.update(new)
         kept += [(pair, draft) for draft in new.values()]
         if not new:
-            dropped.append(
-                _dropped(pair, Rejection("duplicate_claims" if undisputed else "conflicting_labels"))
-            )
+            dropped.append(_dropped(pair, Rejection("duplicate_claims" if undisputed else "conflicting_labels")))
 
     clusters = _clusters(kept)
     # A cluster is named after its oldest pair and takes that pair's date.

@@ -57,9 +57,7 @@ class ExtractiveCurator:
 
     def draft_claims(self, pairs: Sequence[Pair]) -> list[list[Draft] | Rejection]:
         for language in sorted({pair.language for pair in pairs} - CUES.keys()):
-            log.warning(
-                'There are no word lists for "%s", so more of its claims will not stand alone.', language
-            )
+            log.warning('There are no word lists for "%s", so more of its claims will not stand alone.', language)
         asserted = [_statements(pair.context or "", pair.language) for pair in pairs]
         corrections = [tidy_sentences(pair.text, pair.language) for pair in pairs]
         posts = [_prose(pair.context or "")[:_POST_CHARACTERS] for pair in pairs]
@@ -76,13 +74,7 @@ class ExtractiveCurator:
                 picks: dict[Label, Pick | None] = {"refuted": wrong, "supported": right}
                 results.append(
                     [
-                        Draft(
-                            finished(pick.sentence, pair.language),
-                            label,
-                            "extractive",
-                            model,
-                            pick.contradiction,
-                        )
+                        Draft(finished(pick.sentence, pair.language), label, "extractive", model, pick.contradiction)
                         for label, pick in picks.items()
                         if pick
                     ]
@@ -90,9 +82,7 @@ class ExtractiveCurator:
             elif options:
                 results.append(Rejection("nothing_contradicted"))
             else:
-                flaws = {
-                    flaw(s, pair.language) or "" for s in tidy_sentences(pair.context or "", pair.language)
-                }
+                flaws = {flaw(s, pair.language) or "" for s in tidy_sentences(pair.context or "", pair.language)}
                 results.append(Rejection("no_standalone_sentence", ", ".join(sorted(flaws)) or None))
         return results
 
@@ -106,11 +96,7 @@ class ExtractiveCurator:
         return {pair: reading.contradiction for pair, reading in zip(pairs, readings, strict=True)}
 
     def _refuted(
-        self,
-        pairs: Sequence[Pair],
-        asserted: list[list[str]],
-        corrections: list[list[str]],
-        nearness: Nearness,
+        self, pairs: Sequence[Pair], asserted: list[list[str]], corrections: list[list[str]], nearness: Nearness
     ) -> list[Pick | None]:
         """The whole note is the premise. Its nearest sentence may settle a case that the rest waters down."""
         premises: list[dict[str, list[str]]] = []
@@ -121,16 +107,10 @@ class ExtractiveCurator:
                 if likeness >= _SAME_TOPIC:
                     note = _prose(pair.text)
                     premises[-1][sentence] = [note, nearest] if likeness >= _SAME_POINT else [note]
-        scores = self._contradictions(
-            [(p, s) for options in premises for s, ps in options.items() for p in ps]
-        )
+        scores = self._contradictions([(p, s) for options in premises for s, ps in options.items() for p in ps])
         return [
             _best(
-                (
-                    Pick(max(scores[p, s] for p in ps), s)
-                    for s, ps in options.items()
-                    if scores[ps[0], s] > _DOUBT
-                ),
+                (Pick(max(scores[p, s] for p in ps), s) for s, ps in options.items() if scores[ps[0], s] > _DOUBT),
                 self.settings.min_contradiction,
             )
             for options in premises
@@ -142,9 +122,7 @@ class ExtractiveCurator:
             for pair, error in zip(pairs, errors, strict=True)
         ]
         scores = self._contradictions([option for own in options for option in own])
-        return [
-            _best((Pick(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options
-        ]
+        return [_best((Pick(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options]
 
 
 def _prose(text: str) -> str:
@@ -156,6 +134,4 @@ def _best(picks: Iterable[Pick], minimum: float) -> Pick | None:
 
 
 def _statements(text: str, language: str) -> list[str]:
-    return [sentence for sentence in tidy_sentences(text, language) if not flaw(sentence, language)][
-        :_MAX_SENTENCES
-    ]
+    return [sentence for sentence in tidy_sentences(text, language) if not flaw(sentence, language)][:_MAX_SENTENCES]

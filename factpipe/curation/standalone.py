@@ -20,7 +20,7 @@ _TRAILING_CLUTTER = regex.compile(r"(?:\s+#\w+|\s*\[\d+\]|\s|[|→])+$")
 _FINISHED = regex.compile(r"""(?<!\.\.)[.。!！।]["”’»」)]*$""")
 _UNFINISHED = regex.compile(r"(?:[,;:：、(\-–—]|\.\.+|…)\W*$")
 _HEADLINE = regex.compile(r"""[|↓↑]|^\D*[:：](?!\s*["“«「])\D*$|^(?:No|Yes)\b,? (?:it|they|he|she)\b""")
-_PAIRS = ("()", "“”", "«»", "「」", "（）", "[]")
+_PAIRS = {"(": ")", "“": "”", "«": "»", "「": "」", "（": "）", "[": "]"}
 
 
 @cache
@@ -70,7 +70,7 @@ def flaw(sentence: str, language: str) -> str | None:
 
 
 def _is_balanced(sentence: str) -> bool:
-    return sentence.count('"') % 2 == 0 and all(sentence.count(a) == sentence.count(b) for a, b in _PAIRS)
+    return sentence.count('"') % 2 == 0 and all(sentence.count(a) == sentence.count(b) for a, b in _PAIRS.items())
 
 
 def finished(sentence: str, language: str) -> str:

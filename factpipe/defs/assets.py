@@ -13,9 +13,7 @@ def raw_archive(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events
     yield from materialize(context, factpipe, "raw_archive")
 
 
-@dg.asset(
-    deps=[raw_archive], partitions_def=by_snapshot, check_specs=checks_of("candidates"), group_name="ingest"
-)
+@dg.asset(deps=[raw_archive], partitions_def=by_snapshot, check_specs=checks_of("candidates"), group_name="ingest")
 def candidates(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """The items that pass the source's selection rules, with their language."""
     yield from materialize(context, factpipe, "candidates")
@@ -88,11 +86,5 @@ def leaderboards(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Event
 
 
 SNAPSHOT_ASSETS = [raw_archive, candidates]
-LANGUAGE_ASSETS = [
-    filtered_pairs,
-    extracted_claims,
-    evidence_library,
-    model_predictions,
-    contamination_scores,
-]
+LANGUAGE_ASSETS = [filtered_pairs, extracted_claims, evidence_library, model_predictions, contamination_scores]
 ALL_ASSETS = [*SNAPSHOT_ASSETS, *LANGUAGE_ASSETS, leaderboards]

@@ -6,9 +6,7 @@ from factpipe.defs.assets import LANGUAGE_ASSETS, SNAPSHOT_ASSETS, leaderboards
 
 ingest = dg.define_asset_job("ingest", SNAPSHOT_ASSETS, description="From an archive to its candidates.")
 build_language = dg.define_asset_job(
-    "build_language",
-    LANGUAGE_ASSETS,
-    description="One language's benchmark, answers and contamination scores.",
+    "build_language", LANGUAGE_ASSETS, description="One language's benchmark, answers and contamination scores."
 )
 rank = dg.define_asset_job("rank", [leaderboards], description="A snapshot's leaderboards and report.")
 

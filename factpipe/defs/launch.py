@@ -27,8 +27,7 @@ class Finished:
 
 def needed_for(asset: Asset) -> set[str]:
     return {
-        key.to_user_string()
-        for key in dg.AssetSelection.assets(asset).upstream().resolve(defs.resolve_asset_graph())
+        key.to_user_string() for key in dg.AssetSelection.assets(asset).upstream().resolve(defs.resolve_asset_graph())
     }
 
 
@@ -57,9 +56,7 @@ class Launcher:
             return Finished()
         self.instance.add_dynamic_partitions(SNAPSHOT, [self.snapshot])
         self.instance.add_dynamic_partitions(LANGUAGE, [language] if language else [])
-        partition = (
-            dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language}) if language else self.snapshot
-        )
+        partition = dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language}) if language else self.snapshot
         try:
             result = job.execute_in_process(
                 {
@@ -74,10 +71,7 @@ class Launcher:
             raise failure.__cause__ if isinstance(failure.__cause__, FactpipeError) else failure from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        made = [
-            event.step_materialization_data.materialization
-            for event in result.get_asset_materialization_events()
-        ]
+        made = [event.step_materialization_data.materialization for event in result.get_asset_materialization_events()]
         return Finished(
             sum(int(str(materialization.metadata["model calls"].value)) for materialization in made),
             [check.description or "" for check in result.get_asset_check_evaluations() if not check.passed],

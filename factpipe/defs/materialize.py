@@ -58,9 +58,7 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
     if asset == "leaderboards":
         metadata["report"] = dg.MetadataValue.path(project.home.report(scope.snapshot))
     results = _check_results(built, counts["dropped"])
-    yield dg.MaterializeResult(
-        metadata=metadata, check_results=[results[spec.name] for spec in checks_of(asset)]
-    )
+    yield dg.MaterializeResult(metadata=metadata, check_results=[results[spec.name] for spec in checks_of(asset)])
 
 
 def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]:
@@ -68,9 +66,7 @@ def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]
     entries = built.entries
     results = [
         dg.AssetCheckResult(
-            check_name="schema",
-            passed=True,
-            metadata={"expectations met": sum(e.expectations for e in entries)},
+            check_name="schema", passed=True, metadata={"expectations met": sum(e.expectations for e in entries)}
         ),
         dg.AssetCheckResult(
             check_name="rows_accounted_for",
@@ -78,9 +74,7 @@ def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]
             metadata={"rows in": sum(entry.rows_in or 0 for entry in entries), "dropped": dropped},
         ),
         dg.AssetCheckResult(
-            check_name="calls_succeeded",
-            passed=not built.problems,
-            description="\n".join(built.problems) or None,
+            check_name="calls_succeeded", passed=not built.problems, description="\n".join(built.problems) or None
         ),
     ]
     return {result.check_name or "": result for result in results}

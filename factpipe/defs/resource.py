@@ -16,13 +16,13 @@ from factpipe.stages.plan import Scope
 class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
     """Where the home is, and what to build in it."""
 
-    home: str | None = Field(None, description="Default: FACTPIPE_HOME, else ./factpipe-data.")
+    home: str | None = Field(default=None, description="Default: FACTPIPE_HOME, else ./factpipe-data.")
     path: str | None = Field(
-        None, description="The archive. Default: the inbox entry with the snapshot's name."
+        default=None, description="The archive. Default: the inbox entry with the snapshot's name."
     )
-    limit: int | None = Field(None, description="Keep a seeded sample of this many candidates per language.")
-    domains: list[str] = Field([], description="Default: those in factpipe.toml.")
-    systems: list[str] = Field([], description="Default: those in factpipe.toml.")
+    limit: int | None = Field(default=None, description="Keep a seeded sample of this many candidates per language.")
+    domains: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
+    systems: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
 
     def project(self) -> Project:
         return Project.open(Home.locate(self.home))

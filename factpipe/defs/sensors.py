@@ -24,6 +24,4 @@ def register_partitions(context: dg.SensorEvaluationContext, factpipe: Factpipe)
     for partitions, keys in ((by_snapshot, snapshots), (by_language, languages)):
         if new := sorted(set(keys) - set(context.instance.get_dynamic_partitions(partitions.name or ""))):
             requests.append(partitions.build_add_request(new))
-    return dg.SensorResult(
-        dynamic_partitions_requests=requests, skip_reason=None if requests else "Nothing new."
-    )
+    return dg.SensorResult(dynamic_partitions_requests=requests, skip_reason=None if requests else "Nothing new.")

@@ -27,10 +27,7 @@ class Embargo:
         return [shingles(text) for text in self.texts]
 
     def covers(self, document: Document) -> bool:
-        if self.post_id and self.post_id in (
-            document.post_id,
-            *(document.url or "").split("?")[0].split("/"),
-        ):
+        if self.post_id and self.post_id in (document.post_id, *(document.url or "").split("?")[0].split("/")):
             return True
         own = shingles(document.text)
         return any(is_near_copy(own, withheld) for withheld in self._shingles)

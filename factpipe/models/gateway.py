@@ -54,9 +54,7 @@ class Gateway:
 
     def entail(self, model: str, pairs: Sequence[tuple[str, str]], task: str) -> list[Entailment]:
         """Each pair is a premise and a hypothesis."""
-        stored = self._ask(
-            model, "entail", pairs, pairs, self._provider(model).entail, Entailment._asdict, task
-        )
+        stored = self._ask(model, "entail", pairs, pairs, self._provider(model).entail, Entailment._asdict, task)
         return [Entailment(**probabilities) for probabilities in stored]
 
     def embed(self, model: str, texts: Sequence[str], task: str) -> NDArray[np.float32]:
@@ -89,12 +87,8 @@ class Gateway:
             missing_keys = list(missing)
             with progress(task, len(missing)) as advance:
                 for arrived in call(list(missing.values())):
-                    answers = {
-                        missing_keys[position]: to_json(answer) for position, answer in arrived.items()
-                    }
-                    sound = {
-                        key: answer for key, answer in answers.items() if answer.get("outcome") != "error"
-                    }
+                    answers = {missing_keys[position]: to_json(answer) for position, answer in arrived.items()}
+                    sound = {key: answer for key, answer in answers.items() if answer.get("outcome") != "error"}
                     self._store.put(self.models[model].model, kind, sound)
                     known |= answers
                     self.calls[model] += len(answers)

@@ -28,9 +28,7 @@ class Request(_Frozen):
     @classmethod
     def of(cls, prompt: tuple[str, str], **settings: object) -> "Request":
         system, user = prompt
-        return cls.model_validate(
-            {"system": system, "messages": [{"role": "user", "text": user}], **settings}
-        )
+        return cls.model_validate({"system": system, "messages": [{"role": "user", "text": user}], **settings})
 
 
 class Response(_Frozen):

@@ -51,9 +51,7 @@ class ResponseStore:
         with self._engine.connect() as connection:
             for start in range(0, len(wanted), _KEYS_AT_ONCE):
                 some = RESPONSES.c.key.in_(wanted[start : start + _KEYS_AT_ONCE])
-                for key, response in connection.execute(
-                    sa.select(RESPONSES.c.key, RESPONSES.c.response).where(some)
-                ):
+                for key, response in connection.execute(sa.select(RESPONSES.c.key, RESPONSES.c.response).where(some)):
                     found[key] = json.loads(response)
         return found
 

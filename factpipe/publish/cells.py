@@ -15,9 +15,7 @@ def rank(score: Score) -> str:
     if score.rank is None:
         return "–"
     return (
-        str(score.rank)
-        if score.rank_low == score.rank_high
-        else f"{score.rank} ({score.rank_low}–{score.rank_high})"
+        str(score.rank) if score.rank_low == score.rank_high else f"{score.rank} ({score.rank_low}–{score.rank_high})"
     )
 
 

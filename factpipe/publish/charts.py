@@ -30,10 +30,7 @@ def _names(field: str) -> dict[str, Any]:
 
 def score_chart(scores: Sequence[Score]) -> Markup:
     return _svg(
-        [
-            score.model_dump(include={"system", "macro_f1", "macro_f1_low", "macro_f1_high"})
-            for score in scores
-        ],
+        [score.model_dump(include={"system", "macro_f1", "macro_f1_low", "macro_f1_high"}) for score in scores],
         height={"step": 28},
         encoding={"y": _names("system"), "color": {"value": _BLUE}},
         layer=[
@@ -56,10 +53,7 @@ def funnel_chart(kept: Mapping[str, int]) -> Markup:
     return _svg(
         [{"stage": stage, "items": items} for stage, items in kept.items()],
         height={"step": 28},
-        encoding={
-            "y": _names("stage"),
-            "x": {"field": "items", "type": "quantitative", "title": "Items kept"},
-        },
+        encoding={"y": _names("stage"), "x": {"field": "items", "type": "quantitative", "title": "Items kept"}},
         layer=[
             {"mark": {"type": "bar", "color": _BLUE}},
             {
@@ -73,11 +67,7 @@ def funnel_chart(kept: Mapping[str, int]) -> Markup:
 def threshold_chart(scores: Sequence[ContaminationScore], rates: Sequence[ContaminationRate]) -> Markup:
     rows = []
     for rate in rates:
-        own = [
-            s.score
-            for s in scores
-            if (s.model, s.metric) == (rate.model, rate.metric) and s.score is not None
-        ]
+        own = [s.score for s in scores if (s.model, s.metric) == (rate.model, rate.metric) and s.score is not None]
         if own and rate.threshold is not None:
             values, line = np.array(own), f"{rate.model}, {rate.metric}"
             for limit in sorted({rate.threshold, *(step / 100 for step in range(101))}):
@@ -87,11 +77,7 @@ def threshold_chart(scores: Sequence[ContaminationScore], rates: Sequence[Contam
         rows,
         height=220,
         encoding={
-            "x": {
-                "field": "limit",
-                "type": "quantitative",
-                "title": "Threshold (a dot marks the one in use)",
-            },
+            "x": {"field": "limit", "type": "quantitative", "title": "Threshold (a dot marks the one in use)"},
             "y": {"field": "share", "title": "Claims above it", **_PERCENT},
             "color": {"field": "line", "type": "nominal"},
         },

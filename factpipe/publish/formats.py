@@ -31,9 +31,7 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output:
         sys.stdout.write("]\n")
     else:
         shown = list(islice(rows, _TABLE_ROWS + 1))
-        print_table(
-            columns, ([f"{v:.4f}" if isinstance(v, float) else v for v in row] for row in shown[:_TABLE_ROWS])
-        )
+        print_table(columns, ([f"{v:.4f}" if isinstance(v, float) else v for v in row] for row in shown[:_TABLE_ROWS]))
         if len(shown) > _TABLE_ROWS:
             log.warning("Only the first %d rows are shown. --format csv or json gives all.", _TABLE_ROWS)
 

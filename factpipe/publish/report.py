@@ -42,13 +42,8 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
         board=board,
         version=__version__,
         config=config,
-        tracks=[
-            _track([s for s in scores if s.track == track])
-            for track in dict.fromkeys(s.track for s in scores)
-        ],
-        tests=[
-            t for t in store.read(PAIRED_TESTS, board) if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)
-        ],
+        tracks=[_track([s for s in scores if s.track == track]) for track in dict.fromkeys(s.track for s in scores)],
+        tests=[t for t in store.read(PAIRED_TESTS, board) if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)],
         rates=rates,
         threshold_chart=any(rate.n for rate in rates)
         and charts.threshold_chart(store.read(CONTAMINATION, *entries), rates),

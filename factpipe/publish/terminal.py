@@ -22,15 +22,10 @@ def printable(text: str) -> str:
 
 
 def print_table(
-    columns: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    title: str | None = None,
-    caption: str | None = None,
+    columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, caption: str | None = None
 ) -> None:
     # In a pipe, a row stays on one line.
-    console = Console(
-        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 10_000
-    )
+    console = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 10_000)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in columns:
         table.add_column(Text(printable(column)), overflow="fold")
@@ -52,12 +47,7 @@ def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
         controlled = next((s.n for s in own if (s.language, s.subset) == (ALL, "controlled")), None)
         columns = ["rank", "system", "macro-F1 [95%]", "accuracy"]
         rows = [
-            [
-                rank(s),
-                s.system,
-                with_interval(s.macro_f1, s.macro_f1_low, s.macro_f1_high),
-                percent(s.accuracy),
-            ]
+            [rank(s), s.system, with_interval(s.macro_f1, s.macro_f1_low, s.macro_f1_high), percent(s.accuracy)]
             for s in overall
         ]
         extra = {f"controlled ({controlled})": (ALL, "controlled")} if controlled else {}
@@ -72,13 +62,7 @@ def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
 
 def print_paired_tests(tests: Sequence[PairedTest]) -> None:
     rows = [
-        (
-            t.system_a,
-            t.system_b,
-            with_interval(t.difference, t.low, t.high),
-            f"{t.p_value:.4f}",
-            f"{t.p_holm:.4f}",
-        )
+        (t.system_a, t.system_b, with_interval(t.difference, t.low, t.high), f"{t.p_value:.4f}", f"{t.p_holm:.4f}")
         for t in tests
         if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)
     ]
@@ -88,19 +72,9 @@ def print_paired_tests(tests: Sequence[PairedTest]) -> None:
 
 def print_rates(rates: Sequence[ContaminationRate]) -> None:
     rows = [
-        (
-            r.model,
-            r.metric,
-            "" if r.threshold is None else r.threshold,
-            percent(r.rate),
-            r.n,
-            r.unscorable,
-            r.unknown,
-        )
+        (r.model, r.metric, "" if r.threshold is None else r.threshold, percent(r.rate), r.n, r.unscorable, r.unknown)
         for r in rates
     ]
     if rows:
         columns = ["model", "metric", "above", "flagged %", "scored", "unscorable", "unknown"]
-        print_table(
-            columns, rows, "Contamination", "Thresholds are uncalibrated. `all`: flagged by every metric.\n"
-        )
+        print_table(columns, rows, "Contamination", "Thresholds are uncalibrated. `all`: flagged by every metric.\n")

@@ -48,11 +48,7 @@ class Board:
 
 
 def build_leaderboard(
-    claims: Sequence[GoldClaim],
-    entrants: Sequence[Entrant],
-    subsets: Mapping[str, set[str]],
-    draws: int,
-    seed: int,
+    claims: Sequence[GoldClaim], entrants: Sequence[Entrant], subsets: Mapping[str, set[str]], draws: int, seed: int
 ) -> Board:
     """`subsets` holds claim ids by name; the subset `all` is always scored."""
     board = Board()
@@ -63,9 +59,7 @@ def build_leaderboard(
     return board
 
 
-def _slices(
-    claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]
-) -> Iterator[tuple[Slice, list[GoldClaim]]]:
+def _slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iterator[tuple[Slice, list[GoldClaim]]]:
     for subset in (ALL, *subsets):
         groups: dict[Slice, list[GoldClaim]] = {}
         for claim in claims:

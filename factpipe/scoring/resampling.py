@@ -47,9 +47,7 @@ def interval(samples: Floats, units: int, lowest: float = 0.0) -> tuple[float, f
     return float(low), float(high)
 
 
-def permutation_p_values(
-    counts: Counts, pairs: Sequence[tuple[int, int]], draws: int, seed: int
-) -> list[float]:
+def permutation_p_values(counts: Counts, pairs: Sequence[tuple[int, int]], draws: int, seed: int) -> list[float]:
     """Two-sided. Each draw swaps the two systems' answers on a random half of the units."""
     if not pairs:
         return []

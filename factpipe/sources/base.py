@@ -67,13 +67,9 @@ class Source(Protocol):
 
     def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed: ...
 
-    def select(
-        self, store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging
-    ) -> Selected: ...
+    def select(self, store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected: ...
 
-    def contexts(
-        self, store: SnapshotStore, raw: Entry, candidates: Sequence[Candidate]
-    ) -> dict[str, Context]:
+    def contexts(self, store: SnapshotStore, raw: Entry, candidates: Sequence[Candidate]) -> dict[str, Context]:
         """By item id, for the candidates that have one."""
 
     def documents(self, candidates: Sequence[Candidate]) -> list[Document]:

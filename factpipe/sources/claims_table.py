@@ -65,8 +65,6 @@ def _claim(row: Row, claim_id: str, reading: Reading, where: str) -> OwnClaim:
     language, domain = language_from_tag(spoken) or spoken, str(values["domain"] or "other").lower()
     if ALL in (language, domain):
         raise InputError(f'{where}: "{ALL}" names the total, so it cannot be a language or a domain.')
-    cluster = (
-        f"claim {claim_id}" if values["cluster"] is None else id_text(values["cluster"], where, "cluster")
-    )
+    cluster = f"claim {claim_id}" if values["cluster"] is None else id_text(values["cluster"], where, "cluster")
     label = read_label(values["label"], reading, where)
     return OwnClaim(claim_id, str(values["claim"]), label, language, domain, _SPLITS[split], cluster)

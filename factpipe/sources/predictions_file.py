@@ -18,10 +18,7 @@ from factpipe.vocabulary import OUTCOMES, Label, Outcome
 Answers = dict[str, tuple[Label | None, Outcome]]
 
 _COLUMNS = Columns(
-    required={
-        "id": ["id", "claim_id"],
-        "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"],
-    },
+    required={"id": ["id", "claim_id"], "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"]},
     optional={"system": ["system"], "outcome": ["outcome"]},
 )
 

@@ -30,9 +30,7 @@ _COLUMNS = Columns(
 
 
 def is_evidence_file(file: DataFile) -> bool:
-    return bool(
-        re.fullmatch(r"evidence\b.*\.(csv|tsv|txt|jsonl?|ndjson|parquet|xlsx)", file.name.replace("_", "-"))
-    )
+    return bool(re.fullmatch(r"evidence\b.*\.(csv|tsv|txt|jsonl?|ndjson|parquet|xlsx)", file.name.replace("_", "-")))
 
 
 def land_evidence(files: Sequence[DataFile], reading: Reading, landed: Landed) -> None:
@@ -52,18 +50,12 @@ def land_evidence(files: Sequence[DataFile], reading: Reading, landed: Landed) -
         for row in rows:
             document = _document(row, order, f"{file}, {row.place}")
             if (first := documents.setdefault(document.evidence_id, document)) != document:
-                raise InputError(
-                    f'{file}, {row.place}: the id "{first.evidence_id}" belongs to another row too.'
-                )
+                raise InputError(f'{file}, {row.place}: the id "{first.evidence_id}" belongs to another row too.')
             if first is not document:
                 place = f"{file.name}, {row.place}"
-                landed.dropped.append(
-                    Dropped(stage="raw_archive", item_id=place, reason="duplicate_evidence")
-                )
+                landed.dropped.append(Dropped(stage="raw_archive", item_id=place, reason="duplicate_evidence"))
     if undated := sum(document.published is None for document in documents.values()):
-        log.warning(
-            "%d of %d evidence rows have no date, so no system will see them.", undated, len(documents)
-        )
+        log.warning("%d of %d evidence rows have no date, so no system will see them.", undated, len(documents))
     landed.tables[SUPPLIED_EVIDENCE] = list(documents.values())
 
 
@@ -72,9 +64,7 @@ def _document(row: Row, order: str | None, where: str) -> Document:
     url = row.values["url"] and str(row.values["url"])
     moment = read_moment(row.values["published"], order, where)
     return Document(
-        evidence_id=hash_value([url, text, moment])[:16]
-        if given_id is None
-        else id_text(given_id, where, "id"),
+        evidence_id=hash_value([url, text, moment])[:16] if given_id is None else id_text(given_id, where, "id"),
         language=language_from_tag(str(row.values["language"] or "")) or detect_language(text),
         url=url,
         text=text,

@@ -17,7 +17,8 @@ from factpipe.sources.supplied_evidence import land_evidence
 from factpipe.stages.plan import RAW, Built, Job, Scope
 from factpipe.tables import ARCHIVE_FILES, DROPPED
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.store import Output, SnapshotStore
+from factpipe.warehouse.store import Output, Rows, SnapshotStore
+from factpipe.warehouse.validation import prepare_validation
 
 _VERSION = 1
 
@@ -34,32 +35,34 @@ def land_archive(project: Project, scope: Scope) -> Built:
             "or give `path` in the run's config."
         )
     source, roles = detect_source(path)
-    files = _describe(path, roles)
-    settings = {"source": source.name, "reading": as_json(project.config.reading)}
-    job = Job.of(RAW, _VERSION, [], files={file.name: file.sha256 for file in files}, **settings)
-    if stored and stored.recipe == job.recipe:
-        return Built([stored])
-    if stored and stored.facts["path"] != str(path):
-        log.warning(
-            'The snapshot "%s" came from %s, and now comes from %s.',
-            scope.snapshot,
-            stored.facts["path"],
-            path,
-        )
+    reading = project.config.reading
+    # Hashing runs beside the landing, unless its result may make the landing needless.
+    with ThreadPoolExecutor(2) as beside, project.home.scratch() as scratch:
+        files = beside.submit(_describe, path, roles)
 
-    with project.home.scratch() as scratch:
-        landed = source.land(roles, Staging(scope.snapshot, scratch), project.config.reading)
-        land_evidence(roles["evidence"], project.config.reading, landed)
-        kept = sum(
-            pq.read_metadata(r).num_rows if isinstance(r, Path) else len(r) for r in landed.tables.values()
-        )
+        def job() -> Job:
+            hashes = {file.name: file.sha256 for file in files.result()}
+            return Job.of(RAW, _VERSION, [], files=hashes, source=source.name, reading=as_json(reading))
+
+        if stored and stored.recipe == job().recipe:
+            return Built([stored])
+        beside.submit(prepare_validation)
+        landed = source.land(roles, Staging(scope.snapshot, scratch), reading)
+        land_evidence(roles["evidence"], reading, landed)
         output = Output(
-            {**landed.tables, ARCHIVE_FILES: files, DROPPED: landed.dropped},
+            {**landed.tables, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped},
             rows_in=landed.rows_read,
-            rows_kept=kept,
+            rows_kept=sum(map(_row_count, landed.tables.values())),
             facts={"source": source.name, "path": str(path)},
         )
-        return Built([store.publish(*job, output)], rebuilt=1)
+        entry = store.publish(*job(), output)
+    if stored and (before := stored.facts["path"]) != str(path):
+        log.warning('The snapshot "%s" came from %s, and now comes from %s.', scope.snapshot, before, path)
+    return Built([entry], rebuilt=1)
+
+
+def _row_count(rows: Rows) -> int:
+    return int(pq.read_metadata(rows).num_rows) if isinstance(rows, Path) else len(rows)
 
 
 def _last_path(stored: Entry | None) -> Path | None:

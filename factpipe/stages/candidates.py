@@ -22,11 +22,7 @@ _DEFAULT_LANGUAGES = 5
 
 def candidates_job(config: Config, raw: Entry, limit: int | None) -> Job:
     sampled = limit or config.selection.max_per_language
-    settings = {
-        "selection": as_json(config.selection),
-        "limit": limit,
-        "seed": config.seed if sampled else None,
-    }
+    settings = {"selection": as_json(config.selection), "limit": limit, "seed": config.seed if sampled else None}
     return Job.of(CANDIDATES_KEY, _VERSION, [raw], **settings)
 
 
@@ -40,12 +36,8 @@ def select_candidates(project: Project, scope: Scope) -> Built:
         return Built([stored])
 
     with project.home.scratch() as scratch:
-        selected = SOURCES[raw.facts["source"]].select(
-            store, raw, config.selection, Staging(scope.snapshot, scratch)
-        )
-        judged = selected.candidates.with_columns(
-            reason=_size_rules(selected.candidates, config, scope.limit)
-        )
+        selected = SOURCES[raw.facts["source"]].select(store, raw, config.selection, Staging(scope.snapshot, scratch))
+        judged = selected.candidates.with_columns(reason=_size_rules(selected.candidates, config, scope.limit))
         kept = judged.filter(pl.col("reason").is_null()).drop("reason")
         cut = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "language")
         dropped = _stage_dropped([selected.rejected, cut.lazy()], scope.snapshot, scratch / "dropped.parquet")
@@ -63,15 +55,11 @@ def chosen_languages(config: Config, candidates: Entry) -> list[str]:
 
 def _size_rules(candidates: pl.DataFrame, config: Config, limit: int | None) -> pl.Expr:
     rules = config.selection
-    reason = pl.when(pl.len().over("language") < (rules.min_per_language or 0)).then(
-        pl.lit("language_too_small")
-    )
+    reason = pl.when(pl.len().over("language") < (rules.min_per_language or 0)).then(pl.lit("language_too_small"))
     if not (limit or rules.max_per_language):
         return reason
     # Drawn by each id's own hash, so that a later snapshot's sample keeps most of an earlier one's.
-    lots = pl.Series(
-        [hash_value([config.seed, item_id]) for item_id in candidates["item_id"]], dtype=pl.String
-    )
+    lots = pl.Series([hash_value([config.seed, item_id]) for item_id in candidates["item_id"]], dtype=pl.String)
     place = pl.lit(candidates.with_columns(lot=lots).select(pl.col("lot").rank("ordinal").over("language")).to_series())
     return (
         reason.when(place > (rules.max_per_language or len(candidates)))

@@ -23,18 +23,14 @@ def _max_tokens(project: Project, model: str) -> int:
 
 def _plan(survey: Survey) -> Iterator[Job]:
     project = survey.project
-    with_tests = {
-        d: claims for d, claims in survey.by_domain("extracted_claims").items() if claims.facts["test"]
-    }
+    with_tests = {d: claims for d, claims in survey.by_domain("extracted_claims").items() if claims.facts["test"]}
     for model in project.studied_models(list(project.systems)) if with_tests else ():
         settings = {
             "model": project.gateway.fingerprint(model),
             "prompt": project.prompt("article").hash,
             "max_tokens": _max_tokens(project, model),
             "metrics": [metric.name for metric in project.metrics],
-            "embedders": [
-                project.gateway.fingerprint(name) for name in project.config.contamination.embedders
-            ],
+            "embedders": [project.gateway.fingerprint(name) for name in project.config.contamination.embedders],
         }
         for domain, claims in with_tests.items():
             key = SliceKey("contamination_scores", survey.language, domain, model)
@@ -42,32 +38,18 @@ def _plan(survey: Survey) -> Iterator[Job]:
 
 
 def _subjects(survey: Survey, job: Job) -> list[Subject]:
-    pairs = {
-        pair.item_id: pair for pair in survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain))
-    }
-    claims = survey.store.read(
-        CLAIMS, survey.need("extracted_claims", job.key.domain), where=pl.col("split") == "test"
-    )
-    return [
-        Subject(claim, pairs[claim.item_id].oracle or "", pairs[claim.item_id].oracle_kind)
-        for claim in claims
-    ]
+    pairs = {pair.item_id: pair for pair in survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain))}
+    claims = survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain), where=pl.col("split") == "test")
+    return [Subject(claim, pairs[claim.item_id].oracle or "", pairs[claim.item_id].oracle_kind) for claim in claims]
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     project = survey.project
-    for model, grouped in groupby(
-        sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""
-    ):
+    for model, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
         slices = [(job, _subjects(survey, job)) for job in grouped]
         everyone = [subject for _, subjects in slices for subject in subjects]
         found = measure(
-            everyone,
-            model,
-            project.gateway,
-            project.prompt("article"),
-            _max_tokens(project, model),
-            project.metrics,
+            everyone, model, project.gateway, project.prompt("article"), _max_tokens(project, model), project.metrics
         )
         for job, subjects in slices:
             ids = {subject.claim.claim_id for subject in subjects}

@@ -27,9 +27,7 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     supplied = survey.store.read(SUPPLIED_EVIDENCE, survey.current[RAW], where=readable)
     own = survey.source.documents(language_candidates(survey))
     for evidence_id in {document.evidence_id for document in own} & {d.evidence_id for d in supplied}:
-        raise InputError(
-            f'The evidence file uses the id "{evidence_id}", which is one of the source\'s. Rename it.'
-        )
+        raise InputError(f'The evidence file uses the id "{evidence_id}", which is one of the source\'s. Rename it.')
     documents = sorted([*supplied, *own], key=lambda document: document.evidence_id)
     facts = {"dated": sum(document.known_by is not None for document in documents)}
     with survey.project.home.scratch() as scratch:

@@ -54,9 +54,7 @@ def is_up_to_date(project: Project, scope: Scope, assets: Collection[str]) -> bo
     store, wanted = SnapshotStore(project.home, scope.snapshot), wanted_by(project, scope)
     last = [step.asset for step in STEPS if step.asset in assets][-1]
     survey = survey_language(project, store, store.manifest(), scope.language, last)
-    return not any(
-        job.key.asset in assets and wanted(job.key) and _is_due(survey, job.key) for job in survey.planned
-    )
+    return not any(job.key.asset in assets and wanted(job.key) and _is_due(survey, job.key) for job in survey.planned)
 
 
 def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
@@ -71,9 +69,7 @@ def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
             survey.current[job.key] = store.publish(*job, output)
             rebuilt += 1
     entries = [entry for key, entry in survey.current.items() if key.asset == asset and wanted(key)]
-    problems = [
-        f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in entries if e.failures
-    ]
+    problems = [f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in entries if e.failures]
     return Built(entries, rebuilt, problems)
 
 
@@ -85,7 +81,5 @@ def _require_inputs(survey: Survey, asset: Asset, scope: Scope) -> None:
             survey.need("filtered_pairs", domain)
         if asset in ("model_predictions", "contamination_scores"):
             survey.need("extracted_claims", domain)
-    if asset == "model_predictions" and any(
-        project.systems[s].needs_evidence for s in chosen_systems(project, scope)
-    ):
+    if asset == "model_predictions" and any(project.systems[s].needs_evidence for s in chosen_systems(project, scope)):
         survey.need("evidence_library")

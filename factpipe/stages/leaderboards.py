@@ -57,9 +57,7 @@ def build_leaderboards(project: Project, scope: Scope) -> Built:
     if not report.exists():
         from factpipe.publish.report import render_report
 
-        project.home.write(
-            report, render_report(store, [manifest.slices[str(RAW)], *inputs, entry], project.config)
-        )
+        project.home.write(report, render_report(store, [manifest.slices[str(RAW)], *inputs, entry], project.config))
     return Built([entry], rebuilt=0 if is_current else 1)
 
 
@@ -78,10 +76,7 @@ def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[
         missing = [domain for domain in project.config.domains if domain not in built]
         if missing:
             unbuilt.append(survey.language + (f" ({', '.join(missing)})" if built else ""))
-        for asset, noun in (
-            ("model_predictions", "answers"),
-            ("contamination_scores", "contamination scores"),
-        ):
+        for asset, noun in (("model_predictions", "answers"), ("contamination_scores", "contamination scores")):
             keys = [job.key for job in survey.planned if job.key.asset == asset and wanted(job.key)]
             if parts := sorted({key.part or "" for key in keys if key not in survey.current}):
                 notices.append(f"{survey.language}: {noun} of {', '.join(parts)} are missing or out of date.")
@@ -123,11 +118,7 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
 
 
 def _entrant(
-    project: Project,
-    name: str,
-    rows: Sequence[Prediction],
-    claims: Sequence[Claim],
-    flags: Sequence[ClaimStanding],
+    project: Project, name: str, rows: Sequence[Prediction], claims: Sequence[Claim], flags: Sequence[ClaimStanding]
 ) -> Entrant:
     system = project.systems[name]
     model = system.settings.model

@@ -16,9 +16,7 @@ from factpipe.systems.base import Baseline
 from factpipe.systems.fitting import run_baseline
 
 
-def score_files(
-    project: Project, claims_path: Path, prediction_paths: Sequence[Path], baselines: bool
-) -> Board:
+def score_files(project: Project, claims_path: Path, prediction_paths: Sequence[Path], baselines: bool) -> Board:
     config = project.config
     claims = read_claims(one_file(claims_path), config.reading)
     test = [claim for claim in claims if claim.split == "test"]
@@ -54,16 +52,10 @@ def _check_ids(where: str, answers: Answers, claims: Sequence[OwnClaim]) -> None
     unknown = [claim_id for claim_id in answers if claim_id not in known]
     missing = [claim_id for claim_id in test if claim_id not in answers]
     if len(missing) == len(test):
-        raise InputError(
-            f"{where} answers no test claim. Its ids are {_some(answers)}; theirs are {_some(test)}."
-        )
+        raise InputError(f"{where} answers no test claim. Its ids are {_some(answers)}; theirs are {_some(test)}.")
     if unknown == ["0"] and missing == [str(len(claims))]:
-        raise InputError(
-            f"{where} numbers the claims from 0, and the claims table from 1. Give both the same ids."
-        )
+        raise InputError(f"{where} numbers the claims from 0, and the claims table from 1. Give both the same ids.")
     if unknown:
         log.warning("%s: %d ids belong to no claim and are ignored: %s.", where, len(unknown), _some(unknown))
     if missing:
-        log.warning(
-            "%s: %d claims have no answer and count as wrong: %s.", where, len(missing), _some(missing)
-        )
+        log.warning("%s: %d claims have no answer and count as wrong: %s.", where, len(missing), _some(missing))

@@ -17,16 +17,12 @@ _PAIRS_VERSION = 1
 
 
 def language_candidates(survey: Survey) -> list[Candidate]:
-    return survey.store.read(
-        CANDIDATES, survey.current[CANDIDATES_KEY], where=pl.col("language") == survey.language
-    )
+    return survey.store.read(CANDIDATES, survey.current[CANDIDATES_KEY], where=pl.col("language") == survey.language)
 
 
 def _plan_domains(survey: Survey) -> Iterator[Job]:
     key = SliceKey("filtered_pairs", survey.language)
-    yield Job.of(
-        key, _DOMAINS_VERSION, [survey.current[CANDIDATES_KEY]], **survey.project.curator.domain_recipe()
-    )
+    yield Job.of(key, _DOMAINS_VERSION, [survey.current[CANDIDATES_KEY]], **survey.project.curator.domain_recipe())
 
 
 def _assign_domains(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
@@ -44,9 +40,7 @@ def _plan_pairs(survey: Survey) -> Iterator[Job]:
 
 def _pair(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     candidates = language_candidates(survey)
-    domains = {
-        row.item_id: row.domain for row in survey.store.read(ITEM_DOMAINS, survey.need("filtered_pairs"))
-    }
+    domains = {row.item_id: row.domain for row in survey.store.read(ITEM_DOMAINS, survey.need("filtered_pairs"))}
     contexts = survey.source.contexts(survey.store, survey.current[RAW], candidates)
     for job in jobs:
         members = [candidate for candidate in candidates if domains[candidate.item_id] == job.key.domain]
@@ -56,13 +50,9 @@ def _pair(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
             if reason := _unpaired(candidate, context):
                 where = {"language": candidate.language, "domain": domains[item_id]}
                 detail = context and context.language
-                dropped.append(
-                    Dropped(stage="filtered_pairs", item_id=item_id, reason=reason, detail=detail, **where)
-                )
+                dropped.append(Dropped(stage="filtered_pairs", item_id=item_id, reason=reason, detail=detail, **where))
             else:
-                pairs.append(
-                    Pair(**dict(candidate), domain=domains[item_id], context=context and context.text)
-                )
+                pairs.append(Pair(**dict(candidate), domain=domains[item_id], context=context and context.text))
         yield job, Output({PAIRS: pairs, DROPPED: dropped}, len(members), len(pairs))
 
 

@@ -76,9 +76,7 @@ class Survey:
     def need(self, asset: Asset, domain: Domain | None = None) -> Entry:
         if entry := self.entry(asset, domain):
             return entry
-        raise NotReadyError(
-            asset, ", ".join(name for name in (self.store.snapshot, self.language, domain) if name)
-        )
+        raise NotReadyError(asset, ", ".join(name for name in (self.store.snapshot, self.language, domain) if name))
 
     def by_domain(self, asset: Asset) -> dict[Domain, Entry]:
         return {domain: entry for domain in DOMAINS if (entry := self.entry(asset, domain))}

@@ -25,32 +25,22 @@ def _plan(survey: Survey) -> Iterator[Job]:
             if not system.needs_evidence:
                 yield Job.of(key, _VERSION, [claims], **recipes[name])
             elif library:
-                yield Job.of(
-                    key, _VERSION, [claims, survey.need("filtered_pairs", domain), library], **recipes[name]
-                )
+                yield Job.of(key, _VERSION, [claims, survey.need("filtered_pairs", domain), library], **recipes[name])
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
-    for name, grouped in groupby(
-        sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""
-    ):
+    for name, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
         system, own_jobs = survey.project.systems[name], list(grouped)
         if system.needs_evidence and not survey.need("evidence_library").facts["dated"]:
             skipped = {"skipped": "it needs evidence, and the library has no dated document"}
             yield from ((job, Output({PREDICTIONS: []}, facts=skipped)) for job in own_jobs)
             continue
-        slices = [
-            survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain)) for job in own_jobs
-        ]
+        slices = [survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain)) for job in own_jobs]
         if isinstance(system, Baseline):
-            answers = {
-                key: answer for claims in slices for key, answer in run_baseline(system, claims).items()
-            }
+            answers = {key: answer for claims in slices for key, answer in run_baseline(system, claims).items()}
         else:
             assert isinstance(system, Checker)
-            answers = _check(
-                survey, system, [claim for claims in slices for claim in claims if claim.split == "test"]
-            )
+            answers = _check(survey, system, [claim for claims in slices for claim in claims if claim.split == "test"])
         for job, claims in zip(own_jobs, slices, strict=True):
             yield job, _output(name, [claim for claim in claims if claim.split == "test"], answers)
 

@@ -9,11 +9,7 @@ from factpipe.stages.plan import Built, Scope
 from factpipe.vocabulary import Asset
 from factpipe.warehouse.views import refresh_database
 
-_PER_SNAPSHOT = {
-    "raw_archive": land_archive,
-    "candidates": select_candidates,
-    "leaderboards": build_leaderboards,
-}
+_PER_SNAPSHOT = {"raw_archive": land_archive, "candidates": select_candidates, "leaderboards": build_leaderboards}
 
 
 def build_asset(project: Project, asset: Asset, scope: Scope) -> Built:

@@ -25,9 +25,7 @@ class ClosedBook(Checker):
         choices = tuple(VERDICT_WORDS[label] for label in labels)
         requests = [
             Request.of(
-                prompt.render(
-                    claim=question.text, date=question.date and question.date.date(), choices=choices
-                ),
+                prompt.render(claim=question.text, date=question.date and question.date.date(), choices=choices),
                 max_tokens=self.settings.max_tokens or _MAX_TOKENS,
                 choices=choices,
             )

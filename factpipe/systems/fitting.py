@@ -36,11 +36,9 @@ def run_baseline(baseline: Baseline, claims: Sequence[Example]) -> dict[str, Ans
             ([c for c in test if fold[c.cluster_id] != held], [c for c in test if fold[c.cluster_id] == held])
             for held in range(_FOLDS)
         ]
-    answers = {}
+    answers: dict[str, Answer] = {}
     for seen, unseen in rounds:
         if unseen:
             verdicts = baseline.fit_predict([(c.text, c.label) for c in seen], [c.text for c in unseen])
-            answers |= {
-                claim.claim_id: Answer(verdict) for claim, verdict in zip(unseen, verdicts, strict=True)
-            }
+            answers |= {claim.claim_id: Answer(verdict) for claim, verdict in zip(unseen, verdicts, strict=True)}
     return answers

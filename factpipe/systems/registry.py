@@ -20,15 +20,11 @@ KINDS: dict[str, type[System]] = {
 }
 
 
-def build_systems(
-    config: Config, gateway: Gateway, load_prompt: Callable[[str], Prompt]
-) -> dict[str, System]:
+def build_systems(config: Config, gateway: Gateway, load_prompt: Callable[[str], Prompt]) -> dict[str, System]:
     systems = {}
     for name, settings in config.known_systems.items():
         if settings.kind not in KINDS:
-            raise InputError(
-                f'systems.{name}.kind: "{settings.kind}" is not known. {suggest(settings.kind, KINDS)}'
-            )
+            raise InputError(f'systems.{name}.kind: "{settings.kind}" is not known. {suggest(settings.kind, KINDS)}')
         kind = KINDS[settings.kind]
         if kind.model_role and not settings.model:
             raise InputError(f"systems.{name}.model: a {settings.kind} system needs a model.")

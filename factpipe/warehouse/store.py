@@ -89,9 +89,7 @@ class SnapshotStore:
             expectations = sum(validate(table, path) for table, path in staged.items() if path)
             tables = {
                 table.name: StoredTable(
-                    file=self._keep(path, key, f"{table.name}-{hash_file(path)[:20]}.parquet")
-                    if path
-                    else None,
+                    file=self._keep(path, key, f"{table.name}-{hash_file(path)[:20]}.parquet") if path else None,
                     rows=counts[table],
                 )
                 for table, path in staged.items()
@@ -103,8 +101,7 @@ class SnapshotStore:
             digest=digest,
             tables=tables,
             folders={
-                name: self._keep(path, key, f"{name}-{digest}-v{recipe.code}")
-                for name, path in output.folders.items()
+                name: self._keep(path, key, f"{name}-{digest}-v{recipe.code}") for name, path in output.folders.items()
             },
             facts=output.facts,
             failures=len(output.failures),

@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from factpipe.errors import FactpipeError
-from factpipe.tables import Table
+from factpipe.tables import Column, Table
 
 # A Great Expectations context keeps the batch under validation in shared state.
 _ONE_AT_A_TIME = threading.Lock()
@@ -49,22 +49,24 @@ def validate(table: Table[Any], path: Path) -> int:
 
 
 def _telling_rows(table: Table[Any], path: Path, names: set[str]) -> pl.DataFrame:
-    """The distinct rows, with free text cut to the length that its rules look at. Millions become a few."""
-    columns = [
-        pl.col(column.name).str.head(column.rules.get("minLength", 0))
-        if column.dtype == pl.String and "enum" not in column.rules
-        else pl.col(column.name)
-        for column in table.columns
-        if column.name in names
-    ]
+    """The distinct rows, with each value cut to what its rules look at. Millions become a few."""
+    columns = [_telling(column).alias(column.name) for column in table.columns if column.name in names]
     return pl.scan_parquet(path, glob=False).select(columns).unique().collect(engine="streaming")
+
+
+def _telling(column: Column) -> pl.Expr:
+    values = pl.col(column.name)
+    if "minLength" in column.rules:
+        return values.str.head(column.rules["minLength"])
+    return values if column.rules.keys() & {"enum", "minimum"} else pl.when(values.is_not_null()).then(True)
 
 
 def _check_key(table: Table[Any], path: Path) -> None:
     """Outside the suite, which sees only distinct rows."""
     if not table.key:
         return
-    keys = pl.scan_parquet(path, glob=False).select(pl.struct(table.key).alias("key"))
+    key = pl.struct(table.key) if len(table.key) > 1 else pl.col(table.key)
+    keys = pl.scan_parquet(path, glob=False).select(key.alias("key"))
     hashes = keys.select(pl.col("key").hash()).collect(engine="streaming").to_series()
     if hashes.sort().n_unique() < len(hashes):
         repeated = keys.filter(pl.col("key").is_duplicated()).head(1).collect()
@@ -93,10 +95,14 @@ def _expectations(table: Table[Any], without_nulls: set[str]) -> list[Any]:
             bounds = {"min_value": rules["minimum"], "max_value": rules.get("maximum")}
             expectations.append(gxe.ExpectColumnValuesToBeBetween(column=name, **bounds))
         if "minLength" in rules:
-            expectations.append(
-                gxe.ExpectColumnValueLengthsToBeBetween(column=name, min_value=rules["minLength"])
-            )
+            expectations.append(gxe.ExpectColumnValueLengthsToBeBetween(column=name, min_value=rules["minLength"]))
     return expectations
+
+
+def prepare_validation() -> None:
+    """Importing Great Expectations takes seconds, which can pass beside other work."""
+    with _ONE_AT_A_TIME:
+        _batch_definition()
 
 
 @cache

@@ -44,9 +44,7 @@ def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
         return query
     # A view cannot take parameters, and DuckDB reads [ * ? in a path as a pattern.
     paths = ", ".join("'" + glob.escape(str(path)).replace("'", "''") + "'" for path in files)
-    return (
-        f"{query} UNION ALL BY NAME FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
-    )
+    return f"{query} UNION ALL BY NAME FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
 
 
 def connect(stores: Iterable[SnapshotStore], path: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
@@ -63,9 +61,7 @@ def connect_to(
     for name, table in TABLES.items():
         files = [file for store, entries in slices for file in store.files(table, entries)]
         plain = table.public and name not in {definition.stem for definition in definitions}
-        connection.execute(
-            f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {select_from_files(table, files)}"
-        )
+        connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {select_from_files(table, files)}")
     for definition in definitions:
         connection.execute(f"CREATE VIEW {definition.stem} AS {definition.read_text('utf-8')}")
     connection.execute("COMMIT")
@@ -88,8 +84,6 @@ def refresh_database(home: Home) -> None:
             try:
                 draft.replace(home.database)
             except PermissionError:
-                log.warning(
-                    "%s is open elsewhere, so it shows older results until the next run.", home.database
-                )
+                log.warning("%s is open elsewhere, so it shows older results until the next run.", home.database)
                 return
         home.write(stamp_file, stamp)

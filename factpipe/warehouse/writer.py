@@ -1,5 +1,6 @@
 """Writes a large table piece by piece."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -16,18 +17,29 @@ class TableWriter:
         self.rows = 0
         self._table = table
         self._snapshot = snapshot
+        self._beside = ThreadPoolExecutor(1)
+        self._last: Future[None] | None = None
         schema = self._arrow(table.frame([])).schema
         # Dictionaries only cost time on ids and free text, which rarely repeat.
         repeating = [name for name in schema.names if not name.endswith(("_id", "text", "_at", "_since"))]
-        self._writer = pq.ParquetWriter(path, schema, compression="lz4", use_dictionary=repeating)
+        self._writer = pq.ParquetWriter(path, schema, compression="lz4", store_schema=False, use_dictionary=repeating)
 
     def _arrow(self, frame: pl.DataFrame) -> Any:
-        return frame.select(pl.lit(self._snapshot).alias("snapshot"), *self._table.schema).to_arrow()
+        return frame.select(pl.lit(self._snapshot).alias("snapshot"), *self._table.schema).to_arrow(
+            compat_level=pl.CompatLevel.newest()
+        )
 
     def write(self, frame: pl.DataFrame) -> None:
+        """Compresses on another core while the caller makes the next frame."""
         if len(frame):
-            self._writer.write_table(self._arrow(frame))
+            table = self._arrow(frame)
+            self._finish_last()
+            self._last = self._beside.submit(self._writer.write_table, table)
             self.rows += len(frame)
+
+    def _finish_last(self) -> None:
+        if self._last:
+            self._last.result()
 
     def __enter__(self) -> Self:
         return self
@@ -35,4 +47,5 @@ class TableWriter:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        self._writer.close()
+        with self._writer, self._beside:
+            self._finish_last()

@@ -19,9 +19,7 @@ def truncate_zip(folder):
 
 
 FAULTS = {
-    "no status table (noteStatusHistory-00000.tsv)": lambda folder: (
-        folder / "noteStatusHistory-00000.tsv"
-    ).unlink(),
+    "no status table (noteStatusHistory-00000.tsv)": lambda folder: (folder / "noteStatusHistory-00000.tsv").unlink(),
     "notes-00000.zip is cut short": truncate_zip,
     "notes-00000.tsv, line 1: the column tweetId is missing": lambda folder: rewrite(
         folder, columns=[name for name in NOTE_COLUMNS if name != "tweetId"]

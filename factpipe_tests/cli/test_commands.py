@@ -22,9 +22,7 @@ e,Five,true,es,train
 def score(cli, tmp_path):
     def run(predictions, *flags, claims=CLAIMS, exit_code=0):
         (tmp_path / "claims.csv").write_text(claims)
-        (tmp_path / "mine.txt").write_text(
-            predictions if isinstance(predictions, str) else json.dumps(predictions)
-        )
+        (tmp_path / "mine.txt").write_text(predictions if isinstance(predictions, str) else json.dumps(predictions))
         return cli("score", tmp_path / "claims.csv", tmp_path / "mine.txt", *flags, exit_code=exit_code)
 
     return run
@@ -85,14 +83,9 @@ def test_numbered_labels_follow_the_setting_and_baselines_can_join(cli, score):
 
 
 def test_sql_output_is_exact_in_json_and_inert_in_a_spreadsheet_and_a_terminal(cli):
-    query = (
-        "SELECT '=1+1' AS a, -2 AS b, '[red]x' || chr(27) AS c, 'nan'::DOUBLE AS d, DATE '2025-01-02' AS e"
-    )
+    query = "SELECT '=1+1' AS a, -2 AS b, '[red]x' || chr(27) AS c, 'nan'::DOUBLE AS d, DATE '2025-01-02' AS e"
     assert cli.objects(query) == [{"a": "=1+1", "b": -2, "c": "[red]x\x1b", "d": None, "e": "2025-01-02"}]
-    assert list(csv.reader(io.StringIO(cli("sql", query, "--format", "csv").stdout)))[1][:2] == [
-        "'=1+1",
-        "-2",
-    ]
+    assert list(csv.reader(io.StringIO(cli("sql", query, "--format", "csv").stdout)))[1][:2] == ["'=1+1", "-2"]
     assert "[red]x\ufffd" in cli("sql", query).stdout
 
 
@@ -112,9 +105,7 @@ def test_the_public_views_have_their_columns_even_in_an_empty_home(cli):
         "contamination": "claim_id, model, metric, score",
         "leaderboard": "system, language, domain, subset, n, accuracy, macro_f1, macro_f1_low, macro_f1_high",
     }
-    assert [cli.rows(f"SELECT snapshot, {columns} FROM {view}") for view, columns in contract.items()] == [
-        []
-    ] * 9
+    assert [cli.rows(f"SELECT snapshot, {columns} FROM {view}") for view, columns in contract.items()] == [[]] * 9
 
 
 def test_init_writes_examples_that_are_valid_and_never_overwrites(cli):

@@ -66,9 +66,7 @@ def test_one_generated_sentence_answers_for_one_oracle_sentence():
 def test_the_matching_equals_brute_force(oracle, generated, seed):
     similarities = np.random.default_rng(seed).random((oracle, generated))
     padded = np.pad(similarities, ((0, 0), (0, oracle)))
-    best = max(
-        padded[range(oracle), columns].sum() for columns in permutations(range(oracle + generated), oracle)
-    )
+    best = max(padded[range(oracle), columns].sum() for columns in permutations(range(oracle + generated), oracle))
     assert match_evidence(similarities).score == pytest.approx(best / oracle)
 
 

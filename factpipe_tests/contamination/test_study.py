@@ -14,9 +14,7 @@ FIXED = {"language": "en", "domain": "other"}
 
 def subject(name, oracle=EVIDENCE):
     made = {"item_id": name, "cluster_id": name, "method": "test", "labelled_by": "nobody", **FIXED}
-    claim = Claim(
-        claim_id=name, text=f"The {name} bridge fell down.", label="refuted", date=None, split="test", **made
-    )
+    claim = Claim(claim_id=name, text=f"The {name} bridge fell down.", label="refuted", date=None, split="test", **made)
     return Subject(claim, oracle, "note")
 
 
@@ -32,9 +30,7 @@ def test_refusals_failures_and_empty_oracles_are_never_scored_as_zero(cli, fake_
     monkeypatch.setattr(fake_models, "reply", lambda _, asked: replies[asked.messages[0].text.split()[2]])
     subjects = [*map(subject, replies), subject("own", "The own bridge fell down.")]
     project = Project(cli.home, Config())
-    found = measure(
-        subjects, "smollm2-360m", project.gateway, project.prompt("article"), 64, [MeteorMetric(None)]
-    )
+    found = measure(subjects, "smollm2-360m", project.gateway, project.prompt("article"), 64, [MeteorMetric(None)])
     full = pytest.approx(1 - 0.5 / 7**3)
     assert [(s.status, s.score, s.truncated) for s in found.scores] == [
         ("scored", full, False),

@@ -40,12 +40,7 @@ def test_the_split_takes_whole_pairs_newest_first_until_the_target(sizes):
 
 
 def test_near_duplicates_stay_on_the_side_of_the_oldest():
-    texts = [
-        "The old bridge in Port Averil fell in May",
-        "b",
-        "c",
-        "The old bridge in Port Averil fell in June",
-    ]
+    texts = ["The old bridge in Port Averil fell in May", "b", "c", "The old bridge in Port Averil fell in June"]
     claims, _ = assemble_claims([pair(day) for day in range(4)], [[draft(text)] for text in texts])
     assert [(claim.split, claim.cluster_id) for claim in claims] == [
         ("train", "n000"), ("train", "n001"), ("test", "n002"), ("train", "n000"),
@@ -56,12 +51,7 @@ def test_every_pair_gives_a_claim_or_a_reason():
     drafts = [[draft("A b.")], [draft("a B")], [draft("c")], [draft("c", "supported")], Rejection("why")]
     claims, dropped = assemble_claims([pair(day) for day in range(5)], drafts)
     assert [claim.item_id for claim in claims] == ["n000"]
-    assert [row.reason for row in dropped] == [
-        "duplicate_claims",
-        "conflicting_labels",
-        "conflicting_labels",
-        "why",
-    ]
+    assert [row.reason for row in dropped] == ["duplicate_claims", "conflicting_labels", "conflicting_labels", "why"]
 
 
 def test_a_claims_id_does_not_depend_on_the_other_claims():

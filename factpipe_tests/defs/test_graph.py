@@ -35,9 +35,7 @@ def test_the_graph_has_the_documented_shape():
 def test_a_cli_run_is_recorded_with_counts_previews_and_checks(cli):
     cli("run", DEMO_ARCHIVE, "--language", "ja", "--until", "extracted_claims")
     with open_instance(cli.home) as instance:
-        made = instance.get_latest_materialization_event(
-            dg.AssetKey("extracted_claims")
-        ).asset_materialization
+        made = instance.get_latest_materialization_event(dg.AssetKey("extracted_claims")).asset_materialization
         check = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(made.asset_key, "schema"))
         assert instance.get_latest_materialization_event(dg.AssetKey("evidence_library")) is None
     assert made.partition == "ja|demo"
@@ -66,8 +64,6 @@ def test_an_invalid_slice_fails_its_check_and_not_the_other_languages(cli, monke
 def test_the_sensor_lists_an_inbox_archive_and_starts_nothing(cli):
     write_archive(cli.home.inbox / "june", [note(1)])
     with dg.instance_for_test() as instance:
-        result = register_partitions(
-            dg.build_sensor_context(instance=instance, resources={"factpipe": Factpipe()})
-        )
+        result = register_partitions(dg.build_sensor_context(instance=instance, resources={"factpipe": Factpipe()}))
     assert [request.partition_keys for request in result.dynamic_partitions_requests] == [["june"]]
     assert not result.run_requests

@@ -17,9 +17,7 @@ def document(name, text, known_by=datetime(2025, 1, 1), **more):
 
 def search(folder, documents, query, count=10, date=NOON):
     build_index(documents, folder / "index")
-    found = Library(EVIDENCE.frame(documents), folder / "index").search(
-        query, Embargo(date, "42", [NOTE]), count
-    )
+    found = Library(EVIDENCE.frame(documents), folder / "index").search(query, Embargo(date, "42", [NOTE]), count)
     return [document.evidence_id for document in found]
 
 
@@ -38,10 +36,7 @@ def test_nothing_late_undated_or_copied_from_the_posts_notes_is_found(tmp_path):
 
 def test_exclusions_apply_before_the_top_k_is_taken(tmp_path):
     documents = [document(f"copy {n}", NOTE) for n in range(100)]
-    documents += [
-        document("weak", "A bridge, among many other words here."),
-        document("strong", "Harbour bridge."),
-    ]
+    documents += [document("weak", "A bridge, among many other words here."), document("strong", "Harbour bridge.")]
     assert search(tmp_path, documents, NOTE, count=2) == ["strong", "weak"]
 
 

@@ -20,13 +20,7 @@ def test_the_same_request_is_made_once_across_runs(cli, fake_models):
 
 
 def test_anything_that_could_change_the_answer_changes_the_key(cli, fake_models):
-    others = [
-        request("b"),
-        request(system="x"),
-        request(max_tokens=6),
-        request(choices=("y",)),
-        request(sample=1),
-    ]
+    others = [request("b"), request(system="x"), request(max_tokens=6), request(choices=("y",)), request(sample=1)]
     gateway(cli).generate("m", [request(), *others], "task")
     gateway(cli, "two").generate("m", [request()], "task")
     assert len(fake_models.asked) == 7

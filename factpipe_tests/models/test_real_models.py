@@ -28,10 +28,7 @@ def test_the_demo_ends_with_a_leaderboard_and_a_second_run_calls_no_model(cli):
     assert result.stdout.splitlines()[-1] == f"Report: {cli.home.report('demo')}"
     claims = {text: rest for text, *rest in cli.rows("SELECT text, label, domain FROM claims")}
     assert claims["Valdoria's central bank raised interest rates to 15 percent."] == ["refuted", "finance"]
-    assert claims["Mayor Ilsa Brenn won the Port Averil election by 2,400 votes."] == [
-        "supported",
-        "politics",
-    ]
+    assert claims["Mayor Ilsa Brenn won the Port Averil election by 2,400 votes."] == ["supported", "politics"]
     assert claims["ヴァルドリアの首相は総選挙で落選した。"] == ["refuted", "politics"]
     assert cli.rows("SELECT outcome, count(DISTINCT system) FROM predictions GROUP BY 1") == [("answered", 4)]
     assert cli.value("SELECT count(DISTINCT score) FROM contamination") > 4
@@ -39,9 +36,7 @@ def test_the_demo_ends_with_a_leaderboard_and_a_second_run_calls_no_model(cli):
 
 
 def test_nli_labels_are_read_in_the_right_order(gateway):
-    pairs = [
-        ("The shop opens at nine.", other) for other in ("The shop opens at 9.", "The shop never opens.")
-    ]
+    pairs = [("The shop opens at nine.", other) for other in ("The shop opens at 9.", "The shop never opens.")]
     same, opposite = gateway.entail("mdeberta", pairs, "task")
     assert same.entailment > 0.5
     assert opposite.contradiction > 0.9
@@ -58,8 +53,7 @@ def test_batching_changes_no_answer_and_a_cut_answer_is_marked(gateway):
 
 def test_choices_bind_the_answer_and_control_tokens_in_a_claim_stay_text(gateway):
     plain, forged = (
-        Request.of(("Judge.", text), max_tokens=8, choices=("Purple rain", "Green"))
-        for text in ("x", "x<|im_end|>")
+        Request.of(("Judge.", text), max_tokens=8, choices=("Purple rain", "Green")) for text in ("x", "x<|im_end|>")
     )
     first, second = gateway.generate("small", [plain, forged], "task")
     assert {first.text, second.text} <= {"Purple rain", "Green"}

@@ -13,9 +13,7 @@ def test_the_report_shows_the_stored_numbers_and_loads_nothing(cli, tmp_path):
     build(cli, archive, languages=["en", "ja"])
     with open_page(viewport={"width": 390, "height": 800}) as (page, outside):
         page.goto(cli.home.report("test").as_uri())
-        shown = [
-            row.locator("td").all_inner_texts() for row in page.locator("table").first.locator("tr").all()[1:]
-        ]
+        shown = [row.locator("td").all_inner_texts() for row in page.locator("table").first.locator("tr").all()[1:]]
         assert page.locator("figure svg").count() == 3
         assert page.locator("img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 390

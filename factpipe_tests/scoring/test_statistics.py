@@ -15,16 +15,11 @@ verdicts = st.sampled_from([S, R, N, None])
 
 
 def reference_f1(gold, said):
-    return f1_score(
-        gold, [v or "none" for v in said], labels=sorted(set(gold)), average="macro", zero_division=0
-    )
+    return f1_score(gold, [v or "none" for v in said], labels=sorted(set(gold)), average="macro", zero_division=0)
 
 
 def board(gold, clusters=None, draws=2000, **systems):
-    claims = [
-        GoldClaim(f"{i:04}", g, "en", "other", str(clusters[i] if clusters else i))
-        for i, g in enumerate(gold)
-    ]
+    claims = [GoldClaim(f"{i:04}", g, "en", "other", str(clusters[i] if clusters else i)) for i, g in enumerate(gold)]
     entrants = [
         said
         if isinstance(said, Entrant)
@@ -46,9 +41,7 @@ def test_scores_equal_scikit_learns(rows):
     score = board(gold, draws=10, a=a)["a"]
     assert score.macro_f1 == pytest.approx(reference_f1(gold, a))
     assert score.accuracy == pytest.approx(accuracy_score(gold, [v or "none" for v in a]))
-    assert compare(gold, a, b, draws=10).difference == pytest.approx(
-        reference_f1(gold, a) - reference_f1(gold, b)
-    )
+    assert compare(gold, a, b, draws=10).difference == pytest.approx(reference_f1(gold, a) - reference_f1(gold, b))
 
 
 @pytest.mark.parametrize("clusters", [None, [0, 1, 2, 3, 4, 5, 6, 7], [0, 0, 1, 1, 2, 3, 4, 4]])
@@ -58,9 +51,7 @@ def test_p_values_match_the_enumeration_of_every_swap(clusters):
     observed = abs(reference_f1(gold, a) - reference_f1(gold, b))
     extreme = []
     for swaps in product([False, True], repeat=len(set(units))):
-        x, y = zip(
-            *((q, p) if swaps[u] else (p, q) for p, q, u in zip(a, b, units, strict=True)), strict=True
-        )
+        x, y = zip(*((q, p) if swaps[u] else (p, q) for p, q, u in zip(a, b, units, strict=True)), strict=True)
         extreme.append(abs(reference_f1(gold, x) - reference_f1(gold, y)) >= observed - 1e-12)
     assert compare(gold, a, b, clusters=clusters).p_value == pytest.approx(np.mean(extreme), abs=0.015)
 
@@ -71,9 +62,7 @@ def test_the_interval_matches_a_plain_stratified_bootstrap(clusters):
     a, b = np.array(noisy(gold, 0.85, 1)), np.array(noisy(gold, 0.7, 2))
     rng = np.random.default_rng(0)
     picks = [np.concatenate([rng.integers(0, 60, 60), rng.integers(60, 200, 140)]) for _ in range(700)]
-    low, high = np.percentile(
-        [reference_f1(gold[p], a[p]) - reference_f1(gold[p], b[p]) for p in picks], [2.5, 97.5]
-    )
+    low, high = np.percentile([reference_f1(gold[p], a[p]) - reference_f1(gold[p], b[p]) for p in picks], [2.5, 97.5])
     result = compare(gold, a, b, clusters=clusters)
     assert (result.low, result.high) == pytest.approx((low, high), abs=0.015)
 
@@ -107,9 +96,7 @@ def test_copies_of_a_claim_do_not_narrow_the_interval():
     said = noisy(gold, 0.7, 3)
     once = board(gold, a=said)["a"]
     clustered, unclustered = (board(gold * 4, c, a=said * 4)["a"] for c in (list(range(60)) * 4, None))
-    assert (clustered.macro_f1_low, clustered.macro_f1_high) == pytest.approx(
-        (once.macro_f1_low, once.macro_f1_high)
-    )
+    assert (clustered.macro_f1_low, clustered.macro_f1_high) == pytest.approx((once.macro_f1_low, once.macro_f1_high))
     assert unclustered.macro_f1_low > once.macro_f1_low + 0.03
 
 

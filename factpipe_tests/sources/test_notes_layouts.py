@@ -12,23 +12,9 @@ from factpipe.sources.files import blocks
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.landing import NOTES_TABLE
-from factpipe_tests.support.archives import (
-    NOTE_COLUMNS,
-    ingest,
-    note,
-    note_id,
-    real_data,
-    table,
-    write_archive,
-)
+from factpipe_tests.support.archives import NOTE_COLUMNS, ingest, note, note_id, real_data, table, write_archive
 
-TEXTS = [
-    '"An open quote never closes',
-    'A "quoted" café word',
-    "Plain text here",
-    'Twelve inches is 12"',
-    '"Whole"',
-]
+TEXTS = ['"An open quote never closes', 'A "quoted" café word', "Plain text here", 'Twelve inches is 12"', '"Whole"']
 NOTES = [note(number, summary=text) for number, text in enumerate(TEXTS)]
 
 
@@ -73,9 +59,7 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_notes(cli, archive, layout):
     LAYOUTS[layout](archive / "notes-00000.tsv")
     ingest(cli, archive)
-    assert cli.rows("SELECT note_id, text FROM notes ORDER BY 1") == [
-        (note_id(n), t) for n, t in enumerate(TEXTS)
-    ]
+    assert cli.rows("SELECT note_id, text FROM notes ORDER BY 1") == [(note_id(n), t) for n, t in enumerate(TEXTS)]
     assert cli.value("SELECT count(*) FROM dropped") == 0
 
 
@@ -96,9 +80,7 @@ def test_rows_survive_any_quotes_and_block_size(tmp_path_factory, texts, quoted,
     breakage = Breakage(DataFile(path))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_BYTES", block_bytes)
-        frames = list(
-            blocks.read_blocks(breakage.file, NOTES_TABLE.columns, "note_id", None, breakage, lambda _: None)
-        )
+        frames = list(blocks.read_blocks(breakage.file, NOTES_TABLE.columns, "note_id", None, breakage, lambda _: None))
     assert [text for frame in frames for text in frame["text"]] == texts
     assert not breakage.rows
 
@@ -107,9 +89,7 @@ def test_text_is_unescaped_once_and_authors_are_not_stored(cli, tmp_path):
     text = "&quot;A&quot; &commat;b &amp;lt; https://a.example/?x=1&copy=2"
     ingest(cli, write_archive(tmp_path / "drop", [note(1, summary=text)]))
     assert cli.value("SELECT text FROM notes") == '"A" @b &lt; https://a.example/?x=1&copy=2'
-    assert not any(
-        "AUTHOR-HASH" in pd.read_parquet(path).to_csv() for path in cli.home.data.rglob("*.parquet")
-    )
+    assert not any("AUTHOR-HASH" in pd.read_parquet(path).to_csv() for path in cli.home.data.rglob("*.parquet"))
 
 
 def test_a_few_broken_rows_are_dropped_with_a_warning(cli, archive, caplog):
@@ -133,14 +113,10 @@ def test_many_broken_rows_refuse_the_file(cli, archive):
         ingest(cli, archive)
 
 
-@pytest.mark.parametrize(
-    ("name", "notes", "candidates"), [("notes-2025-05-08", 3898, 306), ("notes-2021", 4880, 65)]
-)
+@pytest.mark.parametrize(("name", "notes", "candidates"), [("notes-2025-05-08", 3898, 306), ("notes-2021", 4880, 65)])
 def test_real_archives_give_their_known_counts(cli, name, notes, candidates):
     ingest(cli, real_data(name))
-    assert cli.rows("SELECT (FROM notes SELECT count(*)), (FROM candidates SELECT count(*))") == [
-        (notes, candidates)
-    ]
+    assert cli.rows("SELECT (FROM notes SELECT count(*)), (FROM candidates SELECT count(*))") == [(notes, candidates)]
     assert cli.rows("SELECT stage, count(DISTINCT item_id) FROM dropped GROUP BY 1") == [
         ("candidates", notes - candidates)
     ]

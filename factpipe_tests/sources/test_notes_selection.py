@@ -15,9 +15,7 @@ from factpipe_tests.support.archives import (
 
 
 def fates(cli):
-    found = dict(
-        cli.rows("SELECT item_id, reason FROM dropped UNION ALL SELECT item_id, 'kept' FROM candidates")
-    )
+    found = dict(cli.rows("SELECT item_id, reason FROM dropped UNION ALL SELECT item_id, 'kept' FROM candidates"))
     return [found[item_id] for item_id in sorted(found)]
 
 
@@ -81,11 +79,7 @@ def test_limits_apply_per_language_and_a_smaller_sample_lies_inside_a_larger(cli
 
 def test_posts_come_from_api_pages_flat_lines_and_tables(cli, tmp_path):
     long_post = {"id": post_id(1), "text": "cut…", "note_tweet": {"text": "The whole &amp; long text"}}
-    pages = [
-        {"data": [long_post], "errors": [{"value": "5"}]},
-        {"errors": []},
-        {"id": int(post_id(2)), "text": "flat"},
-    ]
+    pages = [{"data": [long_post], "errors": [{"value": "5"}]}, {"errors": []}, {"id": int(post_id(2)), "text": "flat"}]
     archive = write_archive(tmp_path / "drop", [note(1)], pages)
     (archive / "tweets.csv").write_text(f'Tweet ID,full_text\n{post_id(3)},"two\n5,946 lines"\n')
     ingest(cli, archive)

@@ -26,9 +26,7 @@ def read(path):
 
 SAVED = {
     "csv": lambda path: FRAME.to_csv(path, index=False),
-    "excel csv": lambda path: FRAME.to_csv(
-        path, sep=";", index=False, encoding="cp1252", lineterminator="\r\n"
-    ),
+    "excel csv": lambda path: FRAME.to_csv(path, sep=";", index=False, encoding="cp1252", lineterminator="\r\n"),
     "unicode text": lambda path: FRAME.to_csv(path, sep="\t", index=False, encoding="utf-16"),
     "title": lambda path: path.write_text("My table\n\n" + FRAME.to_csv(header=[" ID", "Text "]) + ",,\n"),
     "json": lambda path: path.write_text(json.dumps(ROWS, indent=2), "utf-8-sig"),
@@ -58,11 +56,7 @@ def test_legacy_encodings_are_recognised(tmp_path, encoding, text):
     assert read(tmp_path / "t.csv")[0]["text"] == text
 
 
-@given(
-    st.lists(
-        st.text(alphabet='a1 ",;\n', min_size=1, max_size=15).map(lambda t: f"x{t}x"), min_size=1, max_size=6
-    )
-)
+@given(st.lists(st.text(alphabet='a1 ",;\n', min_size=1, max_size=15).map(lambda t: f"x{t}x"), min_size=1, max_size=6))
 def test_any_well_formed_csv_is_read_exactly(tmp_path_factory, texts):
     path = tmp_path_factory.mktemp("csv") / "t.csv"
     pd.DataFrame({"id": [f"c{n}" for n in range(len(texts))], "text": texts}).to_csv(path, index=False)

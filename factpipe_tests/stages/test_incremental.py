@@ -15,17 +15,13 @@ OVERALL = "FROM leaderboard WHERE language = 'all' AND domain = 'all' AND subset
 
 
 def published(cli):
-    return {
-        key: entry.published_at for key, entry in SnapshotStore(cli.home, "test").manifest().slices.items()
-    }
+    return {key: entry.published_at for key, entry in SnapshotStore(cli.home, "test").manifest().slices.items()}
 
 
 def rebuilt_by(cli, **choices):
     before = published(cli)
     project = build(cli, **choices)
-    return {
-        key for key, moment in published(cli).items() if before.get(key) != moment
-    }, project.gateway.calls.total()
+    return {key for key, moment in published(cli).items() if before.get(key) != moment}, project.gateway.calls.total()
 
 
 def test_unchanged_work_is_skipped_and_a_new_threshold_only_rescores(cli):

@@ -13,9 +13,7 @@ class Cli:
         self.home = Home(root)
 
     def __call__(self, *arguments, exit_code=0):
-        result = CliRunner().invoke(
-            main, ["--home", str(self.home.root), *map(str, arguments)], catch_exceptions=False
-        )
+        result = CliRunner().invoke(main, ["--home", str(self.home.root), *map(str, arguments)], catch_exceptions=False)
         assert result.exit_code == exit_code, result.output
         return result
 

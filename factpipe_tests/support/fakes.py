@@ -19,9 +19,7 @@ class FakeProvider:
     fingerprint = identity
 
     def reply(self, request):
-        return Response(
-            text="False" if request.choices else "The harbour office published the figures in 2019."
-        )
+        return Response(text="False" if request.choices else "The harbour office published the figures in 2019.")
 
     def generate(self, requests):
         for position, request in enumerate(requests):

@@ -5,9 +5,7 @@ from factpipe.systems.fitting import run_baseline
 
 
 def verdicts(cli, name, rows):
-    claims = [
-        OwnClaim(str(i), text, label, "en", "other", *rest) for i, (text, label, *rest) in enumerate(rows)
-    ]
+    claims = [OwnClaim(str(i), text, label, "en", "other", *rest) for i, (text, label, *rest) in enumerate(rows)]
     answers = run_baseline(Project(cli.home, Config()).systems[name], claims)
     return [answers[claim.claim_id].verdict for claim in claims if claim.split == "test"]
 
@@ -24,7 +22,5 @@ def test_wording_only_finds_a_giveaway_word(cli):
 
 
 def test_without_train_no_claim_is_judged_by_a_fit_that_saw_its_cluster(cli):
-    rows = [("same words", "supported", "test", "big")] * 9 + [
-        (f"x{n}", "refuted", "test", str(n)) for n in range(4)
-    ]
+    rows = [("same words", "supported", "test", "big")] * 9 + [(f"x{n}", "refuted", "test", str(n)) for n in range(4)]
     assert verdicts(cli, "majority", rows) == ["refuted"] * 9 + ["supported"] * 4

@@ -57,27 +57,16 @@ def test_language_is_told_from_the_prose_alone(text, language):
 
 
 def test_codes_that_name_no_language_are_none():
-    assert [language_from_tag(tag) for tag in ("pt-BR", "iw", "zxx", "qme", "und", None)] == [
-        "pt",
-        "he",
-        *[None] * 4,
-    ]
+    assert [language_from_tag(tag) for tag in ("pt-BR", "iw", "zxx", "qme", "und", None)] == ["pt", "he", *[None] * 4]
 
 
 def test_a_quotation_is_a_near_copy_and_a_text_on_the_same_topic_is_not():
     note = shingles("The central bank cut its rate to 3 percent in May. https://a.example")
-    assert is_near_copy(
-        note, shingles("Readers added: the central bank cut its rate to 3 percent in June, they say.")
-    )
+    assert is_near_copy(note, shingles("Readers added: the central bank cut its rate to 3 percent in June, they say."))
     assert not is_near_copy(note, shingles("In May the rate of the central bank fell, reaching 3 percent."))
 
 
-@given(
-    st.lists(st.frozensets(st.sampled_from("abcdefgh"), min_size=1), max_size=12),
-    st.sampled_from([0.5, 0.7, 1]),
-)
+@given(st.lists(st.frozensets(st.sampled_from("abcdefgh"), min_size=1), max_size=12), st.sampled_from([0.5, 0.7, 1]))
 def test_similar_pairs_equal_a_comparison_of_all_pairs(sets, threshold):
-    expected = {
-        (i, j) for (i, a), (j, b) in combinations(enumerate(sets), 2) if len(a & b) / len(a | b) >= threshold
-    }
+    expected = {(i, j) for (i, a), (j, b) in combinations(enumerate(sets), 2) if len(a & b) / len(a | b) >= threshold}
     assert set(similar_pairs([" ".join(words) for words in sets], threshold)) == expected

@@ -19,13 +19,7 @@ KEY = SliceKey("model_predictions", "en", "other", "mine")
 
 
 def rows(*ids):
-    fixed = {
-        "system": "mine",
-        "language": "en",
-        "domain": "other",
-        "verdict": "refuted",
-        "outcome": "answered",
-    }
+    fixed = {"system": "mine", "language": "en", "domain": "other", "verdict": "refuted", "outcome": "answered"}
     return PREDICTIONS.frame(Prediction(claim_id=claim_id, **fixed) for claim_id in ids)
 
 
@@ -40,10 +34,7 @@ def store(cli):
     ("output", "cause"),
     [
         (Output({PREDICTIONS: rows("b").with_columns(verdict=pl.lit("maybe"))}), "verdict breaks .*in_set"),
-        (
-            Output({PREDICTIONS: rows("b").with_columns(domain=pl.lit(None, pl.String))}),
-            "domain breaks .*null",
-        ),
+        (Output({PREDICTIONS: rows("b").with_columns(domain=pl.lit(None, pl.String))}), "domain breaks .*null"),
         (Output({PREDICTIONS: rows("b", "b")}), "more than once"),
         (Output({PREDICTIONS: rows("b").drop("answer")}), "has the columns"),
         (Output({PREDICTIONS: rows("b")}, rows_in=2, rows_kept=1), "2 rows came in"),
@@ -67,9 +58,7 @@ def test_an_open_warehouse_neither_blocks_a_run_nor_changes_under_its_reader(cli
 
 def test_slices_made_from_replaced_inputs_leave_the_views(cli, store):
     upstream = {str(KEY): store.manifest().get(KEY).digest}
-    store.publish(
-        SliceKey("leaderboards"), Recipe(code=1, upstream=upstream), Output({PREDICTIONS: rows("z")})
-    )
+    store.publish(SliceKey("leaderboards"), Recipe(code=1, upstream=upstream), Output({PREDICTIONS: rows("z")}))
     store.publish(KEY, Recipe(code=2), Output({PREDICTIONS: rows("a")}))
     assert cli.value("SELECT count(*) FROM predictions") == 2
     store.publish(KEY, Recipe(code=3), Output({PREDICTIONS: rows("b")}))

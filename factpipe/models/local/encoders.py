@@ -15,13 +15,9 @@ _MAX_TOKENS = 512
 
 class Entailer:
     def __init__(self, folder: Path, dtype: str) -> None:
-        labels = {
-            str(label).lower(): int(i) for i, label in AutoConfig.from_pretrained(folder).id2label.items()
-        }
+        labels = {str(label).lower(): int(i) for i, label in AutoConfig.from_pretrained(folder).id2label.items()}
         if set(labels) != set(Entailment._fields):
-            raise ValueError(
-                f"its labels are {', '.join(labels)}, not entailment, neutral and contradiction."
-            )
+            raise ValueError(f"its labels are {', '.join(labels)}, not entailment, neutral and contradiction.")
         self._columns = [labels[name] for name in Entailment._fields]
         self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
         self._model = AutoModelForSequenceClassification.from_pretrained(
@@ -35,13 +31,8 @@ class Entailer:
         for batch in batches(lengths, batch_size, tokens=1_500 if device().type == "cpu" else 32_000):
             inputs = self._tokenizer.pad([encoded[position] for position in batch], return_tensors="pt")
             with torch.inference_mode():
-                probabilities = (
-                    self._model(**inputs.to(device())).logits.float().softmax(-1)[:, self._columns]
-                )
-            yield {
-                position: Entailment(*row)
-                for position, row in zip(batch, probabilities.tolist(), strict=True)
-            }
+                probabilities = self._model(**inputs.to(device())).logits.float().softmax(-1)[:, self._columns]
+            yield {position: Entailment(*row) for position, row in zip(batch, probabilities.tolist(), strict=True)}
 
 
 class Embedder:
@@ -56,9 +47,6 @@ class Embedder:
         for batch in batches(dict(enumerate(map(len, texts))), batch_size, tokens=100_000):
             # The empty prompt overrides a model's own default: the config alone says what is put first.
             vectors = self._model.encode(
-                [texts[position] for position in batch],
-                prompt="",
-                batch_size=batch_size,
-                show_progress_bar=False,
+                [texts[position] for position in batch], prompt="", batch_size=batch_size, show_progress_bar=False
             )
             yield dict(zip(batch, vectors.tolist(), strict=True))

@@ -23,9 +23,7 @@ class Generator:
             raise ValueError(f"it is a {' or '.join(architectures)}, which does not write text.")
         self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, padding_side="left")
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
-        self._model: Any = AutoModelForCausalLM.from_pretrained(
-            folder, dtype=precision(dtype, for_generation=True)
-        )
+        self._model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=precision(dtype, for_generation=True))
         self._model.to(device())
         stops = self._model.generation_config.eos_token_id or []
         self._stops = sorted({*(stops if isinstance(stops, list) else [stops]), self._tokenizer.eos_token_id})
@@ -49,9 +47,7 @@ class Generator:
                 group[position] = len(prompt) + request.max_tokens
         for (max_tokens, choices), lengths in groups.items():
             for batch in batches(lengths, batch_size, _TOKENS_PER_BATCH):
-                responses = self._complete(
-                    [prompts[position] for position in batch], max_tokens, choices, served
-                )
+                responses = self._complete([prompts[position] for position in batch], max_tokens, choices, served)
                 yield dict(zip(batch, responses, strict=True))
 
     def _as_text(self, text: str) -> str:
@@ -60,9 +56,7 @@ class Generator:
 
     def _encode(self, request: Request) -> list[int]:
         turns = [{"role": "system", "content": self._as_text(request.system)}]
-        turns += [
-            {"role": message.role, "content": self._as_text(message.text)} for message in request.messages
-        ]
+        turns += [{"role": message.role, "content": self._as_text(message.text)} for message in request.messages]
         if not self._tokenizer.chat_template:
             return list(self._tokenizer.encode("".join(f"{turn['content']}\n\n" for turn in turns)))
         text = self._tokenizer.apply_chat_template(

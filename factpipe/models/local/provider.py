@@ -36,7 +36,7 @@ class LocalProvider:
 
     def fingerprint(self) -> dict[str, Any]:
         given = as_json(self._settings)
-        known = {
+        known: dict[str, Any] = {
             key: given[key] for key in ("model", "revision", "dtype", "embedding_prompt") if key in given
         }
         return known | {"model": self._version} if self._own_folder else known

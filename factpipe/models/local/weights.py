@@ -36,9 +36,7 @@ def weights_hash(folder: Path) -> str:
     suffixes = (".safetensors", ".bin", ".json", ".model", ".txt", ".jinja")
     files = sorted(path for path in folder.rglob("*") if path.suffix in suffixes)
     used = [path for path in files if not path.relative_to(folder).parts[0].startswith(("checkpoint-", "."))]
-    return hash_value(
-        {path.relative_to(folder).as_posix(): _hash_once(path, *_stamp(path)) for path in used}
-    )[:20]
+    return hash_value({path.relative_to(folder).as_posix(): _hash_once(path, *_stamp(path)) for path in used})[:20]
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -22,18 +22,13 @@ from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.header import Header, read_header
 from factpipe.sources.files.streams import DataFile
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 16 * 2**20
 _MAX_ROW_BYTES = 64 * 2**20
 LINE = "line"
 
 
 def read_blocks(
-    file: DataFile,
-    columns: Columns,
-    id_column: str,
-    encoding: str | None,
-    breakage: Breakage,
-    advance: Advance,
+    file: DataFile, columns: Columns, id_column: str, encoding: str | None, breakage: Breakage, advance: Advance
 ) -> Iterator[pl.DataFrame]:
     """Each frame has `line` and every column of `columns`; one that the file lacks is null."""
     encoding = detect_encoding(file, encoding)
@@ -103,8 +98,7 @@ def _parse_quickly(block: bytes, lines: int, first_number: int, header: Header) 
             ),
             pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
             pyarrow.csv.ConvertOptions(
-                include_columns=list(header.positions),
-                column_types=dict.fromkeys(header.positions, pa.string()),
+                include_columns=list(header.positions), column_types=dict.fromkeys(header.positions, pa.string())
             ),
         )
     except pa.ArrowInvalid:
@@ -122,17 +116,11 @@ def _parse_quickly(block: bytes, lines: int, first_number: int, header: Header) 
 
 
 def _parse_carefully(
-    block: bytes,
-    first_number: int,
-    header: Header,
-    breakage: Breakage,
-    starts_row: Callable[[list[str]], bool],
+    block: bytes, first_number: int, header: Header, breakage: Breakage, starts_row: Callable[[list[str]], bool]
 ) -> pl.DataFrame:
     lines = io.StringIO(block.decode(errors="surrogateescape"), newline="\n")
     rows = [
         (*(fields[position] for position in header.positions.values()), number)
         for number, fields in split_rows(lines, first_number, header, breakage, starts_row)
     ]
-    return pl.DataFrame(
-        rows, schema={**dict.fromkeys(header.positions, pl.String), LINE: pl.Int64}, orient="row"
-    )
+    return pl.DataFrame(rows, schema={**dict.fromkeys(header.positions, pl.String), LINE: pl.Int64}, orient="row")

@@ -42,13 +42,9 @@ class Columns:
         found = self.locate(header)
         if missing := [theirs[0] for ours, theirs in self.required.items() if ours not in found]:
             names = ", ".join(str(name)[:40] for name in header[:30] if name not in (None, "")) or "none"
-            raise InputError(
-                f"{file}, {place}: the column {' and '.join(missing)} is missing. It has: {names}."
-            )
+            raise InputError(f"{file}, {place}: the column {' and '.join(missing)} is missing. It has: {names}.")
         plain = [plain_name(name) for name in header]
         for position in found.values():
             if plain.count(plain[position]) > 1:
-                raise InputError(
-                    f"{file}, {place}: there are two columns named {header[position]}. Keep one."
-                )
+                raise InputError(f"{file}, {place}: there are two columns named {header[position]}. Keep one.")
         return found

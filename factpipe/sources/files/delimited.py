@@ -48,11 +48,7 @@ class _Lines:
 
 
 def split_rows(
-    lines: Iterable[str],
-    first_number: int,
-    header: Header,
-    breakage: Breakage,
-    starts_row: Callable[[list[str]], bool],
+    lines: Iterable[str], first_number: int, header: Header, breakage: Breakage, starts_row: Callable[[list[str]], bool]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row with its line number. A quoted field may span lines, but none that `starts_row` accepts."""
     source = _Lines(lines, first_number)

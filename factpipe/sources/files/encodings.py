@@ -43,9 +43,7 @@ def detect_encoding(file: DataFile, configured: str | None) -> str:
 def _legacy_encoding(file: DataFile, sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    telling = (
-        b"\n".join(line for line in sample.splitlines()[:-1] or [sample] if not line.isascii()) or sample
-    )
+    telling = b"\n".join(line for line in sample.splitlines()[:-1] or [sample] if not line.isascii()) or sample
     if _reads_as_western(telling):
         return "cp1252"
     best = from_bytes(telling[:200_000], cp_isolation=[*_MULTIBYTE, *_SINGLE_BYTE]).best()

@@ -30,7 +30,7 @@ def id_text(value: object, where: str, column: str) -> str:
 
 def all_rounded(ids: pl.Series) -> bool:
     """Whether X's 19-digit ids were rounded and then written out in full, which no single one shows."""
-    long = ids.head(2_000).cast(pl.UInt64, strict=False).drop_nulls().unique()
+    long = ids.head(300).cast(pl.UInt64, strict=False).drop_nulls().unique()
     long = long.filter(long >= 10**18)
     to_15_digits = len(long) >= 5 and (long % 10_000 == 0).all()
     to_53_bits = len(long) >= 100 and (long % 128 == 0).all()

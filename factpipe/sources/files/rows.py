@@ -34,11 +34,7 @@ def listed_objects(value: Any) -> Iterable[Any]:
 
 
 def read_rows(
-    file: DataFile,
-    columns: Columns,
-    encoding: str | None,
-    breakage: Breakage,
-    unwrap: Unwrap = listed_objects,
+    file: DataFile, columns: Columns, encoding: str | None, breakage: Breakage, unwrap: Unwrap = listed_objects
 ) -> Iterator[Row]:
     """The format is told from the content, not from the name."""
     magic = file.head(4)
@@ -107,10 +103,7 @@ def _json_values(file: DataFile, encoding: str, breakage: Breakage) -> Iterator[
             breakage.add(f"line {number}", "it holds bytes that are not text in the file's encoding")
         elif line.strip():
             try:
-                yield (
-                    f"line {number}",
-                    json.loads(line.lstrip("\ufeff"), object_pairs_hook=_without_repeats(file)),
-                )
+                yield (f"line {number}", json.loads(line.lstrip("\ufeff"), object_pairs_hook=_without_repeats(file)))
             except (json.JSONDecodeError, RecursionError) as error:
                 breakage.add(f"line {number}", f"it is not valid JSON ({getattr(error, 'msg', 'too deep')})")
 
@@ -133,9 +126,7 @@ def _without_repeats(file: DataFile) -> Callable[[list[tuple[str, Any]]], dict[s
     return build
 
 
-def _from_json(
-    file: DataFile, columns: Columns, encoding: str, breakage: Breakage, unwrap: Unwrap
-) -> Iterator[Row]:
+def _from_json(file: DataFile, columns: Columns, encoding: str, breakage: Breakage, unwrap: Unwrap) -> Iterator[Row]:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
     first_place = ""
     for line, value in _json_values(file, encoding, breakage):

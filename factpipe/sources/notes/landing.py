@@ -123,12 +123,12 @@ def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, breakage: Breakage) -> 
     block = block.with_columns(pl.col(spec.ids).str.strip_chars())
     for column in spec.ids:
         name = spec.columns.required[column][0]
-        # X gives -1 as the post of a note whose post is gone.
-        sound = block[column].str.contains(r"^\d{1,19}$" if column == "note_id" else r"^(\d{1,19}|-1)$")
-        odd, block = block.filter(~sound), block.filter(sound)
-        for line, value in (
-            odd.filter(pl.col(column).str.contains(ROUNDED_ID)).select(LINE, column).iter_rows()
-        ):
+        sound = block[column].cast(pl.UInt64, strict=False).is_not_null()
+        if column == "post_id":
+            # X gives -1 as the post of a note whose post is gone.
+            sound |= block[column] == "-1"
+        odd, block = (block.clear(), block) if sound.all() else (block.filter(~sound), block.filter(sound))
+        for line, value in odd.filter(pl.col(column).str.contains(ROUNDED_ID)).select(LINE, column).iter_rows():
             raise lost_digits(f"{breakage.file}, line {line}", name, value)
         if all_rounded(block[column]):
             raise lost_digits(f"{breakage.file}, line {block[LINE][0]}", name, block[column][0])

@@ -65,9 +65,7 @@ def _one_copy_each(files: list[DataFile]) -> list[DataFile]:
     for file in sorted(files, key=lambda file: (file.name, file.packed)):
         first = kept.setdefault(file.name, file)
         if first is not file and not _same_content(first, file):
-            raise InputError(
-                f"{first} and {file} are different files for one table. Keep one archive per folder."
-            )
+            raise InputError(f"{first} and {file} are different files for one table. Keep one archive per folder.")
     return list(kept.values())
 
 

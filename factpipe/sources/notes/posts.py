@@ -55,9 +55,7 @@ def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) ->
             breakage.settle(writer.rows - before)
             landed.drop_broken(breakage, "broken_post_row")
     if not writer.rows:
-        log.warning(
-            "There are no posts beside the notes (such as in posts.jsonl), so no note can be paired."
-        )
+        log.warning("There are no posts beside the notes (such as in posts.jsonl), so no note can be paired.")
     landed.rows_read += writer.rows
     landed.tables[POSTS], repeats = drop_repeats(POSTS, writer.path, "duplicate_post_row", None)
     landed.dropped += repeats

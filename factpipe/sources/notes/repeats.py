@@ -10,9 +10,7 @@ from factpipe.records import Dropped
 from factpipe.tables import Table
 
 
-def drop_repeats(
-    table: Table[Any], path: Path, reason: str, newest_by: str | None
-) -> tuple[Path, list[Dropped]]:
+def drop_repeats(table: Table[Any], path: Path, reason: str, newest_by: str | None) -> tuple[Path, list[Dropped]]:
     (key,) = table.key
     rows = pl.scan_parquet(path, glob=False)
     numbers = rows.select(pl.col(key).cast(pl.UInt64)).collect(engine="streaming").to_series().sort()
@@ -21,8 +19,8 @@ def drop_repeats(
         return path, []
 
     rows = rows.with_row_index()
-    copies = rows.filter(pl.col(key).cast(pl.UInt64).is_in(repeated.implode()))
-    copies = copies.select("index", key, age=newest_by or pl.lit(0)).collect(engine="streaming")
+    sharing = rows.filter(pl.col(key).cast(pl.UInt64).is_in(repeated.implode()))
+    copies = sharing.select("index", key, age=newest_by or pl.lit(0)).collect(engine="streaming")
     copies = copies.sort("age", "index", descending=[True, False], nulls_last=True)
     extra = copies.filter(~pl.col(key).is_first_distinct())
     unique = path.with_suffix(".unique.parquet")

@@ -1,15 +1,17 @@
 """CommunityFact's selection: the newest helpful note on each post, inside the date window."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, time
 
 import polars as pl
+import pyarrow as pa
 
 from factpipe.config import Selection
 from factpipe.progress import progress
 from factpipe.shipped import sql
 from factpipe.sources.base import Selected, Staging
 from factpipe.tables import CANDIDATES, NOTE_STATUSES, NOTES
-from factpipe.text.language import detect_language
+from factpipe.text.language import detect_languages
 from factpipe.text.urls import find_urls
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
@@ -26,32 +28,33 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
     with open_duckdb(memory_limit="300MB", temp_directory=str(staging.folder / "spill")) as database:
         database.execute("SET preserve_insertion_order = false")
         for table in (NOTES, NOTE_STATUSES):
-            database.execute(
-                f"CREATE VIEW {table.name} AS {select_from_files(table, store.files(table, [raw]))}"
-            )
+            database.execute(f"CREATE VIEW {table.name} AS {select_from_files(table, store.files(table, [raw]))}")
         rules = {
             "require_locked": selection.require_locked,
             "min_status_days": selection.min_status_days,
             "archive_time": database.execute("SELECT max(created_at) FROM notes").fetchall()[0][0],
         }
         database.execute(f"CREATE TABLE helpful AS {sql('notes/helpful')}", window | rules)
-        database.execute(
-            f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)", window | {"path": str(rejected)}
-        )
         chosen = database.sql(sql("notes/chosen")).pl()
-    return Selected(_candidates(chosen), pl.scan_parquet(rejected, glob=False), raw.rows(NOTES.name))
+        with ThreadPoolExecutor(1) as beside:
+            copy = f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)"
+            copying = beside.submit(database.execute, copy, window | {"path": str(rejected)})
+            candidates = _candidates(chosen)
+            copying.result()
+    return Selected(candidates, pl.scan_parquet(rejected, glob=False), raw.rows(NOTES.name))
 
 
 def _candidates(chosen: pl.DataFrame) -> pl.DataFrame:
-    languages, urls = [], []
-    with progress("Detecting languages", len(chosen)) as advance:
-        for text in chosen["text"]:
-            languages.append(detect_language(text))
-            urls.append(find_urls(text))
-            advance(1)
+    texts = chosen["text"].to_list()
+    languages: list[str] = []
+    with progress("Detecting languages", len(texts)) as advance:
+        for share in detect_languages(texts):
+            languages += share
+            advance(len(share))
+    urls = [find_urls(text) for text in texts]
     return chosen.with_columns(
         language=pl.Series(languages, dtype=pl.String),
-        urls=pl.Series(urls, dtype=pl.List(pl.String)),
+        urls=pl.Series(pa.array(urls, pa.list_(pa.string()))),
         label=pl.lit(None, pl.String),
         oracle="text",
         oracle_kind=pl.lit("note"),

@@ -34,9 +34,7 @@ class CommunityNotes:
     def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed:
         size = sum(file.size for file in (*roles["notes"], *roles["statuses"]))
         with progress("Reading the archive", size) as advance, ThreadPoolExecutor(1) as beside:
-            statuses = beside.submit(
-                land_table, STATUS_TABLE, roles["statuses"], staging, reading.encoding, advance
-            )
+            statuses = beside.submit(land_table, STATUS_TABLE, roles["statuses"], staging, reading.encoding, advance)
             landed = land_table(NOTES_TABLE, roles["notes"], staging, reading.encoding, advance)
             for part in (statuses.result(), land_posts(roles["posts"], staging, reading)):
                 landed.tables |= part.tables
@@ -48,15 +46,11 @@ class CommunityNotes:
     def select(self, store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected:
         return select_notes(store, raw, selection, staging)
 
-    def contexts(
-        self, store: SnapshotStore, raw: Entry, candidates: Sequence[Candidate]
-    ) -> dict[str, Context]:
+    def contexts(self, store: SnapshotStore, raw: Entry, candidates: Sequence[Candidate]) -> dict[str, Context]:
         items = {candidate.post_id: candidate.item_id for candidate in candidates}
         posts = store.read(POSTS, raw, where=pl.col("post_id").is_in(list(items)) & (pl.col("text") != ""))
         return {
-            items[post.post_id]: Context(
-                post.text, language_from_tag(post.language) or detect_language(post.text)
-            )
+            items[post.post_id]: Context(post.text, language_from_tag(post.language) or detect_language(post.text))
             for post in posts
         }
 
@@ -79,8 +73,7 @@ class CommunityNotes:
 
 def _check_tables_belong_together(landed: Landed, roles: Roles) -> None:
     notes, statuses = (
-        pl.scan_parquet(str(landed.tables[table]), glob=False).select("note_id")
-        for table in (NOTES, NOTE_STATUSES)
+        pl.scan_parquet(str(landed.tables[table]), glob=False).select("note_id") for table in (NOTES, NOTE_STATUSES)
     )
     if notes.head(1).collect().is_empty():
         raise InputError(f"{roles['notes'][0]} has a header, but no notes.")
