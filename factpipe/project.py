@@ -4,14 +4,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from factpipe.config import Config
-from factpipe.config_file import load_config
+from factpipe.config.file import load_config
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric
 from factpipe.curation.base import Curator
 from factpipe.curation.extractive import ExtractiveCurator
+from factpipe.curation.written import ModelCurator
 from factpipe.errors import InputError
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
+from factpipe.models.money.prices import require_price
+from factpipe.models.providers import Feature
 from factpipe.prompts import Prompt
+from factpipe.sources.notes.lookup import PostLookup
 from factpipe.systems.base import System
 from factpipe.systems.registry import build_systems
 
@@ -27,17 +31,48 @@ class Project:
         """Every mistake in the config shows here, before any work is done."""
         project = cls(home, load_config(home.config))
         try:
-            _ = project.systems
+            project._check_models()
         except InputError as error:
             raise InputError(f"{home.config}: {error}") from None
         return project
 
+    def _check_models(self) -> None:
+        config, require = self.config, self.gateway.require
+        if config.curation.model:
+            self.gateway.require_effort(config.curation.model, config.curation.effort, "curation.effort")
+        require(config.curation.nli, "NLI", "curation.nli")
+        require(config.curation.embedder, "embeddings", "curation.embedder")
+        for name in config.contamination.embedders:
+            require(name, "embeddings", "contamination.embedders")
+        for system in self.systems.values():
+            system.check_settings()
+        if any(usd is not None for usd in config.budgets.values()):
+            searching = {system.model for system in self.systems.values() if "web search" in system.features}
+            for name in self.models_in_use(list(self.systems)):
+                require_price(name, config.models[name], name in searching)
+
+    def models_in_use(self, systems: list[str]) -> dict[str, Feature]:
+        """Each with what it is used for."""
+        curation, studied = self.config.curation, self.studied_models(systems)
+        roles: dict[str, Feature] = {curation.nli: "NLI", curation.embedder: "embeddings"}
+        roles = {curation.model: "generation"} if curation.model else roles
+        for system in (self.systems[name] for name in systems if self.systems[name].model_role):
+            roles[system.model] = "NLI" if system.model_role == "nli" else "generation"
+        roles |= dict.fromkeys(studied, "generation")
+        return roles | dict.fromkeys(self.config.contamination.embedders if studied else [], "embeddings")
+
+    @cached_property
+    def posts(self) -> PostLookup:
+        return PostLookup(self.config.posts, self.gateway.store)
+
     @cached_property
     def gateway(self) -> Gateway:
-        return Gateway(self.home, self.config.models)
+        return Gateway(self.home, self.config)
 
     @cached_property
     def curator(self) -> Curator:
+        if self.config.curation.model:
+            return ModelCurator(self.config.curation, self.config.curation.model, self.gateway, self.prompt)
         return ExtractiveCurator(self.config.curation, self.gateway)
 
     @cached_property

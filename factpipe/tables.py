@@ -7,10 +7,10 @@ from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from factpipe import records
+from factpipe.records import archive, base, benchmark, contamination, results
 from factpipe.vocabulary import Asset
 
-R = TypeVar("R", bound=records.Record)
+R = TypeVar("R", bound=base.Record)
 
 _TYPES: dict[str, pl.DataType] = {
     "string": pl.String(),
@@ -61,25 +61,33 @@ class Table(Generic[R]):
         return [self.record(**row) for row in frame.iter_rows(named=True)]
 
 
-ARCHIVE_FILES = Table("archive_files", records.ArchiveFile, ("name",))
-NOTES = Table("notes", records.Note, ("note_id",))
-NOTE_STATUSES = Table("note_statuses", records.NoteStatus, ("note_id",), public=False)
-POSTS = Table("posts", records.Post, ("post_id",))
-SUPPLIED_EVIDENCE = Table("supplied_evidence", records.Document, ("evidence_id",), public=False)
-CANDIDATES = Table("candidates", records.Candidate, ("item_id",))
-ITEM_DOMAINS = Table("item_domains", records.ItemDomain, ("item_id",))
-PAIRS = Table("filtered_pairs", records.Pair, ("item_id",))
-CLAIMS = Table("claims", records.Claim, ("claim_id",))
-DROPPED = Table("dropped", records.Dropped, ())
-EVIDENCE = Table("evidence", records.Document, ("evidence_id",))
-PREDICTIONS = Table("predictions", records.Prediction, ("claim_id", "system"))
-ARTICLES = Table("articles", records.Article, ("claim_id", "model"))
-CONTAMINATION = Table("contamination", records.ContaminationScore, ("claim_id", "model", "metric"))
-MATCHES = Table("contamination_matches", records.EvidenceMatch, ())
-STANDINGS = Table("contamination_flags", records.ClaimStanding, ("claim_id", "model"))
-RATES = Table("contamination_rates", records.ContaminationRate, ("model", "metric"))
-LEADERBOARD = Table("leaderboard", records.Score, ("system", "language", "domain", "subset"))
-PAIRED_TESTS = Table("paired_tests", records.PairedTest, ("system_a", "system_b", "language", "domain", "subset"))
+ARCHIVE_FILES = Table("archive_files", archive.ArchiveFile, ("name",))
+NOTES = Table("notes", archive.Note, ("note_id",))
+NOTE_STATUSES = Table("note_statuses", archive.NoteStatus, ("note_id",), public=False)
+POSTS = Table("posts", archive.Post, ("post_id",))
+SUPPLIED_EVIDENCE = Table("supplied_evidence", benchmark.Document, ("evidence_id",), public=False)
+CANDIDATES = Table("candidates", benchmark.Candidate, ("item_id",))
+ITEM_DOMAINS = Table("item_domains", benchmark.ItemDomain, ("item_id",))
+PAIRS = Table("filtered_pairs", benchmark.Pair, ("item_id",))
+CLAIMS = Table("claims", benchmark.Claim, ("claim_id",))
+DROPPED = Table("dropped", benchmark.Dropped, ())
+FAILURES = Table("failures", benchmark.Failed, ("item_id",))
+EVIDENCE = Table("evidence", benchmark.Document, ("evidence_id",))
+PREDICTIONS = Table("predictions", results.Prediction, ("claim_id", "system"))
+ARTICLES = Table("articles", contamination.Article, ("claim_id", "model"))
+CONTAMINATION = Table("contamination", contamination.ContaminationScore, ("claim_id", "model", "metric"))
+MATCHES = Table("contamination_matches", contamination.EvidenceMatch, ())
+STANDINGS = Table("contamination_flags", contamination.ClaimStanding, ("claim_id", "model"))
+RATES = Table("contamination_rates", contamination.ContaminationRate, ("model", "metric"))
+LEADERBOARD = Table("leaderboard", results.Score, ("system", "language", "domain", "subset"))
+PAIRED_TESTS = Table("paired_tests", results.PairedTest, ("system_a", "system_b", "language", "domain", "subset"))
+ALIGNMENT = Table("source_alignment", results.SourceAlignment, ("system", "language", "domain"))
+TOP_HOSTS = Table("top_hosts", results.TopHost, ("system", "language", "domain", "rank"))
+GUIDED_EFFECTS = Table(
+    "guided_minus_open", results.GuidedEffect, ("guided_system", "open_system", "language", "domain", "measure")
+)
+SPEND = Table("spend", results.Spend, ())
+"""Kept in the response store, and not in slices."""
 
 MAIN_TABLES: dict[Asset, Table[Any]] = {
     "raw_archive": NOTES,

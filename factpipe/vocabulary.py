@@ -5,6 +5,7 @@ from typing import Literal, get_args
 Label = Literal["supported", "refuted", "nei", "conflicting"]
 Outcome = Literal["answered", "refused", "truncated", "unparsed", "error"]
 Domain = Literal["politics", "finance", "health", "science", "society", "culture", "other"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Split = Literal["train", "test"]
 Track = Literal["standard", "search", "guided", "gold", "pooled"]
 Asset = Literal[

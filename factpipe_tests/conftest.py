@@ -6,6 +6,7 @@ from hypothesis import settings
 from factpipe.models.providers import PROVIDERS
 from factpipe_tests.support.cli import Cli
 from factpipe_tests.support.fakes import FakeProvider
+from factpipe_tests.support.provider import KEY, Provider
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -17,6 +18,10 @@ os.environ["FACTPIPE_WORDNET_URL"] = "http://127.0.0.1:9/wordnet.zip"
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("FACTPIPE_HOME", str(tmp_path / "home"))
+    for provider in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{provider}_BASE_URL", "http://127.0.0.1:9")
+        monkeypatch.delenv(f"{provider}_API_KEY", raising=False)
+    monkeypatch.delenv("X_BEARER_TOKEN", raising=False)
 
 
 @pytest.fixture
@@ -29,3 +34,11 @@ def fake_models(monkeypatch):
 @pytest.fixture
 def cli(tmp_path):
     return Cli(tmp_path / "home")
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with Provider() as server:
+        yield server

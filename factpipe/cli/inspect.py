@@ -21,6 +21,7 @@ def sql(query: str, output: str) -> None:
     """Query the warehouse. `SHOW TABLES` lists its views."""
     import duckdb
 
+    from factpipe.models.money.spend import read_spend
     from factpipe.progress import log
     from factpipe.publish.formats import print_rows
     from factpipe.warehouse.store import stored_snapshots
@@ -29,7 +30,7 @@ def sql(query: str, output: str) -> None:
     home = current_home()
     if not (stores := stored_snapshots(home)):
         log.warning("%s holds no snapshot yet, so every view is empty.", home.root)
-    with connect(stores) as database:
+    with connect(stores, read_spend(home)) as database:
         try:
             database.execute(query)
             if database.description:

@@ -1,5 +1,6 @@
 """Drives one snapshot through Dagster, and prints the result."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,8 +9,12 @@ import click
 
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
+from factpipe.models.hosted.endpoint import key_variable
+from factpipe.models.money.prices import has_price
+from factpipe.models.money.spend import read_spend
 from factpipe.progress import log
 from factpipe.project import Project
+from factpipe.publish.cells import dollars
 from factpipe.publish.terminal import print_leaderboard, print_rates, print_table
 from factpipe.sources.registry import detect_source
 from factpipe.stages.candidates import chosen_languages
@@ -20,12 +25,43 @@ from factpipe.vocabulary import ALL, ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
 
 
-def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
+def _open(home: Home, scope: Scope) -> Project:
+    """Before Dagster starts, so that a plain mistake is told at once and leaves no partition behind."""
     assert scope.path
-    project, store = Project.open(home), SnapshotStore(home, scope.snapshot)
-    # Before Dagster starts, so that a plain mistake is told at once and leaves no partition behind.
-    chosen_systems(project, scope)
+    project = Project.open(home)
+    systems = chosen_systems(project, scope)
     detect_source(scope.path)
+    for name in project.models_in_use(systems):
+        model = project.config.models[name]
+        if (variable := key_variable(model)) and not os.environ.get(variable):
+            log.warning('%s is not set, so "%s" can give only the answers that are stored.', variable, name)
+        if not has_price(model):
+            log.warning('The price of "%s" is unknown. To count its cost, give models.%s.usd_per_million.', name, name)
+    return project
+
+
+def estimate_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
+    from factpipe.defs.launch import needed_for
+    from factpipe.publish.costs import print_estimates
+    from factpipe.stages.dry_run import estimate_run
+
+    project = _open(home, scope)
+    print_estimates(scope.snapshot, estimate_run(home, scope, languages, needed_for(until)))
+    _log_spend(project, scope.snapshot)
+
+
+def _log_spend(project: Project, snapshot: str) -> None:
+    rows = [row for row in read_spend(project.home) if row["snapshot"] == snapshot]
+    budget, unpriced = project.config.budget_usd, sum(row["calls"] for row in rows if row["usd"] is None)
+    if rows or budget is not None:
+        spent = dollars(sum(row["usd"] or 0 for row in rows)) + ("" if budget is None else f" of {dollars(budget)}")
+        log.info(
+            "Spent on %s so far: %s%s.", snapshot, spent, f", and {unpriced:,} calls of unknown price" * bool(unpriced)
+        )
+
+
+def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
+    project, store = _open(home, scope), SnapshotStore(home, scope.snapshot)
     from factpipe.defs.launch import Finished, Launcher, needed_for, open_instance
 
     config = {
@@ -55,6 +91,7 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
         runs.append(launcher.run("rank"))
 
     log.info("%s model calls.", f"{sum(run.calls for run in runs):,}")
+    _log_spend(project, scope.snapshot)
     if until == "leaderboards":
         _print_results(store)
     else:

@@ -19,6 +19,7 @@ DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
 @click.option("--system", "systems", metavar="S", multiple=True, help="The baselines always run.")
 @click.option("--until", type=click.Choice(ASSETS), default="leaderboards", help="Run this asset and what it needs.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Sample N candidates per language.")
+@click.option("--dry-run", is_flag=True, help="Show the calls, tokens and dollars that it would take, and stop.")
 @home_option
 def run(
     archive: Path,
@@ -28,16 +29,18 @@ def run(
     systems: tuple[str, ...],
     until: Asset,
     limit: int | None,
+    dry_run: bool,
 ) -> None:
     """Take an archive to a leaderboard. Work that is up to date is skipped."""
-    from factpipe.cli.pipeline import run_pipeline
+    from factpipe.cli.pipeline import estimate_pipeline, run_pipeline
     from factpipe.config import checked_domain, checked_language
     from factpipe.stages.plan import Scope
 
     archive = archive.expanduser().resolve()
     name = checked_snapshot_name(snapshot or default_snapshot_name(archive))
     scope = Scope(name, None, [checked_domain(domain) for domain in domains], systems, archive, limit)
-    run_pipeline(current_home(), scope, [checked_language(code) for code in languages], until)
+    go = estimate_pipeline if dry_run else run_pipeline
+    go(current_home(), scope, [checked_language(code) for code in languages], until)
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""`init` and `ui`."""
+"""`init`, `check` and `ui`."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from factpipe.cli.shell import current_home, home_option
+from factpipe.errors import FactpipeError, InputError
 from factpipe.home import HOME_VARIABLE
 from factpipe.shipped import SHIPPED
 
@@ -14,18 +15,56 @@ _PRESETS = Path(__file__).parents[1] / "presets"
 
 
 @click.command()
+@click.option("--preset", type=click.Choice(sorted(p.stem for p in _PRESETS.glob("*.toml"))), help="A paper's set-up.")
 @home_option
-def init() -> None:
+def init(preset: str | None) -> None:
     """Make a home, with a commented factpipe.toml and an inbox."""
     home = current_home()
     home.inbox.mkdir(parents=True, exist_ok=True)
     home.prepare_dagster()
-    if home.config.exists():
-        click.echo(f"Kept {home.config}, which was there already.")
-    else:
-        home.write(home.config, (_PRESETS / "default.toml").read_text("utf-8"))
+    default, wanted = ((_PRESETS / f"{name}.toml").read_text("utf-8") for name in ("default", preset or "default"))
+    if not home.config.exists() or home.config.read_text("utf-8", "replace") in (default, wanted):
+        home.write(home.config, wanted)
         click.echo(f"Wrote {home.config}")
+    elif preset:
+        raise InputError(f"{home.config} holds your own settings, and was kept. Move it away to take the preset.")
+    else:
+        click.echo(f"Kept {home.config}, which was there already.")
     click.echo(f"Next: `factpipe run INPUT`, or put an archive in {home.inbox} and open `factpipe ui`.")
+
+
+@click.command()
+@home_option
+def check() -> None:
+    """Try each model in the config with one tiny call."""
+    from factpipe.config import KEYLESS_MODELS
+    from factpipe.models.gateway import Gateway
+    from factpipe.models.money.ledger import Account
+    from factpipe.models.money.prices import has_price
+    from factpipe.models.trial import try_model
+    from factpipe.project import Project
+    from factpipe.publish.terminal import print_table
+
+    project = Project.open(current_home())
+    config = project.config
+    own = [name for name, model in config.models.items() if model != KEYLESS_MODELS.get(name)]
+    roles = project.models_in_use(list(config.default_systems))
+    impatient = {
+        n: m.model_copy(update={"batch": False, "retries": min(m.retries, 1)}) for n, m in config.models.items()
+    }
+    gateway = Gateway(project.home, config.model_copy(update={"models": impatient}))
+    gateway.account = Account(stage="check")
+    trials = {name: try_model(gateway, name, roles.get(name)) for name in own or roles}
+    rows = []
+    for name, trial in trials.items():
+        model = config.models[name]
+        price = "known" if has_price(model) else "unknown"
+        result = "failed" if trial.error else "ok"
+        rows.append((name, model.provider, trial.served_model or model.model, price, f"{trial.seconds:.1f}", result))
+    print_table(["model", "provider", "served", "price", "seconds", "result"], rows)
+    if errors := {name: trial.error for name, trial in trials.items() if trial.error}:
+        kind = InputError if all(isinstance(error, InputError) for error in errors.values()) else FactpipeError
+        raise kind("\n".join(f"{name}: {error}" for name, error in errors.items()))
 
 
 @click.command()

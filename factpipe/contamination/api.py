@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-from factpipe.config_file import load_config
+from factpipe.config.file import load_config
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric, meteor_with, pairwise
 from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet
 from factpipe.errors import FactpipeError, InputError, suggest
@@ -52,4 +52,4 @@ def _metric(name: str) -> Metric:
     embedders = {f"cosine-{model}": model for model in config.models}
     if name not in embedders:
         raise InputError(f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", *embedders])}')
-    return CosineMetric(embedders[name], Gateway(home, config.models))
+    return CosineMetric(embedders[name], Gateway(home, config))

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from factpipe.config import Contamination
 from factpipe.contamination.metrics import default_threshold
-from factpipe.records import ClaimStanding, ContaminationRate, ContaminationScore, Standing
+from factpipe.records.contamination import ClaimStanding, ContaminationRate, ContaminationScore, Standing
 from factpipe.vocabulary import ALL, Label
 
 

@@ -11,7 +11,8 @@ from factpipe.contamination.metrics import Metric
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request, Response
 from factpipe.prompts import Prompt
-from factpipe.records import Article, Claim, ContaminationScore, EvidenceMatch
+from factpipe.records.benchmark import Claim
+from factpipe.records.contamination import Article, ContaminationScore, EvidenceMatch
 from factpipe.scoring.verdicts import without_thoughts
 
 _DECLINES = regex.compile(

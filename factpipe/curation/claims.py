@@ -4,19 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from factpipe.curation.base import Draft, Rejection
+from factpipe.curation.base import Draft, Drafted, Rejection
 from factpipe.curation.split import newest_clusters
 from factpipe.hashing import hash_value
-from factpipe.records import Claim, Dropped, Pair
+from factpipe.records.benchmark import Claim, Dropped, Pair
 from factpipe.text.near_copies import similar_pairs
 from factpipe.text.words import words
 
 _NEAR_DUPLICATE = 0.7
 
 
-def assemble_claims(
-    pairs: Sequence[Pair], drafts: Sequence[list[Draft] | Rejection]
-) -> tuple[list[Claim], list[Dropped]]:
+def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[list[Claim], list[Dropped]]:
+    """A pair that the model failed on is in neither list."""
     oldest_first = sorted(zip(pairs, drafts, strict=True), key=lambda item: (_date(item[0]), item[0].item_id))
     labels = defaultdict(set)
     for _, drafted in oldest_first:
@@ -28,14 +27,16 @@ def assemble_claims(
     seen: set[tuple[str, ...]] = set()
     for pair, drafted in oldest_first:
         if isinstance(drafted, Rejection):
-            dropped.append(_dropped(pair, drafted))
+            dropped.append(drafted.of(pair, "extracted_claims"))
+        if not isinstance(drafted, list):
             continue
         undisputed = [draft for draft in drafted if len(labels[_wording(draft)]) == 1]
         new = {_wording(draft): draft for draft in undisputed if _wording(draft) not in seen}
         seen.update(new)
         kept += [(pair, draft) for draft in new.values()]
         if not new:
-            dropped.append(_dropped(pair, Rejection("duplicate_claims" if undisputed else "conflicting_labels")))
+            reason = "duplicate_claims" if undisputed else "conflicting_labels"
+            dropped.append(Rejection(reason).of(pair, "extracted_claims"))
 
     clusters = _clusters(kept)
     # A cluster is named after its oldest pair and takes that pair's date.
@@ -63,11 +64,6 @@ def _date(pair: Pair) -> datetime:
 
 def _wording(draft: Draft) -> tuple[str, ...]:
     return tuple(words(draft.text))
-
-
-def _dropped(pair: Pair, rejection: Rejection) -> Dropped:
-    where = {"language": pair.language, "domain": pair.domain}
-    return Dropped(stage="extracted_claims", item_id=pair.item_id, **vars(rejection), **where)
 
 
 def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:

@@ -12,7 +12,7 @@ from factpipe.curation.domains import nearest_domains
 from factpipe.curation.standalone import finished, flaw, tidy_sentences
 from factpipe.models.gateway import Gateway
 from factpipe.progress import log
-from factpipe.records import Candidate, ItemDomain, Pair
+from factpipe.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.text.urls import strip_urls
 from factpipe.vocabulary import Label
 

@@ -30,7 +30,9 @@ _PREVIEW_CHARACTERS = 160
 def checks_of(asset: Asset) -> list[dg.AssetCheckSpec]:
     names = ["schema"]
     names += ["rows_accounted_for"] if asset not in ("evidence_library", "leaderboards") else []
-    names += ["calls_succeeded"] if asset in ("model_predictions", "contamination_scores") else []
+    names += (
+        ["calls_succeeded"] if asset not in ("raw_archive", "candidates", "evidence_library", "leaderboards") else []
+    )
     return [dg.AssetCheckSpec(name, asset=asset, description=CHECKS[name]) for name in names]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
-from factpipe.records import Document
+from factpipe.records.benchmark import Document
 from factpipe.text.urls import strip_urls
 from factpipe.text.words import search_terms
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from factpipe.evidence.bm25 import Bm25Index
-from factpipe.records import Document
+from factpipe.records.benchmark import Document
 from factpipe.text.near_copies import Shingles, is_near_copy, shingles
 
 
@@ -26,8 +26,11 @@ class Embargo:
     def _shingles(self) -> list[Shingles]:
         return [shingles(text) for text in self.texts]
 
+    def covers_url(self, url: str) -> bool:
+        return bool(self.post_id) and self.post_id in url.split("?")[0].split("/")
+
     def covers(self, document: Document) -> bool:
-        if self.post_id and self.post_id in (document.post_id, *(document.url or "").split("?")[0].split("/")):
+        if (self.post_id and self.post_id == document.post_id) or self.covers_url(document.url or ""):
             return True
         own = shingles(document.text)
         return any(is_near_copy(own, withheld) for withheld in self._shingles)

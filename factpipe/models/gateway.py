@@ -1,100 +1,117 @@
 """Every model call goes through here, and none is made twice."""
 
-import base64
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from factpipe.config import Model
+from factpipe.config import Config
+from factpipe.errors import FactpipeError, InputError
 from factpipe.hashing import hash_value
 from factpipe.home import Home
+from factpipe.models.hosted.backend import HostedBackend
+from factpipe.models.local.backend import LocalBackend
 from factpipe.models.messages import Entailment, Request, Response
-from factpipe.models.providers import Provider, Results, open_provider
-from factpipe.models.store import ResponseStore, open_engine
+from factpipe.models.money.ledger import Account, Ledger
+from factpipe.models.providers import FEATURES, Answers, Backend, Feature, Kind
+from factpipe.models.store import Store
+from factpipe.models.vectors import unit_rows
 from factpipe.progress import progress
+from factpipe.vocabulary import Effort
 
-Asked = TypeVar("Asked")
-Answer = TypeVar("Answer")
+_HOSTED_TOKENS, _THINKING_TOKENS, _LOCAL_THINKING_TOKENS = 4096, 16_000, 2048
 
 
 class Gateway:
-    """Models go by their names in the config. `task` labels the progress bar."""
+    """Models go by their names in the config. `task` labels the progress bar and the spend."""
 
-    def __init__(self, home: Home, models: Mapping[str, Model]) -> None:
-        self.models = models
+    def __init__(self, home: Home, config: Config) -> None:
+        self.models = config.models
+        self.account = Account()
         self.calls = Counter[str]()
         self.replayed = Counter[str]()
+        self.store = Store(home.responses)
         self._home = home
-        self._providers: dict[str, Provider] = {}
+        self._ledger = Ledger(self.store, config.budgets)
+        self._backends: dict[str, Backend] = {}
 
-    @cached_property
-    def _store(self) -> ResponseStore:
-        return ResponseStore(open_engine(self._home.responses))
+    def _backend(self, model: str) -> Backend:
+        if model not in self._backends:
+            settings = self.models[model]
+            self._backends[model] = (
+                HostedBackend(model, settings, self._ledger)
+                if settings.is_hosted
+                else LocalBackend(model, settings, self._home.root, self.store)
+            )
+        return self._backends[model]
 
-    def _provider(self, model: str) -> Provider:
-        if model not in self._providers:
-            self._providers[model] = open_provider(model, self.models[model], self._home.root)
-        return self._providers[model]
+    def require(self, model: str, feature: Feature, wanted_by: str) -> None:
+        provider = self.models[model].provider
+        if feature not in FEATURES[provider]:
+            others = " or ".join(name for name, features in FEATURES.items() if feature in features)
+            raise InputError(f'{wanted_by}: "{model}" is {provider}, which has no {feature}. That needs {others}.')
+
+    def require_effort(self, model: str, effort: Effort | None, wanted_by: str) -> None:
+        if effort == "minimal" and self.models[model].provider == "anthropic":
+            raise InputError(f'{wanted_by}: Anthropic has no effort "minimal". Its least is "low".')
+
+    def token_limit(self, model: str, effort: Effort | None, local: int) -> int:
+        """A default. Hosted models may think unasked, and a limit that thinking uses up buys no answer."""
+        if effort not in (None, "none"):
+            return _THINKING_TOKENS if self.models[model].is_hosted else local + _LOCAL_THINKING_TOKENS
+        return _HOSTED_TOKENS if self.models[model].is_hosted else local
 
     def fingerprint(self, model: str) -> dict[str, Any]:
         """For recipes: when it changes, the work that used this model is redone."""
-        return self._provider(model).fingerprint()
+        return self._backend(model).fingerprint()
 
     def generate(self, model: str, requests: Sequence[Request], task: str) -> list[Response]:
         """A call that fails gives a response with the outcome `error`, which is not stored."""
+        if any(message.images for request in requests for message in request.messages):
+            self.require(model, "images", task)
         asked = [request.model_dump(mode="json", exclude_defaults=True) for request in requests]
-        stored = self._ask(
-            model, "generate", requests, asked, self._provider(model).generate, Response.model_dump, task
-        )
-        return [Response.model_validate(response) for response in stored]
+        return [Response.model_validate(answer) for answer in self._ask(model, "generate", requests, asked, task)]
 
     def entail(self, model: str, pairs: Sequence[tuple[str, str]], task: str) -> list[Entailment]:
         """Each pair is a premise and a hypothesis."""
-        stored = self._ask(model, "entail", pairs, pairs, self._provider(model).entail, Entailment._asdict, task)
-        return [Entailment(**probabilities) for probabilities in stored]
+        answers = self._ask(model, "entail", pairs, pairs, task)
+        return [Entailment(*(answer[name] for name in Entailment._fields)) for answer in answers]
 
     def embed(self, model: str, texts: Sequence[str], task: str) -> NDArray[np.float32]:
         """A row of unit length per text."""
-        texts = [(self.models[model].embedding_prompt or "") + text for text in texts]
-        stored = self._ask(model, "embed", texts, texts, self._provider(model).embed, _packed, task)
-        if not stored:
-            return np.empty((0, 0), np.float32)
-        vectors = np.stack([np.frombuffer(base64.b64decode(row["float32"]), "<f4") for row in stored])
-        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+        # Hosted APIs refuse an empty text.
+        texts = [(self.models[model].embedding_prompt or "") + text or " " for text in texts]
+        answers = self._ask(model, "embed", texts, texts, task)
+        if failures := [answer["text"] for answer in answers if "float32" not in answer]:
+            raise FactpipeError(f'"{model}" failed to embed {len(failures)} texts: {failures[0]}')
+        return unit_rows(answers)
 
     def _ask(
-        self,
-        model: str,
-        kind: str,
-        inputs: Sequence[Asked],
-        as_json: Sequence[object],
-        call: Callable[[Sequence[Asked]], Results[Answer]],
-        to_json: Callable[[Answer], dict[str, Any]],
-        task: str,
+        self, model: str, kind: Kind, inputs: Sequence[Any], as_json: Sequence[object], task: str
     ) -> list[dict[str, Any]]:
         if not inputs:
             return []
-        identity = self._provider(model).identity()
+        identity = self._identity(model)
         keys = [hash_value([kind, identity, asked]) for asked in as_json]
-        known = self._store.get(set(keys))
+        known = {key: answer | {"replayed": True} for key, answer in self.store.get(set(keys)).items()}
         missing = {key: asked for key, asked in zip(keys, inputs, strict=True) if key not in known}
-        self.replayed[model] += len(known)
+        self._count_replayed(model, task, len(known))
         if missing:
-            missing_keys = list(missing)
-            with progress(task, len(missing)) as advance:
-                for arrived in call(list(missing.values())):
-                    answers = {missing_keys[position]: to_json(answer) for position, answer in arrived.items()}
-                    sound = {key: answer for key, answer in answers.items() if answer.get("outcome") != "error"}
-                    self._store.put(self.models[model].model, kind, sound)
+            with progress(f"{task} ({model})", len(missing)) as advance:
+                for answers in self._answer(model, kind, missing, replace(self.account, task=task)):
                     known |= answers
                     self.calls[model] += len(answers)
                     advance(len(answers))
         return [known[key] for key in keys]
 
+    def _count_replayed(self, model: str, task: str, count: int) -> None:
+        self.replayed[model] += count
 
-def _packed(vector: Sequence[float]) -> dict[str, Any]:
-    return {"float32": base64.b64encode(np.asarray(vector, "<f4").tobytes()).decode()}
+    def _identity(self, model: str) -> dict[str, Any]:
+        return self._backend(model).identity()
+
+    def _answer(self, model: str, kind: Kind, inputs: Mapping[str, Any], account: Account) -> Answers:
+        return self._backend(model).answer(kind, inputs, account)

@@ -1,17 +1,34 @@
 """What goes to a model and what comes back, the same for every provider."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+from factpipe.vocabulary import Effort
 
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Image(_Frozen):
+    media_type: Literal["image/jpeg", "image/png", "image/gif", "image/webp"]
+    base64: str
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
+
 class Message(_Frozen):
     role: Literal["user", "assistant"]
     text: str
+    images: tuple[Image, ...] = ()
+
+
+class WebSearch(_Frozen):
+    max_searches: int
+    blocked_domains: tuple[str, ...] = ()
 
 
 class Request(_Frozen):
@@ -22,13 +39,42 @@ class Request(_Frozen):
     max_tokens: int
     choices: tuple[str, ...] = ()
     """The only answers allowed, where the provider can enforce that."""
+    json_schema: dict[str, Any] | None = None
+    effort: Effort | None = None
+    """None leaves thinking to the provider's default."""
+    search: WebSearch | None = None
     sample: int = 0
-    """Tells repeated votes apart."""
+    """Tells repeated votes and second tries apart."""
 
     @classmethod
     def of(cls, prompt: tuple[str, str], **settings: object) -> "Request":
         system, user = prompt
         return cls.model_validate({"system": system, "messages": [{"role": "user", "text": user}], **settings})
+
+    @property
+    def thinks(self) -> bool:
+        return self.effort not in (None, "none")
+
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        """Hosted models are held to `choices` through a schema."""
+        if not self.choices:
+            return self.json_schema
+        verdict = {"verdict": {"type": "string", "enum": list(self.choices)}}
+        return {"type": "object", "properties": verdict, "required": ["verdict"], "additionalProperties": False}
+
+
+class Usage(_Frozen):
+    input_tokens: int = 0
+    """Cached ones included."""
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    """Thinking included."""
+    searches: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
 
 
 class Response(_Frozen):
@@ -36,9 +82,15 @@ class Response(_Frozen):
     """For an error, its cause."""
     outcome: Literal["answered", "refused", "truncated", "error"] = "answered"
     served_model: str | None = None
-    input_tokens: int = 0
-    output_tokens: int = 0
+    cited_urls: tuple[str, ...] = ()
+    consulted_urls: tuple[str, ...] = ()
+    usage: Usage | None = None
+    """None where the provider reported none."""
+    usd: float | None = None
+    """None where the price is unknown."""
     seconds: float = 0.0
+    replayed: bool = Field(default=False, exclude=True)
+    """Whether it came from the store."""
 
 
 class Entailment(NamedTuple):

@@ -1,35 +1,35 @@
-"""What a provider does, and where each one lives. They are imported on first use."""
+"""What each provider can do, and where its code lives. That code is imported on first use."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, Protocol
 
-from factpipe.config import Model
-from factpipe.models.messages import Entailment, Request, Response
+from factpipe.models.money.ledger import Account
 
-T = TypeVar("T")
-Results = Iterator[dict[int, T]]
-"""Results by position, handed over as they arrive so that each can be stored at once."""
+Feature = Literal["generation", "effort", "images", "web search", "embeddings", "NLI", "batch"]
+Kind = Literal["generate", "entail", "embed"]
+Answers = Iterator[dict[str, dict[str, Any]]]
+"""JSON answers by key, handed over as they arrive."""
+
+PROVIDERS = {
+    "local": "factpipe.models.local.provider:LocalProvider",
+    "openai": "factpipe.models.hosted.openai_responses:OpenAIResponses",
+    "anthropic": "factpipe.models.hosted.anthropic_messages:AnthropicMessages",
+    "openai-compatible": "factpipe.models.hosted.chat_completions:ChatCompletions",
+}
+FEATURES: dict[str, set[Feature]] = {
+    "local": {"generation", "effort", "embeddings", "NLI"},
+    "openai": {"generation", "effort", "images", "web search", "embeddings", "batch"},
+    "anthropic": {"generation", "effort", "images", "web search", "batch"},
+    "openai-compatible": {"generation", "effort", "images", "embeddings"},
+}
 
 
-class Provider(Protocol):
+class Backend(Protocol):
     def identity(self) -> dict[str, Any]:
         """All that decides the answers besides the request. Transport settings stay out."""
 
     def fingerprint(self) -> dict[str, Any]:
         """As much of the identity as is known without a download."""
 
-    def generate(self, requests: Sequence[Request]) -> Results[Response]: ...
-
-    def entail(self, pairs: Sequence[tuple[str, str]]) -> Results[Entailment]: ...
-
-    def embed(self, texts: Sequence[str]) -> Results[Sequence[float]]: ...
-
-
-PROVIDERS = {"local": "factpipe.models.local.provider:LocalProvider"}
-
-
-def open_provider(name: str, settings: Model, home: Path) -> Provider:
-    provider: Provider = resolve_name(PROVIDERS[settings.provider])(name, settings, home)
-    return provider
+    def answer(self, kind: Kind, inputs: Mapping[str, Any], account: Account) -> Answers:
+        """Stores each answer before handing it over, unless its `outcome` is `error`."""

@@ -1,6 +1,6 @@
 """Numbers as the terminal and the report both show them."""
 
-from factpipe.records import Score
+from factpipe.records.results import Score
 
 
 def percent(fraction: float | None) -> str:
@@ -26,5 +26,10 @@ def failures(score: Score) -> str:
         "unparsed": score.unparsed,
         "failed": score.errors,
         "not run": score.missing,
+        "with leaks": score.leaks,
     }
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+
+
+def dollars(usd: float | None) -> str:
+    return "unknown" if usd is None else f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.4f}"

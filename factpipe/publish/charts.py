@@ -7,7 +7,8 @@ import numpy as np
 import vl_convert
 from markupsafe import Markup
 
-from factpipe.records import ContaminationRate, ContaminationScore, Score
+from factpipe.records.contamination import ContaminationRate, ContaminationScore
+from factpipe.records.results import Score
 
 _BLUE = "#2f6fb0"
 _STYLE = {

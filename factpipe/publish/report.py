@@ -8,9 +8,18 @@ import jinja2
 from factpipe import __version__
 from factpipe.config import Config
 from factpipe.publish import cells, charts
-from factpipe.records import Score
+from factpipe.records.results import Score, TopHost
 from factpipe.shipped import sql
-from factpipe.tables import ARCHIVE_FILES, CONTAMINATION, LEADERBOARD, PAIRED_TESTS, RATES
+from factpipe.tables import (
+    ALIGNMENT,
+    ARCHIVE_FILES,
+    CONTAMINATION,
+    GUIDED_EFFECTS,
+    LEADERBOARD,
+    PAIRED_TESTS,
+    RATES,
+    TOP_HOSTS,
+)
 from factpipe.vocabulary import ALL
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
@@ -44,6 +53,9 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
         config=config,
         tracks=[_track([s for s in scores if s.track == track]) for track in dict.fromkeys(s.track for s in scores)],
         tests=[t for t in store.read(PAIRED_TESTS, board) if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)],
+        alignment=_totals(store.read(ALIGNMENT, board)),
+        effects=_totals(store.read(GUIDED_EFFECTS, board)),
+        top_hosts=_top_hosts(store.read(TOP_HOSTS, board)),
         rates=rates,
         threshold_chart=any(rate.n for rate in rates)
         and charts.threshold_chart(store.read(CONTAMINATION, *entries), rates),
@@ -53,6 +65,18 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
         labellers=labellers,
         files=store.read(ARCHIVE_FILES, *entries),
     )
+
+
+def _totals(rows: Sequence[Any]) -> list[Any]:
+    """Over all claims first, then per language."""
+    return [row for row in rows if row.domain == ALL]
+
+
+def _top_hosts(rows: Sequence[TopHost]) -> dict[tuple[str, str | None], list[TopHost]]:
+    grouped: dict[tuple[str, str | None], list[TopHost]] = {}
+    for row in _totals(rows):
+        grouped.setdefault((row.language, row.system), []).append(row)
+    return grouped
 
 
 def _track(scores: Sequence[Score]) -> dict[str, Any]:

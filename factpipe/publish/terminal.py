@@ -10,7 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from factpipe.publish.cells import failures, percent, rank, with_interval
-from factpipe.records import ContaminationRate, PairedTest, Score
+from factpipe.records.contamination import ContaminationRate
+from factpipe.records.results import PairedTest, Score
 from factpipe.vocabulary import ALL
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

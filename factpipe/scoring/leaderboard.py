@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from factpipe.records import PairedTest, Score
+from factpipe.records.results import PairedTest, Score
 from factpipe.scoring.counts import Counts, Floats, accuracy, macro_f1
 from factpipe.scoring.resampling import bootstrap, holm, interval, permutation_p_values
 from factpipe.vocabulary import ALL, TRACKS, Label, Outcome, Track
@@ -33,6 +33,8 @@ class Entrant:
     rankable: bool = True
     contaminated: Mapping[str, bool] = field(default_factory=dict)
     """By claim id, for the claims that were scored for its model."""
+    leaked: set[str] | None = None
+    """The claims for which it met a blocked page. None if it does not search the web."""
 
 
 class Slice(NamedTuple):
@@ -52,14 +54,14 @@ def build_leaderboard(
 ) -> Board:
     """`subsets` holds claim ids by name; the subset `all` is always scored."""
     board = Board()
-    for where, members in _slices(sorted(claims), subsets):
+    for where, members in slices(sorted(claims), subsets):
         present = [entrant for entrant in entrants if any(c.claim_id in entrant.answers for c in members)]
         if present:
             _score_slice(board, where, members, present, draws, seed)
     return board
 
 
-def _slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iterator[tuple[Slice, list[GoldClaim]]]:
+def slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iterator[tuple[Slice, list[GoldClaim]]]:
     for subset in (ALL, *subsets):
         groups: dict[Slice, list[GoldClaim]] = {}
         for claim in claims:
@@ -120,6 +122,7 @@ def _score_slice(
                     errors=tally["error"],
                     missing=tally["missing"],
                     contaminated=sum(flags) / len(flags) if flags else None,
+                    leaks=None if entrant.leaked is None else sum(c.claim_id in entrant.leaked for c in claims),
                     remark="; ".join(text for text in (gap, entrant.remark) if text) or None,
                 )
             )

@@ -16,7 +16,7 @@ def _chunks(draws: int, counts: Counts) -> Iterator[int]:
     return (min(step, draws - start) for start in range(0, draws, step))
 
 
-def _resampled(copies: Integers, draws: int, rng: np.random.Generator) -> Integers:
+def resampled(copies: Integers, draws: int, rng: np.random.Generator) -> Integers:
     """How often each row is drawn when as many units are drawn as there are."""
     units = int(copies.sum())
     if units > len(copies):
@@ -34,7 +34,7 @@ def bootstrap(counts: Counts, draws: int, seed: int) -> tuple[Floats, Floats]:
     groups = np.split(counts.copies, np.flatnonzero(np.diff(strata[order])) + 1)
     f1s, accuracies = [], []
     for size in _chunks(draws, counts):
-        totals = counts.weighted(np.hstack([_resampled(copies, size, rng) for copies in groups]))
+        totals = counts.weighted(np.hstack([resampled(copies, size, rng) for copies in groups]))
         f1s.append(macro_f1(*totals))
         accuracies.append(accuracy(*totals))
     return np.concatenate(f1s), np.concatenate(accuracies)

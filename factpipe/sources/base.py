@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import polars as pl
 
 from factpipe.config import Reading, Selection
-from factpipe.records import Candidate, Document, Dropped
+from factpipe.records.benchmark import Candidate, Document, Dropped
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.streams import DataFile
 from factpipe.tables import Table

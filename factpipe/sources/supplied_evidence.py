@@ -7,7 +7,7 @@ from factpipe.config import Reading
 from factpipe.errors import InputError
 from factpipe.hashing import hash_value
 from factpipe.progress import log
-from factpipe.records import Document, Dropped
+from factpipe.records.benchmark import Document, Dropped
 from factpipe.sources.base import Landed
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.columns import Columns

@@ -10,7 +10,7 @@ from factpipe.errors import InputError
 from factpipe.hashing import hash_file
 from factpipe.progress import log
 from factpipe.project import Project
-from factpipe.records import ArchiveFile
+from factpipe.records.archive import ArchiveFile
 from factpipe.sources.base import Roles, Staging
 from factpipe.sources.registry import detect_source
 from factpipe.sources.supplied_evidence import land_evidence

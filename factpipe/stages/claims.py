@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from factpipe.curation.claims import assemble_claims
+from factpipe.stages.failures import failed_rows, retried
 from factpipe.stages.plan import Job, Step, Survey
-from factpipe.tables import CLAIMS, DROPPED, PAIRS
+from factpipe.tables import CLAIMS, DROPPED, FAILURES, PAIRS
 from factpipe.warehouse.manifest import SliceKey
-from factpipe.warehouse.store import Output
+from factpipe.warehouse.store import Output, Tables
 
 _VERSION = 1
 
@@ -19,12 +20,16 @@ def _plan(survey: Survey) -> Iterator[Job]:
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     slices = [survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain)) for job in jobs]
-    drafts = iter(survey.project.curator.draft_claims([pair for pairs in slices for pair in pairs]))
+    everything = [pair for pairs in slices for pair in pairs]
+    drafted = survey.project.curator.draft_claims(everything)
+    all_failed, drafts = failed_rows("extracted_claims", everything, drafted), iter(drafted)
     for job, pairs in zip(jobs, slices, strict=True):
         claims, dropped = assemble_claims(pairs, [next(drafts) for _ in pairs])
+        failed = [row for row in all_failed if row.domain == job.key.domain]
         facts = {"test": sum(claim.split == "test" for claim in claims)}
         kept = len({claim.item_id for claim in claims})
-        yield job, Output({CLAIMS: claims, DROPPED: dropped}, len(pairs), kept, facts=facts)
+        tables: Tables = {CLAIMS: claims, DROPPED: dropped, FAILURES: failed}
+        yield job, Output(tables, len(pairs), kept, facts=facts, failures=retried(failed))
 
 
 STEPS = [Step("extracted_claims", _plan, _build)]

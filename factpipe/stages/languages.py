@@ -45,7 +45,9 @@ def wanted_by(project: Project, scope: Scope) -> Callable[[SliceKey], bool]:
 
 
 def _is_due(survey: Survey, key: SliceKey) -> bool:
-    return key not in survey.current or survey.current[key].failures > 0
+    if not (entry := survey.current.get(key)):
+        return True
+    return entry.failures > 0 or bool(entry.facts.get(pairs.POSTS_TO_LOOK_UP) and survey.project.posts.has_token)
 
 
 def is_up_to_date(project: Project, scope: Scope, assets: Collection[str]) -> bool:

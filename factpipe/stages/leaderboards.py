@@ -7,12 +7,27 @@ import polars as pl
 from factpipe.config import as_json
 from factpipe.contamination.standing import controlled_set, rates, standings
 from factpipe.project import Project
-from factpipe.records import Claim, ClaimStanding, Prediction
+from factpipe.records.benchmark import Claim
+from factpipe.records.contamination import ClaimStanding
+from factpipe.records.results import Prediction
+from factpipe.scoring.alignment import Searcher, align_sources
 from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
 from factpipe.stages.candidates import candidates_job, chosen_languages
 from factpipe.stages.languages import survey_language, wanted_by
 from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, RAW, Built, Job, NotReadyError, Scope, Survey
-from factpipe.tables import CLAIMS, CONTAMINATION, LEADERBOARD, PAIRED_TESTS, PREDICTIONS, RATES, STANDINGS
+from factpipe.tables import (
+    ALIGNMENT,
+    CLAIMS,
+    CONTAMINATION,
+    FAILURES,
+    GUIDED_EFFECTS,
+    LEADERBOARD,
+    PAIRED_TESTS,
+    PREDICTIONS,
+    RATES,
+    STANDINGS,
+    TOP_HOSTS,
+)
 from factpipe.warehouse.manifest import Entry, Manifest
 from factpipe.warehouse.store import Output, SnapshotStore
 
@@ -80,6 +95,8 @@ def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[
             keys = [job.key for job in survey.planned if job.key.asset == asset and wanted(job.key)]
             if parts := sorted({key.part or "" for key in keys if key not in survey.current}):
                 notices.append(f"{survey.language}: {noun} of {', '.join(parts)} are missing or out of date.")
+        if failed := sum(entry.rows(FAILURES.name) for entry in survey.current.values()):
+            notices.append(f"{survey.language}: curation failed on {failed} items. The view `failures` has the causes.")
         for key, entry in survey.current.items():
             if "skipped" in entry.facts:
                 notices.append(f"{survey.language}: {key.part} was skipped: {entry.facts['skipped']}.")
@@ -98,18 +115,30 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
         predictions.setdefault(prediction.system, []).append(prediction)
 
     models = project.studied_models(list(predictions))
+    gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in claims]
     board = build_leaderboard(
-        [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in claims],
+        gold,
         [_entrant(project, name, rows, claims, flags) for name, rows in predictions.items()],
         {"controlled": controlled_set(flags, models)} if models else {},
         config.scoring.draws,
         config.seed,
+    )
+    searchers = [
+        Searcher(name, system.track, (system.model, system.settings.effort), {row.claim_id: row for row in rows})
+        for name, rows in sorted(predictions.items())
+        if (system := project.systems[name]).searches_the_web
+    ]
+    aligned = align_sources(
+        gold, {c.claim_id: c.evidence_urls for c in claims}, searchers, config.scoring.draws, config.seed
     )
     labels = {claim.claim_id: claim.label for claim in claims}
     return Output(
         {
             LEADERBOARD: board.scores,
             PAIRED_TESTS: board.tests,
+            ALIGNMENT: aligned.systems,
+            TOP_HOSTS: aligned.hosts,
+            GUIDED_EFFECTS: aligned.effects,
             STANDINGS: flags,
             RATES: rates(scores, labels, config.contamination),
         },
@@ -128,6 +157,7 @@ def _entrant(
         {row.claim_id: (row.verdict, row.outcome) for row in rows},
         system.track,
         remark="its model labelled the claims" if labelled else None,
+        leaked={row.claim_id for row in rows if row.leaked_urls} if system.searches_the_web else None,
         rankable=not (labelled and system.track == "gold"),
         contaminated={
             flag.claim_id: flag.standing == "contaminated"

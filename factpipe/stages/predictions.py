@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from factpipe.evidence.library import Embargo, Library
-from factpipe.records import Claim, Document, Pair, Prediction
+from factpipe.progress import log
+from factpipe.records.benchmark import Claim, Document, Pair
+from factpipe.records.results import Prediction
 from factpipe.stages.evidence import open_library
 from factpipe.stages.plan import Job, Step, Survey
 from factpipe.systems.base import Answer, Baseline, Checker, Question
 from factpipe.systems.fitting import run_baseline
 from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS
+from factpipe.vocabulary import Track
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output
 
@@ -48,18 +51,23 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
 def _check(survey: Survey, system: Checker, claims: Sequence[Claim]) -> dict[str, Answer]:
     library = open_library(survey) if system.needs_evidence else None
     pairs = {p.item_id: p for p in survey.store.read(PAIRS, *survey.by_domain("filtered_pairs").values())}
-    questions = [_question(claim, pairs[claim.item_id], library) for claim in claims]
+    questions = [_question(claim, pairs[claim.item_id], library, system.track) for claim in claims]
     answers = system.check(questions, survey.source.labels)
+    if cut_off := sum(answer.outcome == "truncated" for answer in answers):
+        log.warning(
+            "%d answers hit the token limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name
+        )
     return {claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)}
 
 
-def _question(claim: Claim, pair: Pair, library: Library | None) -> Question:
+def _question(claim: Claim, pair: Pair, library: Library | None, track: Track) -> Question:
     embargo = Embargo(claim.date, pair.post_id, pair.withheld)
 
     def search(query: str, count: int) -> list[Document]:
         return library.search(query, embargo, count) if library else []
 
-    return Question(claim.text, claim.date, claim.language, search)
+    leads = [url for url in claim.evidence_urls if track == "guided" and not embargo.covers_url(url)]
+    return Question(claim.text, claim.date, claim.language, search, leads)
 
 
 def _output(system: str, claims: Sequence[Claim], answers: dict[str, Answer]) -> Output:
@@ -74,6 +82,11 @@ def _output(system: str, claims: Sequence[Claim], answers: dict[str, Answer]) ->
             answer=answer.text,
             evidence_ids=answer.evidence_ids,
             served_model=answer.served_model,
+            cited_urls=list(answer.cited_urls),
+            consulted_urls=list(answer.consulted_urls),
+            leaked_urls=list(answer.leaked_urls),
+            usd=answer.usd,
+            seconds=answer.seconds,
         )
         for claim in claims
         if (answer := answers.get(claim.claim_id))

@@ -6,15 +6,22 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
+from factpipe.config import Config, as_json
 from factpipe.config import System as SystemSettings
-from factpipe.config import as_json
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Response
+from factpipe.models.providers import Feature
 from factpipe.prompts import Prompt
-from factpipe.records import Document
+from factpipe.records.benchmark import Document
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.vocabulary import Label, Outcome, Track
 
+VERDICT_WORDS: dict[Label, str] = {
+    "supported": "True",
+    "refuted": "False",
+    "nei": "Not enough evidence",
+    "conflicting": "Conflicting evidence",
+}
 Search = Callable[[str, int], list[Document]]
 """A query and a count. The claim's date and embargo are already applied."""
 
@@ -25,6 +32,8 @@ class Question:
     date: datetime | None
     language: str
     search: Search
+    leads: Sequence[str] = ()
+    """The fact-checker's links. Only the guided track gets them."""
 
 
 @dataclass(frozen=True)
@@ -34,18 +43,31 @@ class Answer:
     text: str | None = None
     evidence_ids: list[str] = field(default_factory=list)
     served_model: str | None = None
+    cited_urls: Sequence[str] = ()
+    consulted_urls: Sequence[str] = ()
+    leaked_urls: Sequence[str] = ()
+    usd: float | None = 0
+    seconds: float | None = None
 
     @classmethod
     def from_response(cls, response: Response) -> "Answer":
         verdict = parse_verdict(response.text) if response.outcome == "answered" else None
         outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
-        return cls(verdict, outcome, response.text, served_model=response.served_model)
+        return cls(
+            verdict,
+            outcome,
+            response.text,
+            served_model=response.served_model,
+            usd=response.usd,
+            seconds=response.seconds,
+        )
 
 
 @dataclass(frozen=True)
 class System(ABC):
     name: str
     settings: SystemSettings
+    config: Config
     gateway: Gateway
     load_prompt: Callable[[str], Prompt]
 
@@ -54,6 +76,8 @@ class System(ABC):
     track: ClassVar[Track] = "standard"
     model_role: ClassVar[Literal["generator", "nli"] | None] = None
     needs_evidence: ClassVar[bool] = False
+    features: ClassVar[tuple[Feature, ...]] = ()
+    """What it needs of its model's provider, besides its role."""
     prompts: ClassVar[tuple[str, ...]] = ()
     options: ClassVar[tuple[str, ...]] = ()
     """The keys that it reads from its section, besides `kind` and `model`."""
@@ -62,6 +86,16 @@ class System(ABC):
     def model(self) -> str:
         assert self.settings.model, "the registry checks this"
         return self.settings.model
+
+    @property
+    def searches_the_web(self) -> bool:
+        return self.track in ("search", "guided")
+
+    def check_settings(self) -> None:  # noqa: B027
+        """Raises for what its own kind cannot do."""
+
+    def token_limit(self, local: int) -> int:
+        return self.settings.max_tokens or self.gateway.token_limit(self.model, self.settings.effort, local)
 
     def recipe(self) -> dict[str, Any]:
         return as_json(self.settings) | {

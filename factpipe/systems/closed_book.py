@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 
 from factpipe.models.messages import Request
-from factpipe.systems.base import Answer, Checker, Question
+from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, Question
 from factpipe.vocabulary import Label
 
-VERDICT_WORDS: dict[Label, str] = {
-    "supported": "True",
-    "refuted": "False",
-    "nei": "Not enough evidence",
-    "conflicting": "Conflicting evidence",
-}
-_MAX_TOKENS = 16
+_LOCAL_TOKENS = 16
 
 
 class ClosedBook(Checker):
     model_role = "generator"
     prompts = ("closed_book",)
-    options = ("max_tokens",)
+    options = ("effort", "max_tokens")
 
     def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
         prompt = self.load_prompt("closed_book")
@@ -26,7 +20,8 @@ class ClosedBook(Checker):
         requests = [
             Request.of(
                 prompt.render(claim=question.text, date=question.date and question.date.date(), choices=choices),
-                max_tokens=self.settings.max_tokens or _MAX_TOKENS,
+                max_tokens=self.token_limit(_LOCAL_TOKENS),
+                effort=self.settings.effort,
                 choices=choices,
             )
             for question in questions

@@ -19,6 +19,25 @@ _MIN_CONFIDENCE = 0.2
 _ENOUGH_CHARACTERS = 240
 _SHARE = 2_000
 _RETIRED_CODES = {"iw": "he", "in": "id", "ji": "yi"}
+_NAMES = {
+    "ar": "Arabic",
+    "de": "German",
+    "en": "English",
+    "es": "Spanish",
+    "fr": "French",
+    "he": "Hebrew",
+    "hi": "Hindi",
+    "id": "Indonesian",
+    "it": "Italian",
+    "ja": "Japanese",
+    "ko": "Korean",
+    "nl": "Dutch",
+    "pl": "Polish",
+    "pt": "Portuguese",
+    "ru": "Russian",
+    "tr": "Turkish",
+    "zh": "Chinese",
+}
 
 
 @cache
@@ -61,3 +80,8 @@ def language_from_tag(tag: str | None) -> str | None:
     if not regex.fullmatch(r"[a-z]{2,3}", code) or regex.fullmatch(r"und|zxx|art|q[a-t][a-z]", code):
         return None
     return _RETIRED_CODES.get(code, code)
+
+
+def language_name(code: str) -> str:
+    """For prompts: small models follow a name better than a code."""
+    return _NAMES.get(code, f'the language with the code "{code}"')

@@ -1,6 +1,7 @@
 """Links inside free text."""
 
 import re
+from urllib.parse import urlsplit
 
 # A link runs to the next space, or to the punctuation of scripts that put no space after it.
 # Case is spelt out, since a pattern that starts with plain letters is searched several times faster.
@@ -22,3 +23,24 @@ def find_urls(text: str) -> list[str]:
 def strip_urls(text: str) -> str:
     """Each link becomes a line break, since writers use links to end a thought."""
     return _URL.sub("\n", text).strip()
+
+
+def host_of(url: str) -> str | None:
+    """In lower case, with no port and no leading `www.`. A URL without a scheme still has one."""
+    url = url.strip()
+    try:
+        host = urlsplit(url if re.match(r"(?:[A-Za-z][A-Za-z0-9+.-]*:)?//", url) else f"//{url}").hostname
+    except ValueError:
+        return None
+    return (host or "").removeprefix("www.").rstrip(".") or None
+
+
+def is_on_site(url: str, site: str) -> bool:
+    return f".{host_of(url)}".endswith(f".{site}")
+
+
+def without_tracking(url: str) -> str:
+    """Providers mark the links that they cite, which would make one page count as two."""
+    address, _, query = url.strip().partition("#")[0].partition("?")
+    kept = [part for part in query.split("&") if part and not part.startswith("utm_")]
+    return f"{address}?{'&'.join(kept)}" if kept else address

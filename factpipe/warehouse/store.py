@@ -19,22 +19,23 @@ from factpipe import __version__
 from factpipe.errors import FactpipeError
 from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home
-from factpipe.tables import DROPPED, R, Table
+from factpipe.tables import DROPPED, FAILURES, R, Table
 from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey, StoredTable
 from factpipe.warehouse.validation import InvalidSliceError, validate
 
 Rows = Sequence[Any] | pl.DataFrame | Path
 """Records, a frame, or for a table too large for memory a staged Parquet file."""
+Tables = Mapping[Table[Any], Rows]
 
 
 @dataclass
 class Output:
     """What a stage made for one slice."""
 
-    tables: Mapping[Table[Any], Rows]
+    tables: Tables
     rows_in: int | None = None
     rows_kept: int = 0
-    """With the rows in `dropped`, these must add up to `rows_in`."""
+    """With the rows in `dropped` and `failures`, these must add up to `rows_in`."""
     folders: Mapping[str, Path] = field(default_factory=dict)
     """Staged folders that are derived from the tables, such as a search index."""
     facts: dict[str, Any] = field(default_factory=dict)
@@ -85,7 +86,7 @@ class SnapshotStore:
         with self.home.scratch() as scratch:
             staged = {table: self._stage(table, rows, scratch) for table, rows in output.tables.items()}
             counts = {table: pq.read_metadata(path).num_rows if path else 0 for table, path in staged.items()}
-            _check_accounting(key, output, counts.get(DROPPED, 0))
+            _check_accounting(key, output, counts.get(DROPPED, 0) + counts.get(FAILURES, 0))
             expectations = sum(validate(table, path) for table, path in staged.items() if path)
             tables = {
                 table.name: StoredTable(
@@ -94,7 +95,8 @@ class SnapshotStore:
                 )
                 for table, path in staged.items()
             }
-        digest = hash_value({name: table.file for name, table in tables.items() if name != DROPPED.name})[:20]
+        kept = {name: table.file for name, table in tables.items() if name not in (DROPPED.name, FAILURES.name)}
+        digest = hash_value(kept)[:20]
         entry = Entry(
             key=key,
             recipe=recipe,
@@ -144,7 +146,7 @@ def _check_accounting(key: SliceKey, output: Output, dropped: int) -> None:
     if output.rows_in is not None and output.rows_in != output.rows_kept + dropped:
         raise InvalidSliceError(
             "rows_accounted_for",
-            f"{key}: {output.rows_in} rows came in, but {output.rows_kept} were kept and {dropped} dropped.",
+            f"{key}: {output.rows_in} rows came in, but {output.rows_kept} were kept and {dropped} left out.",
         )
 
 

@@ -34,6 +34,8 @@ def validate(table: Table[Any], path: Path) -> int:
 
     # The footer proves that most columns hold no null, which spares reading gigabytes of text.
     file = pq.ParquetFile(path)
+    # Its modules import one another in a circle, which fails when two threads enter it at once.
+    prepare_validation()
     expectations = _expectations(table, without_nulls=_columns_without_nulls(file))
     if not expectations:
         return 0

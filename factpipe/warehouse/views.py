@@ -1,8 +1,9 @@
 """DuckDB views over the exact files that the manifests name."""
 
 import glob
+import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,13 @@ from factpipe import __version__
 from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home
 from factpipe.shipped import SHIPPED
-from factpipe.tables import TABLES, Table
+from factpipe.tables import SPEND, TABLES, Table
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 log = logging.getLogger(__name__)
+
+LiveRows = Sequence[Mapping[str, Any]]
 
 _SQL_TYPES: dict[object, str] = {
     pl.String: "VARCHAR",
@@ -43,17 +46,29 @@ def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
     if not files:
         return query
     # A view cannot take parameters, and DuckDB reads [ * ? in a path as a pattern.
-    paths = ", ".join("'" + glob.escape(str(path)).replace("'", "''") + "'" for path in files)
+    paths = ", ".join(_literal(glob.escape(str(path))) for path in files)
     return f"{query} UNION ALL BY NAME FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
 
 
-def connect(stores: Iterable[SnapshotStore], path: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _select_from_rows(table: Table[Any], rows: LiveRows) -> str:
+    """The rows stand in the view itself, since DuckDB reads SQLite only through a downloaded extension."""
+    types = {"snapshot": "VARCHAR"} | {column.name: _SQL_TYPES[column.dtype.base_type()] for column in table.columns}
+    return f"SELECT unnest(from_json({_literal(json.dumps(rows))}, {_literal(json.dumps([types]))}), recursive := true)"
+
+
+def connect(
+    stores: Iterable[SnapshotStore], spend: LiveRows = (), path: Path | str = ":memory:"
+) -> duckdb.DuckDBPyConnection:
     """A connection with every view, as the manifests stand now. Slices with outdated inputs are left out."""
-    return connect_to([(store, store.manifest().consistent()) for store in stores], path)
+    return connect_to([(store, store.manifest().consistent()) for store in stores], spend, path)
 
 
 def connect_to(
-    slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]], path: Path | str = ":memory:"
+    slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]], spend: LiveRows = (), path: Path | str = ":memory:"
 ) -> duckdb.DuckDBPyConnection:
     definitions = sorted((SHIPPED / "sql" / "views").glob("*.sql"))
     connection = open_duckdb(path)
@@ -61,26 +76,27 @@ def connect_to(
     for name, table in TABLES.items():
         files = [file for store, entries in slices for file in store.files(table, entries)]
         plain = table.public and name not in {definition.stem for definition in definitions}
-        connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {select_from_files(table, files)}")
+        query = _select_from_rows(table, spend) if table is SPEND else select_from_files(table, files)
+        connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {query}")
     for definition in definitions:
         connection.execute(f"CREATE VIEW {definition.stem} AS {definition.read_text('utf-8')}")
     connection.execute("COMMIT")
     return connection
 
 
-def refresh_database(home: Home) -> None:
-    """Replace `warehouse.duckdb` if the manifests have changed or the home has moved."""
+def refresh_database(home: Home, spend: LiveRows) -> None:
+    """Replace `warehouse.duckdb` if the manifests or the spend have changed, or the home has moved."""
     if not home.data.is_dir():
         return
     stamp_file = home.data / ".views"
     with FileLock(home.data / ".views.lock"):
         stores = stored_snapshots(home)
-        stamp = hash_value([__version__, home.root, [hash_file(s.folder / "manifest.json") for s in stores]])
+        stamp = hash_value([__version__, home.root, spend, [hash_file(s.folder / "manifest.json") for s in stores]])
         if home.database.exists() and stamp_file.exists() and stamp_file.read_text() == stamp:
             return
         with home.scratch() as scratch:
             draft = scratch / home.database.name
-            connect(stores, draft).close()
+            connect(stores, spend, draft).close()
             try:
                 draft.replace(home.database)
             except PermissionError:

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from factpipe.config_file import load_config
+from factpipe.config.file import load_config
 
 CLAIMS = """id,claim,label,language,split
 a,One,TRUE,en,test

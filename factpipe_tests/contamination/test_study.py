@@ -6,7 +6,8 @@ from factpipe.contamination.standing import controlled_set, rates, standings
 from factpipe.contamination.study import Subject, measure
 from factpipe.models.messages import Response
 from factpipe.project import Project
-from factpipe.records import Claim, ContaminationScore
+from factpipe.records.benchmark import Claim
+from factpipe.records.contamination import ContaminationScore
 
 EVIDENCE = "Auditors saw every invoice in March."
 FIXED = {"language": "en", "domain": "other"}

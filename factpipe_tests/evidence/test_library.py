@@ -3,7 +3,7 @@ from datetime import datetime
 from factpipe.evidence.bm25 import build_index
 from factpipe.evidence.library import Embargo, Library
 from factpipe.evidence.passages import best_passage
-from factpipe.records import Document
+from factpipe.records.benchmark import Document
 from factpipe.tables import EVIDENCE
 
 NOON = datetime(2025, 3, 1, 12)

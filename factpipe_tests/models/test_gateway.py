@@ -1,12 +1,12 @@
 import pytest
 
-from factpipe.config import Model
+from factpipe.config import Config, Model
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request, Response
 
 
 def gateway(cli, model="one"):
-    return Gateway(cli.home, {"m": Model(provider="local", model=model)})
+    return Gateway(cli.home, Config(models={"m": Model(provider="local", model=model)}))
 
 
 def request(text="a", system="rules", **settings):
@@ -15,7 +15,8 @@ def request(text="a", system="rules", **settings):
 
 def test_the_same_request_is_made_once_across_runs(cli, fake_models):
     first = gateway(cli).generate("m", [request(), request()], "task")
-    assert gateway(cli).generate("m", [request(), request()], "task") == first
+    again = gateway(cli).generate("m", [request(), request()], "task")
+    assert [response.model_dump() for response in again] == [response.model_dump() for response in first]
     assert len(fake_models.asked) == 1
 
 

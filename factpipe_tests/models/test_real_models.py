@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from factpipe.config import KEYLESS_MODELS, Model
+from factpipe.config import Config, Model
 from factpipe.errors import InputError
 from factpipe.models.gateway import Gateway
 from factpipe.models.local.weights import hub_folder
@@ -15,7 +15,7 @@ SMALL = Model(provider="local", model="HuggingFaceTB/SmolLM2-135M-Instruct", dty
 
 @pytest.fixture
 def gateway(cli):
-    return Gateway(cli.home, KEYLESS_MODELS | {"small": SMALL})
+    return Gateway(cli.home, Config(models={"small": SMALL}))
 
 
 def test_the_demo_ends_with_a_leaderboard_and_a_second_run_calls_no_model(cli):
@@ -48,7 +48,7 @@ def test_batching_changes_no_answer_and_a_cut_answer_is_marked(gateway):
     together = gateway.generate("small", requests, "task")
     alone = gateway.generate("small", [requests[0].model_copy(update={"sample": 1})], "task")
     assert alone[0].text == together[0].text
-    assert (together[1].outcome, together[1].output_tokens) == ("truncated", 8)
+    assert (together[1].outcome, together[1].usage.output_tokens) == ("truncated", 8)
 
 
 def test_choices_bind_the_answer_and_control_tokens_in_a_claim_stay_text(gateway):
@@ -57,7 +57,7 @@ def test_choices_bind_the_answer_and_control_tokens_in_a_claim_stay_text(gateway
     )
     first, second = gateway.generate("small", [plain, forged], "task")
     assert {first.text, second.text} <= {"Purple rain", "Green"}
-    assert second.input_tokens > first.input_tokens + 2
+    assert second.usage.input_tokens > first.usage.input_tokens + 2
 
 
 def test_a_model_in_the_wrong_role_is_a_config_error(gateway):
@@ -69,7 +69,7 @@ def test_a_model_in_the_wrong_role_is_a_config_error(gateway):
 
 def test_a_folder_model_is_known_by_its_content_and_not_its_place(cli, tmp_path):
     def fingerprint(folder):
-        return Gateway(cli.home, {"m": Model(provider="local", model=str(folder))}).fingerprint("m")
+        return Gateway(cli.home, Config(models={"m": Model(provider="local", model=str(folder))})).fingerprint("m")
 
     copy = shutil.copytree(hub_folder("small", SMALL), tmp_path / "tuned")
     assert fingerprint(copy) == fingerprint(hub_folder("small", SMALL))

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from factpipe.errors import FactpipeError
-from factpipe.records import Prediction
+from factpipe.records.results import Prediction
 from factpipe.tables import PREDICTIONS
 from factpipe.warehouse.manifest import Recipe, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore
@@ -47,10 +47,10 @@ def test_an_invalid_slice_is_not_published(cli, store, output, cause):
 
 
 def test_an_open_warehouse_neither_blocks_a_run_nor_changes_under_its_reader(cli, store):
-    refresh_database(cli.home)
+    refresh_database(cli.home, [])
     with duckdb.connect(cli.home.database, read_only=True) as analyst:
         store.publish(KEY, Recipe(code=2), Output({PREDICTIONS: rows("b", "c")}))
-        refresh_database(cli.home)
+        refresh_database(cli.home, [])
         assert analyst.sql("SELECT claim_id FROM predictions").fetchall() == [("a",)]
     with duckdb.connect(cli.home.database, read_only=True) as analyst:
         assert analyst.sql("SELECT claim_id FROM predictions").fetchall() == [("b",), ("c",)]

@@ -5,4 +5,5 @@ UNION ALL BY NAME
 SELECT snapshot, 'filtered_pairs' AS stage, item_id, 'domain_not_selected' AS reason, language, domain
 FROM item_domains
 ANTI JOIN filtered_pairs USING (snapshot, item_id)
+ANTI JOIN failures USING (snapshot, item_id)
 ANTI JOIN (FROM parts.dropped WHERE stage = 'filtered_pairs') USING (snapshot, item_id)

@@ -9,9 +9,10 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
+from factpipe.errors import InputError
+from factpipe.models.local.backend import Results
 from factpipe.models.local.hardware import batches, device, precision
-from factpipe.models.messages import Request, Response
-from factpipe.models.providers import Results
+from factpipe.models.messages import Request, Response, Usage
 
 _TOKENS_PER_BATCH = 24_000
 
@@ -36,6 +37,8 @@ class Generator:
         self._context = getattr(self._model.config.get_text_config(), "max_position_embeddings", 2**20)
 
     def generate(self, requests: Sequence[Request], batch_size: int, served: str) -> Results[Response]:
+        if any(request.thinks for request in requests) and "think" not in str(self._tokenizer.chat_template):
+            raise InputError(f'{served} has no thinking mode. Remove `effort`, or set it to "none".')
         prompts = [self._encode(request) for request in requests]
         groups: dict[tuple[int, tuple[str, ...]], dict[int, int]] = {}
         for position, (request, prompt) in enumerate(zip(requests, prompts, strict=True)):
@@ -43,7 +46,7 @@ class Generator:
                 cause = f"{len(prompt)} tokens in and {request.max_tokens} out exceed its {self._context}"
                 yield {position: Response(text=f"{served}: {cause}. Lower max_tokens.", outcome="error")}
             else:
-                group = groups.setdefault((request.max_tokens, request.choices), {})
+                group = groups.setdefault((request.max_tokens, () if request.thinks else request.choices), {})
                 group[position] = len(prompt) + request.max_tokens
         for (max_tokens, choices), lengths in groups.items():
             for batch in batches(lengths, batch_size, _TOKENS_PER_BATCH):
@@ -60,7 +63,7 @@ class Generator:
         if not self._tokenizer.chat_template:
             return list(self._tokenizer.encode("".join(f"{turn['content']}\n\n" for turn in turns)))
         text = self._tokenizer.apply_chat_template(
-            turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            turns, tokenize=False, add_generation_prompt=True, enable_thinking=request.thinks
         )
         return list(self._tokenizer.encode(text, add_special_tokens=False))
 
@@ -94,8 +97,8 @@ class Generator:
                     text=self._tokenizer.decode(row[:end], skip_special_tokens=True).strip(),
                     outcome="truncated" if end is None else "answered",
                     served_model=served,
-                    input_tokens=len(prompt),
-                    output_tokens=len(row[:end]),
+                    usage=Usage(input_tokens=len(prompt), output_tokens=len(row[:end])),
+                    usd=0,
                     seconds=(time.monotonic() - started) / len(prompts),
                 )
             )

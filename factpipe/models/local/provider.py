@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from factpipe.config import Model, as_json
 from factpipe.errors import InputError
+from factpipe.models.local.backend import Results
 from factpipe.models.local.weights import hub_folder, own_folder, require_local_extra, weights_hash
 from factpipe.models.messages import Entailment, Request, Response
-from factpipe.models.providers import Results
 
 Runner = TypeVar("Runner")
 

@@ -1,9 +1,11 @@
 """Finds a local model's files, and names their exact version, without loading torch."""
 
 import json
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from factpipe.config import Model
 from factpipe.errors import FactpipeError, InputError
@@ -11,6 +13,7 @@ from factpipe.hashing import hash_file, hash_value
 from factpipe.progress import log
 
 _SETTINGS = ["*.json", "*.model", "*.txt", "*.jinja"]
+_FORMATS = ("*.safetensors", "*pytorch_model*.bin")
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "original/*"]
 
 
@@ -48,34 +51,38 @@ def _hash_once(path: Path, size: int, modified: int) -> str:
     return hash_file(path)
 
 
+def is_on_disk(name: str, settings: Model, home: Path) -> bool:
+    return bool(own_folder(name, settings, home) or (find_spec("huggingface_hub") and _downloaded(settings)))
+
+
 def hub_folder(name: str, settings: Model) -> Path:
     """A copy on disk comes first, so that a run needs no network and a model cannot change under a study."""
     require_local_extra(name)
+    if folder := _downloaded(settings):
+        return folder
+    log.info("Downloading %s, once.", settings.model)
+    for weights in _FORMATS:
+        try:
+            if _is_whole(folder := _fetch(settings, weights, offline=False), weights):
+                return folder
+        except Exception as error:
+            raise _download_error(name, settings, error) from None
+    raise InputError(f"models.{name}.model: {settings.model} has no weights that transformers can load.")
+
+
+def _downloaded(settings: Model) -> Path | None:
+    for weights in _FORMATS:
+        with suppress(OSError, ValueError):
+            if _is_whole(folder := _fetch(settings, weights, offline=True), weights):
+                return folder
+    return None
+
+
+def _fetch(settings: Model, weights: str, offline: bool) -> Path:
     from huggingface_hub import snapshot_download
 
-    def fetch(weights: str, offline: bool) -> Path:
-        return Path(
-            snapshot_download(
-                settings.model,
-                revision=settings.revision,
-                allow_patterns=[*_SETTINGS, weights],
-                ignore_patterns=_OTHER_RUNTIMES,
-                local_files_only=offline,
-            )
-        )
-
-    formats = ("*.safetensors", "*pytorch_model*.bin")
-    for offline in (True, False):
-        if not offline:
-            log.info("Downloading %s, once.", settings.model)
-        for weights in formats:
-            try:
-                if _is_whole(folder := fetch(weights, offline), weights):
-                    return folder
-            except Exception as error:
-                if not offline:
-                    raise _download_error(name, settings, error) from None
-    raise InputError(f"models.{name}.model: {settings.model} has no weights that transformers can load.")
+    patterns: dict[str, Any] = {"allow_patterns": [*_SETTINGS, weights], "ignore_patterns": _OTHER_RUNTIMES}
+    return Path(snapshot_download(settings.model, revision=settings.revision, local_files_only=offline, **patterns))
 
 
 def _is_whole(folder: Path, weights: str) -> bool:

@@ -6,8 +6,7 @@ from typing import Any
 
 from factpipe.config import Reading
 from factpipe.errors import InputError
-from factpipe.progress import log
-from factpipe.records import Post
+from factpipe.records.archive import Post
 from factpipe.sources.base import Landed, Staging
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.columns import Columns
@@ -54,8 +53,6 @@ def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) ->
                 writer.write(frame)
             breakage.settle(writer.rows - before)
             landed.drop_broken(breakage, "broken_post_row")
-    if not writer.rows:
-        log.warning("There are no posts beside the notes (such as in posts.jsonl), so no note can be paired.")
     landed.rows_read += writer.rows
     landed.tables[POSTS], repeats = drop_repeats(POSTS, writer.path, "duplicate_post_row", None)
     landed.dropped += repeats

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from factpipe.progress import log
-from factpipe.records import Dropped
+from factpipe.records.benchmark import Dropped
 from factpipe.tables import Table
 
 

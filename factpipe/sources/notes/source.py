@@ -9,7 +9,7 @@ import polars as pl
 from factpipe.config import Reading, Selection
 from factpipe.errors import InputError
 from factpipe.progress import progress
-from factpipe.records import Candidate, Document
+from factpipe.records.benchmark import Candidate, Document
 from factpipe.sources.base import Context, Landed, Roles, Selected, Staging
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, land_table

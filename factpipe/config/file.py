@@ -9,7 +9,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from factpipe.config import Config
+from factpipe.config.root import Config
 from factpipe.errors import InputError, suggest
 
 
@@ -57,6 +57,8 @@ def _advice(location: Sequence[str]) -> str:
         is_table = get_origin(section) is dict
         section = get_args(section)[1] if is_table else section.model_fields[parent].annotation
         section = next((kind for kind in get_args(section) if get_origin(section) is not dict), section)
+    if name.lower() in ("api_key", "key", "token", "bearer_token"):
+        return "Keys stay out of this file. Put it in an environment variable, which api_key_env or token_env names."
     if parents and name in Config.model_fields:
         return "It belongs at the top of the file, above the first [section]."
     for other, field in Config.model_fields.items():

@@ -1,0 +1,23 @@
+"""The settings in `factpipe.toml`. Every key is optional."""
+
+from factpipe.config.base import as_json, checked_domain, checked_language
+from factpipe.config.models import KEYLESS_MODELS, Model
+from factpipe.config.root import BASELINES, Config
+from factpipe.config.sections import Contamination, Curation, Posts, Reading, Search, Selection, System
+
+__all__ = [
+    "BASELINES",
+    "KEYLESS_MODELS",
+    "Config",
+    "Contamination",
+    "Curation",
+    "Model",
+    "Posts",
+    "Reading",
+    "Search",
+    "Selection",
+    "System",
+    "as_json",
+    "checked_domain",
+    "checked_language",
+]

@@ -1,0 +1,74 @@
+"""The kinds of value that settings hold."""
+
+import re
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from factpipe.errors import InputError, suggest
+from factpipe.vocabulary import ALL, DOMAINS, Domain
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+def as_json(settings: Settings) -> dict[str, Any]:
+    """Without defaults, so that a key added in a later version leaves stored work up to date."""
+    return settings.model_dump(mode="json", exclude_defaults=True)
+
+
+def checked_language(code: str) -> str:
+    if code.lower() == ALL or not re.fullmatch(r"[A-Za-z]{2,3}", code):
+        raise InputError(f'"{code}" is not a language code. Use two or three letters, such as "en" or "ja".')
+    return code.lower()
+
+
+def checked_domain(name: str) -> Domain:
+    for domain in DOMAINS:
+        if name.lower() == domain:
+            return domain
+    raise InputError(f'"{name}" is not a domain. {suggest(name, DOMAINS)}')
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+@-]{0,79}", name):
+        raise ValueError("A name holds up to 80 letters, digits, dots, dashes and underscores.")
+    return name
+
+
+def _checked_variable(name: str) -> str:
+    """The value is not repeated, since the likeliest mistake is to put the key itself here."""
+    is_key = len(name) > 24 and re.search("[a-z]", name) and re.search(r"\d", name)
+    if is_key or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise ValueError("Give the name of an environment variable, such as MY_API_KEY, and not the key itself.")
+    return name
+
+
+def _checked_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.username or parts.password or parts.query:
+        raise ValueError("An address is stored and shown, so it may hold no password and no query.")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError(f'"{url}" is not an address such as "http://127.0.0.1:8080/v1".')
+    return url
+
+
+def _checked_site(site: str) -> str:
+    host = re.sub(r"^(?:https?://)?(?:www\.)?|/$", "", site.strip().lower())
+    if not re.fullmatch(r"[\w-]+(?:\.[\w-]+)+", host):
+        raise ValueError(f'"{site}" is not a site such as "example.org".')
+    return host
+
+
+Positive = Annotated[int, Field(gt=0, strict=True)]
+Count = Annotated[int, Field(ge=0, strict=True)]
+Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
+Amount = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
+Seconds = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
+Name = Annotated[str, AfterValidator(_checked_name)]
+Language = Annotated[str, AfterValidator(checked_language)]
+Variable = Annotated[str, AfterValidator(_checked_variable)]
+Address = Annotated[str, AfterValidator(_checked_address)]
+Site = Annotated[str, AfterValidator(_checked_site)]

@@ -1,0 +1,80 @@
+"""The whole config, and the rules that span its sections."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from factpipe.config.base import Amount, Count, Language, Name, Settings
+from factpipe.config.models import KEYLESS_MODELS, Model
+from factpipe.config.sections import Contamination, Curation, Posts, Reading, Scoring, Search, Selection, System
+from factpipe.errors import suggest
+from factpipe.vocabulary import DOMAINS, Domain
+
+BASELINES = {"majority": System(kind="majority"), "wording-only": System(kind="wording-only")}
+KEYLESS_SYSTEMS = {
+    "closed-book": System(kind="closed-book", model="smollm2-360m"),
+    "nli-retrieval": System(kind="nli-retrieval", model="mdeberta"),
+}
+
+
+class Config(Settings):
+    languages: Annotated[list[Language], Field(min_length=1)] | None = None
+    """Default: the snapshot's five largest."""
+    domains: Annotated[list[Domain], Field(min_length=1)] = list(DOMAINS)
+    """The domains to build."""
+    budget_usd: Amount | None = None
+    """The most that one snapshot may cost, over all its runs. Default: no cap."""
+    monthly_budget_usd: Amount | None = None
+    """The most that this home may spend in a calendar month (UTC)."""
+    seed: Count = 0
+    """For samples and resampling."""
+    selection: Selection = Selection()
+    reading: Reading = Reading()
+    posts: Posts = Posts()
+    models: dict[Name, Model] = KEYLESS_MODELS
+    curation: Curation = Curation()
+    systems: dict[Name, System] = {}
+    search: Search = Search()
+    contamination: Contamination = Contamination()
+    scoring: Scoring = Scoring()
+
+    @field_validator("models")
+    @classmethod
+    def _with_keyless_models(cls, models: dict[str, Model]) -> dict[str, Model]:
+        return KEYLESS_MODELS | models
+
+    @model_validator(mode="after")
+    def _named_models_exist(self) -> Self:
+        named: list[tuple[str, str | None]] = [
+            ("curation.model", self.curation.model),
+            ("curation.nli", self.curation.nli),
+            ("curation.embedder", self.curation.embedder),
+            *(("contamination.models", name) for name in self.contamination.models or []),
+            *(("contamination.embedders", name) for name in self.contamination.embedders),
+            *((f"systems.{name}.model", system.model) for name, system in self.systems.items()),
+        ]
+        for key, name in named:
+            if name is not None and name not in self.models:
+                raise ValueError(f"{key}: there is no [models.{name}]. {suggest(name, self.models)}")
+        return self
+
+    @model_validator(mode="after")
+    def _thresholds_name_metrics(self) -> Self:
+        metrics = ["meteor", "meteor-no-synonyms", *(f"cosine-{e}" for e in self.contamination.embedders)]
+        for name in self.contamination.thresholds:
+            if name not in metrics:
+                raise ValueError(f'contamination.thresholds: "{name}" is no metric. {suggest(name, metrics)}')
+        return self
+
+    @property
+    def default_systems(self) -> dict[str, System]:
+        """What runs when none is asked for by name."""
+        return BASELINES | (self.systems or KEYLESS_SYSTEMS)
+
+    @property
+    def known_systems(self) -> dict[str, System]:
+        return BASELINES | KEYLESS_SYSTEMS | self.systems
+
+    @property
+    def budgets(self) -> dict[str, float | None]:
+        return {"budget_usd": self.budget_usd, "monthly_budget_usd": self.monthly_budget_usd}

@@ -1,0 +1,49 @@
+"""The sites where a system would find the answer, and not evidence for it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from factpipe.config import Search
+from factpipe.text.urls import is_on_site
+
+NOTE_MIRRORS = """
+    x.com twitter.com nitter.net nitter.poast.org xcancel.com threadreaderapp.com twstalker.com sotwe.com
+    community-notes-leaderboard.com andylolz.github.io birdxplorer.code4japan.org
+""".split()
+FACT_CHECKERS = """
+    snopes.com politifact.com factcheck.org fullfact.org leadstories.com checkyourfact.com truthorfiction.com
+    africacheck.org pesacheck.org dubawa.org logicallyfacts.com misbar.com science.feedback.org healthfeedback.org
+    climatefeedback.org factcheck.afp.com factual.afp.com factuel.afp.com checamos.afp.com faktencheck.afp.com
+    boomlive.in altnews.in factly.in newschecker.in vishvasnews.com factcrescendo.com newsmeter.in verafiles.org
+    maldita.es newtral.es chequeado.com colombiacheck.com verifica.efe.com verificat.cat fastcheck.cl
+    aosfatos.org lupa.uol.com.br agencialupa.org projetocomprova.com.br boatos.org e-farsas.com poligrafo.sapo.pt
+    lessurligneurs.eu hoaxbuster.com defacto-observatoire.fr correctiv.org mimikama.org dpa-factchecking.com
+    facta.news pagellapolitica.it factcheckcenter.jp litmus-factcheck.jp fij.info infact.press tfc-taiwan.org.tw
+    mygopen.com piyao.org.cn fatabyyano.net teyit.org stopfake.org euvsdisinfo.eu demagog.org.pl
+""".split()
+# News sites keep their fact-checks in a section. Providers block whole sites only, so these are just counted.
+_SECTION = re.compile(
+    r"fact[-_]?check|faktencheck|fato-ou-fake|estadao-verifica|les-decodeurs|checknews|vrai-ou-fa(?:ux|ke)"
+    r"|/birdwatch/|communitynotes|(?:x|twitter)\.com/\w+/status/",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Blocklist:
+    settings: Search
+
+    @property
+    def sites(self) -> tuple[str, ...]:
+        known = [*NOTE_MIRRORS, *FACT_CHECKERS] if self.settings.default_blocklist else []
+        return tuple(sorted({*known, *self.settings.blocked_domains}))
+
+    def sites_except_for(self, leads: Sequence[str]) -> tuple[str, ...]:
+        """A link that is offered must be open to the system, unless the note itself may be shown there."""
+        return tuple(s for s in self.sites if s in NOTE_MIRRORS or not any(is_on_site(url, s) for url in leads))
+
+    def covers(self, url: str) -> bool:
+        in_section = self.settings.default_blocklist and _SECTION.search(unquote(url))
+        return bool(in_section) or any(is_on_site(url, site) for site in self.sites)

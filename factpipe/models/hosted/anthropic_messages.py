@@ -1,0 +1,130 @@
+"""Anthropic's Messages API, live and in batches."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Literal
+
+import anthropic
+
+from factpipe.models.hosted.batch_api import BatchWire
+from factpipe.models.hosted.faults import CallError
+from factpipe.models.hosted.wire import Json
+from factpipe.models.messages import Message, Request, Response, Usage
+
+_OUTCOMES: dict[str, Literal["refused", "truncated"]] = {
+    "refusal": "refused",
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "pause_turn": "truncated",
+}
+_PASSING_ERRORS = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
+_SEARCH_OUTAGES = ("unavailable", "too_many_requests")
+_CLOCK_SKEW = 600
+
+
+class AnthropicMessages(BatchWire):
+    sdk = anthropic
+    path = "/v1/messages"
+    max_batch_requests = 100_000
+    max_batch_bytes = 256_000_000
+
+    def _new_client(self, **options: Any) -> Any:
+        return anthropic.Anthropic(**options)
+
+    def _body(self, request: Request) -> Json:
+        body: Json = {
+            "system": [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}],
+            "messages": [_message(message) for message in request.messages],
+            "max_tokens": request.max_tokens,
+        }
+        output: Json = {"effort": request.effort} if request.thinks else {}
+        # Citations and structured output exclude each other.
+        if (schema := self.schema(request)) and not request.search:
+            output["format"] = {"type": "json_schema", "schema": schema}
+        if output:
+            body["output_config"] = output
+        if request.effort:
+            body["thinking"] = {"type": "adaptive" if request.thinks else "disabled"}
+        if search := request.search:
+            blocked = {"blocked_domains": list(search.blocked_domains)} if search.blocked_domains else {}
+            # The later versions filter results in code, which hides some of the pages that were read.
+            tool = {"type": "web_search_20250305", "name": "web_search", "max_uses": search.max_searches}
+            body["tools"] = [tool | blocked]
+        return body
+
+    def continuation(self, body: Json, reply: Json) -> Json | None:
+        if reply.get("stop_reason") != "pause_turn":
+            return None
+        return body | {"messages": [*body["messages"], {"role": "assistant", "content": reply["content"]}]}
+
+    def _read(self, reply: Json) -> Response:
+        blocks, stop = reply["content"], reply["stop_reason"]
+        texts = [block for block in blocks if block["type"] == "text"]
+        citations = [citation for block in texts for citation in block.get("citations") or []]
+        results = [block["content"] for block in blocks if block["type"] == "web_search_tool_result"]
+        pages = [page["url"] for result in results if isinstance(result, list) for page in result]
+        outages = [r["error_code"] for r in results if isinstance(r, dict) and r["error_code"] in _SEARCH_OUTAGES]
+        response = Response(
+            # Text is split into blocks at each citation, and broken off by each search.
+            text="".join(block["text"] if block["type"] == "text" else "\n" for block in blocks).strip(),
+            outcome=_OUTCOMES.get(stop, "answered"),
+            served_model=reply.get("model"),
+            cited_urls=tuple(c["url"] for c in citations if c["type"] == "web_search_result_location"),
+            consulted_urls=tuple(pages),
+            usage=_usage(reply["usage"]) if reply.get("usage") else None,
+        )
+        # An answer made while search was down would pass for the work of a system that searched.
+        cause = f"web search failed: {outages[0]}" if outages and not pages else None
+        cause = "the answer broke its schema" if stop == "schema_enforcement_failed" else cause
+        return response.model_copy(update={"outcome": "error", "text": cause}) if cause else response
+
+    def submit(self, token: str, bodies: Mapping[str, Json]) -> str:
+        requests = [{"custom_id": key, "params": body} for key, body in bodies.items()]
+        with self.unreadable_as_fault():
+            return str(self.post("/v1/messages/batches", {"requests": requests})["id"])
+
+    def find(self, token: str, size: int, started: float, known: Collection[str]) -> str | None:
+        """These batches carry no label, so size and time must do. Results go by key, so a mistake costs no answer."""
+        with self.sdk_errors_as_faults():
+            for batch in self.client.messages.batches.list(limit=100):
+                if batch.created_at.timestamp() < started - _CLOCK_SKEW:
+                    break
+                if batch.id not in known and sum(batch.request_counts.to_dict().values()) == size:
+                    return str(batch.id)
+        return None
+
+    def has_ended(self, batch_id: str) -> bool:
+        with self.sdk_errors_as_faults():
+            return bool(self.client.messages.batches.retrieve(batch_id).processing_status == "ended")
+
+    def results(self, batch_id: str) -> Iterator[tuple[str, Json | CallError]]:
+        with self.sdk_errors_as_faults(), self.unreadable_as_fault():
+            items = [item.to_dict(mode="json") for item in self.client.messages.batches.results(batch_id)]
+        for item in items:
+            result = item["result"]
+            if result["type"] == "succeeded":
+                yield item["custom_id"], result["message"]
+            elif result["type"] == "errored":
+                error = result["error"]["error"]
+                cause = self.scrubbed(json.dumps(error))[:400]
+                yield item["custom_id"], CallError(cause, retry=error["type"] in _PASSING_ERRORS)
+
+
+def _message(message: Message) -> Json:
+    sources = ({"type": "base64", "media_type": image.media_type, "data": image.base64} for image in message.images)
+    images = [{"type": "image", "source": source} for source in sources]
+    return {
+        "role": message.role,
+        "content": [*images, {"type": "text", "text": message.text}] if images else message.text,
+    }
+
+
+def _usage(usage: Json) -> Usage:
+    read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
+    return Usage(
+        input_tokens=usage["input_tokens"] + read + written,
+        cached_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=usage["output_tokens"],
+        searches=(usage.get("server_tool_use") or {}).get("web_search_requests") or 0,
+    )

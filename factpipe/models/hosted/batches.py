@@ -1,0 +1,220 @@
+"""Paid calls through a provider's batch API. A batch is on record before it is sent, so none is sent twice."""
+
+import json
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from factpipe.errors import FactpipeError
+from factpipe.models.hosted.batch_api import BatchWire
+from factpipe.models.hosted.faults import CallError, NotFoundError, PolicyError
+from factpipe.models.hosted.live import Caller, Stored, failed
+from factpipe.models.hosted.pacing import retrying
+from factpipe.models.hosted.wire import Json
+from factpipe.models.messages import Request, Response
+from factpipe.models.money.ledger import IN_FLIGHT, BudgetError, Hold, Refusal
+from factpipe.models.money.prices import most_usage
+from factpipe.models.providers import Answers
+from factpipe.models.store import BATCHES, CALLS, Store
+from factpipe.progress import log
+
+T = TypeVar("T")
+_TRIES = 3
+_ENVELOPE_BYTES = 200
+_FIRST_POLL, _SLOWEST_POLL = 0.2, 60.0
+
+
+def open_batches(store: Store, identity: str) -> list[sa.Row[Any]]:
+    with store.reading() as connection:
+        return list(connection.execute(sa.select(BATCHES).where(BATCHES.c.identity == identity, ~BATCHES.c.ended)))
+
+
+@dataclass
+class Batcher:
+    wire: BatchWire
+    caller: Caller
+    identity: str
+
+    @property
+    def _store(self) -> Store:
+        return self.caller.ledger.store
+
+    def run(self, requests: Mapping[str, Request], submit: bool) -> Answers:
+        """Without `submit` it only waits for the batches that are under way, and leaves the rest unanswered."""
+        pending, tries, pause = dict(requests), Counter[str](), _FIRST_POLL
+        while pending:
+            # One process at a time, so that an unconfirmed batch is never one that is still being sent.
+            with FileLock(self._store.path.with_name(f".batches-{self.identity[:16]}.lock")):
+                answers, under_way = self._collect(pending, tries)
+                answers |= self._store.get(pending.keys() - answers.keys())
+                unsent = {key: r for key, r in pending.items() if key not in answers and key not in under_way}
+                if submit and unsent:
+                    answers |= self._submit(unsent, may_wait=bool(under_way))
+            if answers := {key: answer for key, answer in answers.items() if pending.pop(key, None)}:
+                pause = _FIRST_POLL
+                yield answers
+            if not submit and not under_way & pending.keys():
+                return
+            if pending:
+                time.sleep(pause)
+                pause = min(_SLOWEST_POLL, pause * 1.5)
+
+    def _patiently(self, ask: Callable[[], T]) -> T:
+        try:
+            return retrying(self.wire.settings.retries)(ask)
+        except CallError as error:
+            raise FactpipeError(
+                f'The batch API of "{self.wire.name}" failed: {error}. The next run picks up its batches.'
+            ) from None
+
+    def _holds(self, token: str) -> list[Hold]:
+        columns = (CALLS.c[name] for name in ("id", "open_key", "snapshot", "day", "nanodollars"))
+        with self._store.reading() as connection:
+            rows = connection.execute(sa.select(*columns).where(CALLS.c.batch == token, CALLS.c.status == IN_FLIGHT))
+            return [Hold(*row) for row in rows]
+
+    def _find(self, token: str, size: int, started: float) -> str | None:
+        with self._store.reading() as connection:
+            known = set(connection.scalars(sa.select(BATCHES.c.provider_id)))
+        return self.wire.find(token, size, started, known)
+
+    def _update(self, connection: sa.Connection, token: str, **values: object) -> None:
+        connection.execute(BATCHES.update().where(BATCHES.c.token == token).values(**values))
+
+    def _give_up(self, token: str, *, billed: bool) -> None:
+        holds = self._holds(token)
+        with self._store.writing() as connection:
+            for hold in holds:
+                if billed:
+                    self.caller.ledger.settle(connection, hold, None)
+                else:
+                    self.caller.ledger.cancel(connection, hold)
+            self._update(connection, token, ended=True)
+
+    def _collect(self, pending: Mapping[str, Request], tries: Counter[str]) -> tuple[Stored, set[str]]:
+        """The answers of the batches that have ended, and the keys in those that have not."""
+        answers: Stored = {}
+        under_way: set[str] = set()
+        for batch in open_batches(self._store, self.identity):
+            ended, keys = self._check(batch, pending, tries)
+            answers |= ended
+            under_way |= keys
+        return answers, under_way
+
+    def _check(
+        self, batch: sa.Row[Any], pending: Mapping[str, Request], tries: Counter[str]
+    ) -> tuple[Stored, set[str]]:
+        batch_id = batch.provider_id or self._patiently(lambda: self._find(batch.token, batch.size, batch.started))
+        if not batch_id:
+            self._give_up(batch.token, billed=False)
+            return {}, set()
+        if not batch.provider_id:
+            with self._store.writing() as connection:
+                self._update(connection, batch.token, provider_id=batch_id)
+        try:
+            if not self._patiently(lambda: self.wire.has_ended(batch_id)):
+                return {}, {hold.key for hold in self._holds(batch.token)}
+            results = self._patiently(lambda: dict(self.wire.results(batch_id)))
+        except NotFoundError:
+            log.warning("The provider no longer has the batch %s, so its calls are made again.", batch_id)
+            self._give_up(batch.token, billed=True)
+            return {}, set()
+        return self._book(batch, results, pending, tries), set()
+
+    def _book(
+        self,
+        batch: sa.Row[Any],
+        results: Mapping[str, Json | CallError],
+        pending: Mapping[str, Request],
+        tries: Counter[str],
+    ) -> Stored:
+        ledger, answers = self.caller.ledger, Stored()
+        paused: dict[str, tuple[Json, Response]] = {}
+        holds, left_out = self._holds(batch.token), results.get("", CallError("the batch expired", retry=True))
+        with self._store.writing() as connection:
+            for hold in holds:
+                reply = results.get(hold.key, left_out)
+                try:
+                    if isinstance(reply, CallError):
+                        raise reply.with_traceback(None)
+                    response = self.caller.priced(self.wire.read(reply), time.time() - batch.started, batch=True)
+                except CallError as error:
+                    ledger.settle(connection, hold, None) if error.billed else ledger.cancel(connection, hold)
+                    tries[hold.key] += 1
+                    if isinstance(error, PolicyError):
+                        answers[hold.key] = Response(text=str(error), outcome="refused", usd=0).model_dump()
+                    elif not error.retry or tries[hold.key] >= _TRIES:
+                        answers[hold.key] = failed(error)
+                    continue
+                ledger.settle(connection, hold, response)
+                body = self.wire.body(pending[hold.key]) if hold.key in pending else {"messages": []}
+                if following := self.wire.continuation(body, reply):
+                    paused[hold.key] = following, response
+                else:
+                    answers[hold.key] = response.model_dump()
+            self._store.put(connection, self.wire.settings.model, "generate", answers)
+            self._update(connection, batch.token, ended=True)
+        for key in paused.keys() & pending.keys():
+            answers |= self.caller.generate(key, pending[key], paused[key])
+        return answers
+
+    def _submit(self, unsent: Mapping[str, Request], may_wait: bool) -> Stored:
+        """Sends as much as the budget holds at its highest cost; the rest waits for that to be booked."""
+        remaining = list(unsent)
+        while remaining:
+            token, bodies, error = self._hold_one_batch(remaining, unsent)
+            if bodies:
+                self._send(token, bodies)
+                may_wait = True
+            elif error and not may_wait:
+                return dict.fromkeys(remaining, failed(error))
+            if error or not bodies:
+                break
+            remaining = [key for key in remaining if key not in bodies]
+        return {}
+
+    def _hold_one_batch(
+        self, keys: list[str], requests: Mapping[str, Request]
+    ) -> tuple[str, dict[str, Json], BudgetError | None]:
+        token, size, error = uuid.uuid4().hex, 0, None
+        bodies: dict[str, Json] = {}
+        with self._store.writing() as connection:
+            for key in keys:
+                body = self.wire.body(requests[key])
+                size += len(json.dumps(body)) + _ENVELOPE_BYTES
+                if bodies and (len(bodies) == self.wire.max_batch_requests or size > self.wire.max_batch_bytes):
+                    break
+                usd = self.caller.prices.usd(most_usage(requests[key]), batch=True)
+                try:
+                    hold = self.caller.ledger.hold(connection, self.caller.account, self.wire.name, key, usd, token)
+                except BudgetError as reached:
+                    error = reached
+                    break
+                if hold is Refusal.CROWDED:
+                    break
+                if isinstance(hold, Hold):
+                    bodies[key] = body
+            if bodies:
+                row = {"token": token, "identity": self.identity, "size": len(bodies), "started": time.time()}
+                connection.execute(BATCHES.insert().values(**row, ended=False))
+        return token, bodies, error
+
+    def _send(self, token: str, bodies: dict[str, Json]) -> None:
+        started, tried = time.time(), False
+
+        def send_once() -> str:
+            # A reply that was lost may have been a yes.
+            nonlocal tried
+            found, tried = tried and self._find(token, len(bodies), started), True
+            return found or self.wire.submit(token, bodies)
+
+        batch_id = self._patiently(send_once)
+        with self._store.writing() as connection:
+            self._update(connection, token, provider_id=batch_id)
+        log.info("Sent the batch %s of %d calls. It is safe to stop: the next run picks it up.", batch_id, len(bodies))

@@ -1,0 +1,69 @@
+"""Sorts a provider's failures by what to do about them."""
+
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+
+from factpipe.errors import FactpipeError, InputError
+
+_NO_MONEY = re.compile(
+    r"insufficient[_ ](?:quota|balance|credits|funds)|credit[_ ]balance|billing_(?:hard_limit|error|not_active)"
+    r"|spend(?:ing)?[_ -]limit|usage limits?\b",
+    re.IGNORECASE,
+)
+_BAD_KEY = re.compile(r"api[_ ]key[_ ](?:not valid|invalid)|(?:invalid|incorrect)[_ ]api[_ ]key", re.IGNORECASE)
+POLICY = re.compile(r"invalid_prompt|content_filter|content_policy|bio_policy|policy_violation|moderation")
+
+
+class EmptyAccountError(FactpipeError):
+    stops_every_language = True
+
+
+class NotFoundError(InputError):
+    pass
+
+
+class CallError(Exception):
+    """One call failed. The others go on."""
+
+    def __init__(
+        self, cause: str, *, retry: bool = False, billed: bool = False, throttled: bool = False, wait: float = 0
+    ) -> None:
+        super().__init__(cause)
+        self.retry = retry
+        self.billed = billed
+        """Whether the provider may have done the work all the same."""
+        self.throttled = throttled
+        self.wait = wait
+
+
+class PolicyError(CallError):
+    """The provider refuses this content, and would again."""
+
+
+def fault_from(model: str, key_variable: str | None, status: int, body: str, headers: Mapping[str, str]) -> Exception:
+    cause = f"HTTP {status}: {' '.join(body.split())[:400]}"
+    if status == 402 or (status in (400, 403, 429) and _NO_MONEY.search(body)):
+        return EmptyAccountError(f'The account behind "{model}" is out of money or at its spend limit. {cause}')
+    if status in (400, 403) and POLICY.search(body):
+        return PolicyError(cause)
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
+        advice = f"Check {key_variable}." if key_variable else f"Name its key's variable in models.{model}.api_key_env."
+        return InputError(f'The provider of "{model}" refused the API key. {advice} {cause}')
+    if status == 404 or 300 <= status < 400:
+        return NotFoundError(f"models.{model}: the provider knows no such model or address. {cause}")
+    retry = status in (408, 409, 429) or status >= 500
+    return CallError(cause, retry=retry, throttled=status in (429, 529), wait=retry_after(headers))
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    """Seconds, from any of the header's three forms."""
+    try:
+        if milliseconds := headers.get("retry-after-ms"):
+            return max(0.0, float(milliseconds) / 1000)
+        value = headers.get("retry-after", "0").strip()
+        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return 0.0
+    return max(0.0, seconds)

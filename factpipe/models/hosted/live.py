@@ -1,0 +1,166 @@
+"""Paid calls, made now: each one is held against the budget, paced, retried, booked and stored."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from factpipe.hashing import hash_value
+from factpipe.models.hosted.faults import CallError, PolicyError
+from factpipe.models.hosted.pacing import Limiter, StoppedError, retrying
+from factpipe.models.hosted.wire import Json, Wire
+from factpipe.models.messages import Request, Response, Usage
+from factpipe.models.money.ledger import Account, BudgetError, Hold, Ledger, Refusal
+from factpipe.models.money.prices import Prices, most_usage
+from factpipe.models.vectors import packed
+
+Stored = dict[str, dict[str, Any]]
+_MAX_TURNS = 6
+_POLL_SECONDS = 0.05
+_FAILURES_IN_AN_OUTAGE = 20
+
+
+def failed(cause: object) -> dict[str, Any]:
+    return Response(text=str(cause), outcome="error").model_dump()
+
+
+def joined(earlier: Response | None, later: Response) -> Response:
+    """One answer from the turns of a paused one."""
+    if not earlier:
+        return later
+    return later.model_copy(
+        update={
+            "text": later.text if later.outcome == "error" else f"{earlier.text}\n{later.text}".strip(),
+            "cited_urls": earlier.cited_urls + later.cited_urls,
+            "consulted_urls": earlier.consulted_urls + later.consulted_urls,
+            "usage": earlier.usage and later.usage and earlier.usage + later.usage,
+            "usd": None if earlier.usd is None or later.usd is None else earlier.usd + later.usd,
+            "seconds": earlier.seconds + later.seconds,
+        }
+    )
+
+
+@dataclass
+class Caller:
+    """Serves one task. Its methods run on many threads."""
+
+    wire: Wire
+    ledger: Ledger
+    prices: Prices
+    limiter: Limiter
+    account: Account
+    stop: threading.Event = field(default_factory=threading.Event)
+    _failures_in_a_row: int = 0
+    _last_failure: str = ""
+
+    def priced(self, response: Response, seconds: float, batch: bool = False) -> Response:
+        usd = self.prices.usd(response.usage, batch) if response.usage else None
+        return response.model_copy(update={"usd": usd, "seconds": seconds})
+
+    def generate(self, key: str, request: Request, paused: tuple[Json, Response] | None = None) -> Stored:
+        """`paused` is the next body and the answer so far, for an answer that a batch began."""
+        body, so_far = paused or (self.wire.body(request), None)
+        turns = 0
+
+        def read(reply: Json, seconds: float) -> tuple[Response, Stored]:
+            nonlocal body, so_far, turns
+            turn = self.priced(self.wire.read(reply), seconds)
+            so_far, turns = joined(so_far, turn), turns + 1
+            if turns < _MAX_TURNS and turn.outcome != "error" and (following := self.wire.continuation(body, reply)):
+                body = following
+                return turn, {}
+            return turn, {key: so_far.model_dump()}
+
+        def converse() -> Stored:
+            while True:
+                resent = (
+                    Usage(input_tokens=so_far.usage.input_tokens + request.max_tokens)
+                    if so_far and so_far.usage
+                    else Usage()
+                )
+                if answers := self._paid("generate", key, self.wire.path, body, most_usage(request) + resent, read):
+                    return answers
+
+        return self._guarded([key], converse)
+
+    def embed(self, texts: Mapping[str, str]) -> Stored:
+        body = {"model": self.wire.settings.model, "input": list(texts.values()), "encoding_format": "float"}
+        most = Usage(input_tokens=sum(len(text.encode()) + 8 for text in texts.values()))
+
+        def read(reply: Json, seconds: float) -> tuple[Response, Stored]:
+            vectors, usage = self.wire.read_embeddings(reply, len(texts))
+            receipt = self.priced(Response(text="", served_model=reply.get("model"), usage=usage), seconds)
+            return receipt, dict(zip(texts, map(packed, vectors), strict=True))
+
+        return self._guarded(
+            list(texts), lambda: self._paid("embed", hash_value(list(texts)), "/embeddings", body, most, read)
+        )
+
+    def _guarded(self, keys: Sequence[str], work: Callable[[], Stored]) -> Stored:
+        """A failure becomes an answer. In an outage the rest fail at once, and do not each wait out their retries."""
+        if self._failures_in_a_row >= max(_FAILURES_IN_AN_OUTAGE, self.wire.settings.concurrency):
+            return dict.fromkeys(keys, failed(f"not tried, after many failures in a row: {self._last_failure}"))
+        try:
+            answers = work()
+        except BudgetError as error:
+            return dict.fromkeys(keys, failed(error))
+        except CallError as error:
+            self._failures_in_a_row += 1
+            self._last_failure = str(error)
+            return dict.fromkeys(keys, failed(error))
+        self._failures_in_a_row = 0
+        return answers
+
+    def _paid(
+        self,
+        kind: str,
+        key: str,
+        path: str,
+        body: Json,
+        most: Usage,
+        read: Callable[[Json, float], tuple[Response, Stored]],
+    ) -> Stored:
+        store, usd = self.ledger.store, self.prices.usd(most)
+
+        def attempt() -> Stored:
+            with self.limiter.slot(self.stop):
+                if not (hold := self._hold(key, usd)):
+                    return store.get([key])
+                started = time.monotonic()
+                try:
+                    reply = self.wire.post(path, body)
+                    receipt, answers = read(reply, time.monotonic() - started)
+                except Exception as error:
+                    return self._book_failure(kind, hold, error)
+                # One transaction, so that a kill cannot leave an answer paid for but not stored.
+                with store.writing() as connection:
+                    self.ledger.settle(connection, hold, receipt)
+                    store.put(connection, self.wire.settings.model, kind, answers)
+                return answers
+
+        return retrying(self.wire.settings.retries, self.stop.wait)(attempt)
+
+    def _hold(self, key: str, usd: float | None) -> Hold | None:
+        """None if the answer is stored by now."""
+        while not self.stop.is_set():
+            with self.ledger.store.writing() as connection:
+                hold = self.ledger.hold(connection, self.account, self.wire.name, key, usd, None)
+            if isinstance(hold, Hold):
+                return hold
+            if hold is Refusal.ANSWERED:
+                return None
+            self.stop.wait(_POLL_SECONDS)
+        raise StoppedError
+
+    def _book_failure(self, kind: str, hold: Hold, error: Exception) -> Stored:
+        with self.ledger.store.writing() as connection:
+            if isinstance(error, CallError) and error.billed:
+                self.ledger.settle(connection, hold, None)
+            else:
+                self.ledger.cancel(connection, hold)
+            if isinstance(error, PolicyError) and kind == "generate":
+                refusal = {hold.key: Response(text=str(error), outcome="refused", usd=0).model_dump()}
+                self.ledger.store.put(connection, self.wire.settings.model, kind, refusal)
+                return refusal
+        raise error

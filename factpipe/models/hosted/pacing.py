@@ -1,0 +1,86 @@
+"""How many calls fly at once, and the one retry layer."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import tenacity
+
+from factpipe.models.hosted.faults import CallError
+
+_BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=30) + tenacity.wait_random(0, 0.25)
+_LONGEST_WAIT = 900
+_THROTTLED_RETRIES = 4
+"""A 429 says nothing against the call, so it may be retried this many times as often."""
+
+
+class StoppedError(Exception):
+    """The run is ending, so this call is not made."""
+
+
+class Limiter:
+    """Halves the concurrency on a 429, and wins it back by one for each full round of successes."""
+
+    def __init__(self, ceiling: int) -> None:
+        self._ceiling = ceiling
+        self.limit = float(ceiling)
+        self._flying = 0
+        self._round = 0
+        self._resume_at = 0.0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def slot(self, stop: threading.Event) -> Iterator[None]:
+        with self._changed:
+            while not stop.is_set() and (self._flying >= int(self.limit) or time.monotonic() < self._resume_at):
+                self._changed.wait(0.1)
+            if stop.is_set():
+                raise StoppedError
+            self._flying += 1
+            began_in = self._round
+        try:
+            yield
+        except CallError as error:
+            if error.throttled:
+                self._slow_down(began_in, error.wait)
+            raise
+        else:
+            with self._changed:
+                self.limit = min(self._ceiling, self.limit + 1 / self.limit)
+        finally:
+            with self._changed:
+                self._flying -= 1
+                self._changed.notify()
+
+    def _slow_down(self, began_in: int, wait: float) -> None:
+        with self._changed:
+            if wait <= _LONGEST_WAIT:
+                self._resume_at = max(self._resume_at, time.monotonic() + wait)
+            # The calls that were already flying all meet the same limit, and count as one warning.
+            if began_in == self._round:
+                self._round += 1
+                self.limit = max(1.0, min(self.limit, self._flying) / 2)
+
+
+def _fault(state: tenacity.RetryCallState) -> CallError:
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, CallError)
+    return error
+
+
+def retrying(retries: int, sleep: Callable[[float], object] = time.sleep) -> tenacity.Retrying:
+    def is_enough(state: tenacity.RetryCallState) -> bool:
+        allowed = retries * (_THROTTLED_RETRIES if _fault(state).throttled else 1)
+        return state.attempt_number > allowed or _fault(state).wait > _LONGEST_WAIT
+
+    def pause(seconds: float) -> None:
+        sleep(seconds)
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda error: isinstance(error, CallError) and error.retry),
+        wait=lambda state: max(_fault(state).wait, _BACKOFF(state)),
+        stop=is_enough,
+        sleep=pause,
+        reraise=True,
+    )

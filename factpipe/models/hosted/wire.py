@@ -1,0 +1,127 @@
+"""What every hosted provider shares: its key, its SDK client, and turning the SDK's errors into ours."""
+
+import json
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from types import ModuleType
+from typing import Any, ClassVar
+
+import httpx2
+
+from factpipe.config import Model
+from factpipe.errors import InputError
+from factpipe.models.hosted.endpoint import base_url, key_variable
+from factpipe.models.hosted.faults import CallError, fault_from
+from factpipe.models.messages import Request, Response, Usage
+
+Json = dict[str, Any]
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+
+
+class Wire(ABC):
+    """Bodies and replies stay plain JSON, so that one mapping serves live calls and batches alike."""
+
+    sdk: ModuleType
+    path: ClassVar[str]
+
+    def __init__(self, name: str, settings: Model) -> None:
+        self.name, self.settings = name, settings
+        self._variable = key_variable(settings)
+        self._key = os.environ.get(self._variable or "", "").strip()
+        if self._variable and not self._key:
+            raise InputError(f'The model "{name}" needs an API key. Set the environment variable {self._variable}.')
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"{self._variable} holds characters that no API key has. Copy the key again.")
+        self._threads = threading.local()
+
+    @abstractmethod
+    def _body(self, request: Request) -> Json: ...
+
+    @abstractmethod
+    def _read(self, reply: Json) -> Response: ...
+
+    @abstractmethod
+    def _new_client(self, **options: Any) -> Any: ...
+
+    def body(self, request: Request) -> Json:
+        return _merged({"model": self.settings.model, **self._body(request)}, self.settings.extra_body)
+
+    def schema(self, request: Request) -> Json | None:
+        return request.output_schema if self.settings.structured_output else None
+
+    def continuation(self, body: Json, reply: Json) -> Json | None:
+        """The next body, where the provider paused in the middle of its answer."""
+        return None
+
+    def read(self, reply: Json) -> Response:
+        with self.unreadable_as_fault():
+            response = self._read(reply)
+        # Half of an emoji is valid in JSON, and can be stored nowhere.
+        return response.model_copy(update={"text": self.scrubbed(response.text).encode(errors="ignore").decode()})
+
+    def read_embeddings(self, reply: Json, count: int) -> tuple[list[Sequence[float]], Usage | None]:
+        with self.unreadable_as_fault():
+            vectors = {item["index"]: [float(x) for x in item["embedding"]] for item in reply["data"]}
+            usage = reply.get("usage") and Usage(input_tokens=reply["usage"]["prompt_tokens"])
+            return [vectors[index] for index in range(count)], usage or None
+
+    @cached_property
+    def _tls(self) -> Any:
+        return httpx2.create_ssl_context()
+
+    @property
+    def client(self) -> Any:
+        """One per thread: a shared connection pool scans all its connections for every request."""
+        if not hasattr(self._threads, "client"):
+            http = httpx2.Client(verify=self._tls, event_hooks={"request": [self._before_sending]})
+            self._threads.client = self._new_client(
+                api_key=self._key or "none",
+                base_url=base_url(self.settings),
+                timeout=httpx2.Timeout(self.settings.timeout, connect=min(10, self.settings.timeout)),
+                # The SDKs' own retries would multiply with ours.
+                max_retries=0,
+                http_client=http,
+            )
+        return self._threads.client
+
+    def _before_sending(self, request: httpx2.Request) -> None:  # noqa: B027
+        pass
+
+    def post(self, path: str, body: Json) -> Json:
+        with self.sdk_errors_as_faults():
+            reply = self.client.post(path, body=body, cast_to=httpx2.Response)
+        with self.unreadable_as_fault():
+            return dict(json.loads(reply.content))
+
+    def scrubbed(self, text: str) -> str:
+        """Some servers repeat the key in their errors. A short one is a placeholder, and may be a word."""
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+    @contextmanager
+    def sdk_errors_as_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except self.sdk.APIStatusError as error:
+            body = self.scrubbed(error.response.text)
+            raise fault_from(self.name, self._variable, error.status_code, body, error.response.headers) from None
+        except (self.sdk.APIConnectionError, httpx2.TransportError) as error:
+            cause = error.__cause__ if isinstance(error, self.sdk.APIConnectionError) and error.__cause__ else error
+            message = self.scrubbed(f"{base_url(self.settings)}: {type(cause).__name__}: {cause}")
+            raise CallError(message, retry=True, billed=not isinstance(cause, _NEVER_SENT)) from None
+
+    @contextmanager
+    def unreadable_as_fault(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            cause = self.scrubbed(f"{type(error).__name__}: {error}")[:200]
+            raise CallError(f"the reply is not what this API sends ({cause})", retry=True, billed=True) from None
+
+
+def _merged(body: Json, extra: Mapping[str, Any]) -> Json:
+    both = (key for key in extra if isinstance(extra[key], dict) and isinstance(body.get(key), dict))
+    return {**body, **extra, **{key: _merged(body[key], extra[key]) for key in both}}

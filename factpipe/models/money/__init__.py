@@ -1,0 +1,1 @@
+"""Prices, and the ledger that keeps spending inside the budgets."""

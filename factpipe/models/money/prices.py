@@ -1,0 +1,88 @@
+"""What a call costs: the config's price, else genai-prices' list price, else unknown."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from factpipe.config import Model
+from factpipe.errors import InputError
+from factpipe.models.messages import Request, Usage
+
+_BATCH_SHARE = 0.5
+_TOKENS_PER_IMAGE = 5_000
+_TOKENS_PER_SEARCH = 25_000
+"""No provider limits what a search adds to the input, so this is an allowance and not a bound."""
+_FRAMING_TOKENS = 100
+
+
+@dataclass(frozen=True)
+class Prices:
+    settings: Model
+
+    def usd(self, usage: Usage, batch: bool = False) -> float | None:
+        tokens = self._tokens(usage)
+        search = self._per_search if usage.searches else 0.0
+        if tokens is None or search is None:
+            return None
+        return tokens * (_BATCH_SHARE if batch else 1) + search * usage.searches
+
+    def _tokens(self, usage: Usage) -> float | None:
+        if not (own := self.settings.usd_per_million):
+            return self._listed(
+                input_tokens=usage.input_tokens,
+                cache_read_tokens=usage.cached_tokens,
+                cache_write_tokens=usage.cache_write_tokens,
+                output_tokens=usage.output_tokens,
+            )
+        cached = own.input if own.cached_input is None else own.cached_input
+        written = own.input if own.cache_write is None else own.cache_write
+        plain = usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens
+        inputs = plain * own.input + usage.cached_tokens * cached + usage.cache_write_tokens * written
+        return (inputs + usage.output_tokens * own.output) / 1e6
+
+    @cached_property
+    def _per_search(self) -> float | None:
+        if self.settings.usd_per_search is not None:
+            return self.settings.usd_per_search
+        # The library gives nothing for a unit that it has no price for.
+        return (self._listed(web_searches=1) or 0) - (self._listed() or 0) or None
+
+    def _listed(self, **counts: int) -> float | None:
+        import genai_prices
+
+        usage, model = genai_prices.Usage(**counts), self.settings.model
+        try:
+            if self.settings.provider == "openai-compatible":
+                return float(genai_prices.calc_price(usage, model, provider_api_url=self.settings.base_url).total_price)
+            return float(genai_prices.calc_price(usage, model, provider_id=self.settings.provider).total_price)
+        except LookupError:
+            return None
+
+
+def has_price(settings: Model) -> bool:
+    return not settings.is_hosted or Prices(settings).usd(Usage(input_tokens=1, output_tokens=1)) is not None
+
+
+def require_price(name: str, settings: Model, searches: bool) -> None:
+    if not settings.is_hosted:
+        return
+    if not has_price(settings):
+        missing = "price, so no budget can hold it. Give usd_per_million = { input = …, output = … }; 0 if it is free"
+    elif searches and Prices(settings).usd(Usage(searches=1)) is None:
+        missing = "price for a web search, so no budget can hold it. Give usd_per_search"
+    else:
+        return
+    raise InputError(f'models.{name}: "{settings.model}" has no known {missing}.')
+
+
+def most_usage(request: Request) -> Usage:
+    """What to set aside for a call. No token is shorter than a byte, and writing to a cache costs the most."""
+    texts = [request.system, str(request.output_schema or ""), *(message.text for message in request.messages)]
+    searches = request.search.max_searches if request.search else 0
+    tokens = _FRAMING_TOKENS + sum(len(text.encode()) for text in texts)
+    tokens += _TOKENS_PER_IMAGE * sum(len(message.images) for message in request.messages)
+    return Usage(
+        input_tokens=tokens + searches * _TOKENS_PER_SEARCH,
+        cache_write_tokens=tokens,
+        output_tokens=request.max_tokens,
+        searches=searches,
+    )

@@ -1,0 +1,29 @@
+"""The ledger, summed for the `spend` view."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from factpipe.home import Home
+from factpipe.models.money.ledger import NANO
+from factpipe.models.store import CALLS, Store
+
+_GROUPS = [
+    *(CALLS.c[name] for name in ("snapshot", "stage", "task", "model", "served_model", "day", "status")),
+    CALLS.c.batch.is_not(None).label("batch"),
+    CALLS.c.nanodollars.is_(None).label("unpriced"),
+]
+_SUMS = ("input_tokens", "cached_tokens", "output_tokens", "searches", "seconds", "nanodollars")
+
+
+def read_spend(home: Home) -> list[dict[str, Any]]:
+    if not home.responses.exists():
+        return []
+    sums = (sa.func.sum(CALLS.c[name]).label(name) for name in _SUMS)
+    query = sa.select(*_GROUPS, sa.func.count().label("calls"), *sums).group_by(*_GROUPS).order_by(*_GROUPS)
+    with Store(home.responses).reading() as connection:
+        rows = [dict(row) for row in connection.execute(query).mappings()]
+    for row in rows:
+        amount = row.pop("nanodollars")
+        row["usd"] = None if row.pop("unpriced") else amount / NANO
+    return rows

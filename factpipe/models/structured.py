@@ -1,0 +1,73 @@
+"""Asks for JSON of a given shape, and asks again when the answer is not that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from factpipe.models.gateway import Gateway
+from factpipe.models.messages import Request, Response
+from factpipe.scoring.verdicts import json_object_in, without_thoughts
+
+Shape = TypeVar("Shape", bound=BaseModel)
+_NEW_TRIES_PER_RUN = 2
+_TRIES_EVER = 6
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+    final: bool = False
+    """Whether a later run would only replay it."""
+
+
+def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
+    """Closed objects and no references or titles, which is what every provider accepts."""
+    schema = shape.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        node = definitions[node["$ref"].split("/")[-1]] if "$ref" in node else node
+        if "properties" in node:
+            fields = {name: plain(field) for name, field in node["properties"].items()}
+            return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+        return {key: node[key] for key in ("type", "enum") if key in node} | (
+            {"items": plain(node["items"])} if "items" in node else {}
+        )
+
+    return plain(schema)
+
+
+def _parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
+    if response.outcome == "truncated":
+        return Failure("the answer was cut off at the token limit; raise max_tokens")
+    if response.outcome == "refused":
+        return Failure(f"the model refused: {response.text[:200]}", final=True)
+    if response.outcome == "error":
+        return Failure(response.text)
+    try:
+        return shape.model_validate(json_object_in(without_thoughts(response.text)))
+    except ValidationError:
+        return Failure(f"the answer is not the JSON that was asked for: {response.text[:200]!r}")
+
+
+def ask_for(
+    shape: type[Shape], gateway: Gateway, model: str, requests: Sequence[Request], task: str
+) -> list[Shape | Failure]:
+    """A bad answer stays stored, since it was paid for. Each run tries a little further, up to a limit."""
+    schema = strict_schema(shape)
+    results: dict[int, Shape | Failure] = {}
+    tries_left = dict.fromkeys(range(len(requests)), _NEW_TRIES_PER_RUN)
+    for sample in range(_TRIES_EVER):
+        asked = [requests[i].model_copy(update={"json_schema": schema, "sample": sample}) for i in tries_left]
+        for position, response in zip(list(tries_left), gateway.generate(model, asked, task), strict=True):
+            results[position] = result = _parsed(response, shape)
+            if isinstance(result, Failure) and sample == _TRIES_EVER - 1 and response.outcome != "error":
+                results[position] = Failure(result.cause, final=True)
+            tries_left[position] -= not response.replayed
+            # The gateway has retried an error already, and a refusal would only recur.
+            is_settled = response.outcome in ("error", "refused") or not isinstance(result, Failure)
+            if is_settled or not tries_left[position]:
+                del tries_left[position]
+    return [results[position] for position in range(len(requests))]

@@ -1,0 +1,39 @@
+"""One tiny call that shows whether a model can be reached, and used in its role."""
+
+import time
+import uuid
+from dataclasses import dataclass
+
+from factpipe.errors import FactpipeError
+from factpipe.models.gateway import Gateway
+from factpipe.models.messages import Request
+from factpipe.models.providers import Feature
+
+_TASK = "Checking"
+
+
+@dataclass(frozen=True)
+class Trial:
+    seconds: float
+    served_model: str | None = None
+    error: FactpipeError | None = None
+
+
+def try_model(gateway: Gateway, model: str, role: Feature | None) -> Trial:
+    """A model that the config gives no role is taken by its name."""
+    role = role or ("embeddings" if "embed" in gateway.models[model].model.lower() else "generation")
+    # New each time, since a stored answer would say nothing of today's key.
+    text, started, served = f"Check {uuid.uuid4().hex[:8]}.", time.monotonic(), None
+    try:
+        if role == "embeddings":
+            gateway.embed(model, [text], _TASK)
+        elif role == "NLI":
+            gateway.entail(model, [(text, text)], _TASK)
+        else:
+            (response,) = gateway.generate(model, [Request.of(("Reply with OK.", text), max_tokens=16)], _TASK)
+            if response.outcome == "error":
+                raise FactpipeError(response.text)
+            served = response.served_model
+    except FactpipeError as error:
+        return Trial(time.monotonic() - started, error=error)
+    return Trial(time.monotonic() - started, served)

@@ -1,0 +1,43 @@
+"""Money, for the terminal."""
+
+from collections.abc import Iterable, Mapping
+
+from factpipe.models.money.estimate import Estimate
+from factpipe.publish.cells import dollars
+from factpipe.publish.terminal import print_table
+from factpipe.vocabulary import ASSETS
+
+_PROJECTED = (
+    "~ These rest on claims that are not written yet, and assume that every note falls in a chosen domain and gives "
+    "two claims. After a run with --until extracted_claims, the count of calls is exact."
+)
+
+
+def _total(amounts: Iterable[float | None]) -> str:
+    listed = list(amounts)
+    known = dollars(sum(amount or 0 for amount in listed))
+    return known if None not in listed else f"{known} + unknown" if any(listed) else "unknown"
+
+
+def print_estimates(name: str, estimates: Mapping[tuple[str, str, str], Estimate]) -> None:
+    in_order = sorted(estimates.items(), key=lambda item: list[str](ASSETS).index(item[0][0]))
+    rows = [
+        (
+            *key,
+            f"{'~' * e.projected}{e.calls:,}",
+            *(f"{count:,}" for count in (e.cached, e.usage.input_tokens, e.usage.output_tokens)),
+            dollars(e.usd),
+            dollars(e.most_usd),
+        )
+        for key, e in in_order
+    ]
+    every = estimates.values()
+    usage = (sum(getattr(e.usage, name) for e in every) for name in ("input_tokens", "output_tokens"))
+    counts = (sum(e.calls for e in every), sum(e.cached for e in every), *usage)
+    totals = (_total(e.usd for e in every), _total(e.most_usd for e in every))
+    print_table(
+        ["stage", "task", "model", "calls", "cached", "tokens in", "tokens out", "likely", "at most"],
+        [*rows, ("total", "", "", *(f"{count:,}" for count in counts), *totals)],
+        f"{name}: a dry run. No model was called, and nothing was published.",
+        _PROJECTED if any(e.projected for e in every) else None,
+    )

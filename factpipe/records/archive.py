@@ -1,0 +1,46 @@
+"""What is read from a source."""
+
+from datetime import datetime
+
+from factpipe.records.base import Count, Record
+
+
+class ArchiveFile(Record):
+    """A file that was read."""
+
+    name: str
+    role: str
+    """What it held: notes, statuses, posts or evidence."""
+    bytes: Count
+    sha256: str
+
+
+class Note(Record):
+    """A Community Note. Contributor ids are not stored."""
+
+    note_id: str
+    post_id: str
+    text: str
+    created_at: datetime | None
+    misleading: bool
+    """Whether the note calls its post misleading."""
+    media_note: bool
+
+
+class NoteStatus(Record):
+    """A note's rating status when the archive was made."""
+
+    note_id: str
+    status: str | None
+    status_since: datetime | None
+    locked_status: str | None
+
+
+class Post(Record):
+    """A post that notes may be about."""
+
+    post_id: str
+    text: str
+    language: str | None = None
+    """As the file gave it."""
+    created_at: datetime | None = None

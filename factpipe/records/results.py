@@ -1,0 +1,155 @@
+"""Answers, scores and spend."""
+
+from typing import Literal
+
+from factpipe.records.base import Count, Fraction, Record
+from factpipe.vocabulary import Domain, Label, Outcome, Track
+
+
+class Prediction(Record):
+    """One system's answer to one test claim."""
+
+    claim_id: str
+    system: str
+    language: str
+    domain: Domain
+    verdict: Label | None
+    outcome: Outcome
+    answer: str | None = None
+    """The raw answer, or the cause of an error."""
+    evidence_ids: list[str] = []
+    """The documents that the system read."""
+    served_model: str | None = None
+    """The exact model version that answered."""
+    cited_urls: list[str] = []
+    consulted_urls: list[str] = []
+    """The pages that web search showed it."""
+    leaked_urls: list[str] = []
+    """Those cited or consulted that are fact-checks, note mirrors or blocked."""
+    usd: float | None = None
+    """What the answer cost when it was first made. Null where the price is unknown."""
+    seconds: float | None = None
+
+
+class Score(Record):
+    """One system on one set of test claims. `all` names a total."""
+
+    system: str
+    track: Track
+    language: str
+    domain: str
+    subset: str
+    """`all`, or `controlled`: the claims that are clean for every evaluated model."""
+    n: Count
+    clusters: Count
+    accuracy: Fraction
+    accuracy_low: Fraction
+    accuracy_high: Fraction
+    macro_f1: Fraction
+    macro_f1_low: Fraction
+    macro_f1_high: Fraction
+    rank: int | None
+    """Null where the system is listed but not ranked."""
+    rank_low: int | None
+    """The best rank that the paired tests allow."""
+    rank_high: int | None
+    """The worst rank that they allow."""
+    answered: Count
+    refused: Count
+    truncated: Count
+    unparsed: Count
+    errors: Count
+    missing: Count
+    """Claims that the system was not run on."""
+    contaminated: Fraction | None = None
+    """The share of scored claims that are potentially contaminated for the system's model."""
+    leaks: int | None = None
+    """On tracks that search the web, the claims for which a blocked page was cited or consulted."""
+    remark: str | None = None
+
+
+class PairedTest(Record):
+    """Two systems of one track on the same claims."""
+
+    track: Track
+    language: str
+    domain: str
+    subset: str
+    system_a: str
+    system_b: str
+    difference: float
+    """Macro-F1 of a minus b."""
+    low: float
+    high: float
+    p_value: Fraction
+    p_holm: Fraction
+    """After Holm's correction over the track's pairs."""
+
+
+class SourceAlignment(Record):
+    """How far a searching system cites the sources that the fact-checker cited."""
+
+    system: str
+    track: Track
+    language: str
+    domain: str
+    n: Count
+    unanswered: Count
+    """Claims that failed or were not run. They count as citing nothing."""
+    hit_rate: Fraction
+    """The share of claims where the system and the fact-checker cite a host in common."""
+    hit_rate_low: Fraction
+    hit_rate_high: Fraction
+    mean_urls: float
+    """Distinct URLs cited per claim."""
+    share_with_urls: Fraction
+
+
+class TopHost(Record):
+    """The ten hosts that a system, or the fact-checker, cites for the most claims."""
+
+    system: str | None
+    """Null for the fact-checker's own links."""
+    language: str
+    domain: str
+    rank: Count
+    host: str
+    claims: Count
+    share: Fraction
+
+
+class GuidedEffect(Record):
+    """Guided minus open search, for two systems with the same model and effort."""
+
+    guided_system: str
+    open_system: str
+    language: str
+    domain: str
+    measure: Literal["macro_f1", "mean_urls", "hit_rate"]
+    """For `mean_urls`, a gain is expansion and a loss is pruning."""
+    n: Count
+    difference: float
+    low: float | None
+    high: float | None
+    p_value: Fraction
+
+
+class Spend(Record):
+    """Calls to hosted models, summed per day."""
+
+    stage: str
+    task: str
+    model: str
+    served_model: str | None
+    day: str
+    status: Literal["paid", "in_flight", "unconfirmed"]
+    """`unconfirmed`: no usage came back, as after a timeout or a kill. Like `in_flight`, it counts at its most."""
+    batch: bool
+    calls: Count
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    searches: int | None
+    seconds: float | None
+    usd: float | None
+    """Null where the price is unknown."""

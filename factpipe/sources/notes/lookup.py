@@ -1,0 +1,127 @@
+"""Looks up, through X's API v2, the posts that an archive lacks. No post is asked for twice."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from factpipe.config import Posts
+from factpipe.curation.base import Rejection
+from factpipe.errors import InputError
+from factpipe.hashing import hash_value
+from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
+from factpipe.models.store import Store
+from factpipe.models.structured import Failure
+from factpipe.progress import log, progress
+from factpipe.records.benchmark import Candidate
+from factpipe.sources.base import Context
+from factpipe.sources.notes.escapes import unescape
+from factpipe.sources.notes.posts import posts_in
+from factpipe.text.language import detect_language, language_from_tag
+
+IDS_AT_ONCE = 100
+_RETRIES = 3
+_GONE = {"resource-not-found": "post_deleted", "not-authorized-for-resource": "post_not_public"}
+Found = dict[str, Context | Rejection | Failure]
+
+
+@dataclass
+class PostLookup:
+    settings: Posts
+    store: Store
+    _resume_at: float = 0.0
+
+    @property
+    def _token(self) -> str:
+        return os.environ.get(self.settings.token_env, "").strip()
+
+    @property
+    def has_token(self) -> bool:
+        return bool(self._token)
+
+    def look_up(self, candidates: Sequence[Candidate]) -> Found:
+        """By item id. Without a token, only what was looked up before."""
+        keys = {c.item_id: self._key(c.post_id) for c in candidates if c.post_id}
+        stored = self.store.get(set(keys.values())) if keys else {}
+        found: Found = {item_id: _context(stored[key]) for item_id, key in keys.items() if key in stored}
+        missing = [candidate for candidate in candidates if candidate.post_id and candidate.item_id not in found]
+        return found | (self._fetch(missing) if missing and self.has_token else {})
+
+    def _key(self, post_id: str) -> str:
+        return hash_value(["post", self.settings.base_url.rstrip("/"), post_id])
+
+    def _fetch(self, candidates: Sequence[Candidate]) -> Found:
+        from factpipe.models.hosted.pacing import retrying
+
+        ids = list(dict.fromkeys(candidate.post_id or "" for candidate in candidates))
+        posts: dict[str, dict[str, Any]] = {}
+        failure = Failure("X gave neither the post nor a reason")
+        with progress("Looking up posts", len(ids)) as advance:
+            for start in range(0, len(ids), IDS_AT_ONCE):
+                try:
+                    page = retrying(_RETRIES)(self._page, ids[start : start + IDS_AT_ONCE])
+                except CallError as error:
+                    failure = Failure(f"X's API failed: {error}")
+                    break
+                with self.store.writing() as connection:
+                    self.store.put(connection, "x", "post", {self._key(id_): post for id_, post in page.items()})
+                posts |= page
+                advance(len(page))
+        return {c.item_id: _context(posts[c.post_id]) if c.post_id in posts else failure for c in candidates}
+
+    def _page(self, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+        import httpx2
+
+        if (pause := self._resume_at - time.time()) > 0:
+            log.info("X's rate limit is reached. Waiting %d s; it is safe to stop and run again.", pause)
+            time.sleep(pause)
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise InputError(f"{self.settings.token_env} holds characters that no token has. Copy the token again.")
+        try:
+            reply = httpx2.get(
+                f"{self.settings.base_url.rstrip('/')}/2/tweets",
+                params={"ids": ",".join(ids), "tweet.fields": "created_at,lang,note_tweet"},
+                headers={"authorization": f"Bearer {self._token}"},
+                timeout=30,
+            )
+            self._check(reply.status_code, reply.text.replace(self._token, "[token]")[:300], reply.headers)
+            return _posts_by_id(reply.json())
+        except InputError:
+            raise
+        except (httpx2.TransportError, ValueError, LookupError, AttributeError, TypeError) as error:
+            raise CallError(f"{type(error).__name__}: {error}", retry=True) from None
+
+    def _check(self, status: int, body: str, headers: Mapping[str, str]) -> None:
+        if status == 402 or (status == 429 and "usage-capped" in body):
+            raise EmptyAccountError(f"The X account is out of credit or at its monthly cap. HTTP {status}: {body}")
+        if status in (401, 403):
+            raise InputError(f"X refused the token in {self.settings.token_env}. HTTP {status}: {body}")
+        if status == 429 or headers.get("x-rate-limit-remaining") == "0":
+            self._resume_at = float(headers.get("x-rate-limit-reset", 0))
+        if status != 200:
+            retry = status == 429 or status >= 500
+            raise CallError(f"HTTP {status}: {body}", retry=retry, throttled=status == 429, wait=retry_after(headers))
+
+
+def _posts_by_id(page: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """A post that is gone comes as an error, in a reply of status 200."""
+    gone = {
+        str(error.get("resource_id") or error.get("value")): {"gone": reason}
+        for error in page.get("errors") or []
+        if (reason := _GONE.get(error.get("type", "").rsplit("/", 1)[-1]) or _by_title(error))
+    }
+    return gone | {
+        str(post["id"]): {"text": unescape(post["text"]), "language": post.get("lang")}
+        for post in posts_in({"data": page.get("data") or []})
+    }
+
+
+def _by_title(error: Mapping[str, Any]) -> str | None:
+    return {"Not Found Error": "post_deleted", "Authorization Error": "post_not_public"}.get(error.get("title", ""))
+
+
+def _context(post: Mapping[str, Any]) -> Context | Rejection:
+    if "gone" in post:
+        return Rejection(post["gone"])
+    return Context(post["text"], language_from_tag(post["language"]) or detect_language(post["text"]))

@@ -1,0 +1,85 @@
+"""Counts a run's model calls by making the run, on a scratch copy of the snapshot and with no model."""
+
+import os
+import shutil
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from factpipe.curation.projected import ProjectingCurator
+from factpipe.home import Home
+from factpipe.models.money.estimate import Estimate, EstimatingGateway, NotAskedError
+from factpipe.project import Project
+from factpipe.records.benchmark import Candidate
+from factpipe.sources.base import Context
+from factpipe.sources.notes.lookup import IDS_AT_ONCE, Found, PostLookup
+from factpipe.stages.candidates import chosen_languages
+from factpipe.stages.languages import chosen_systems
+from factpipe.stages.plan import Scope
+from factpipe.stages.run import build_slices
+from factpipe.vocabulary import ASSETS
+
+
+@dataclass(frozen=True)
+class _ScratchHome(Home):
+    """The home's own config, prompts and responses, with its tables elsewhere."""
+
+    tables: Path
+
+    @property
+    def data(self) -> Path:
+        return self.tables
+
+
+class _CountedPosts(PostLookup):
+    gateway: EstimatingGateway
+
+    def _fetch(self, candidates: Sequence[Candidate]) -> Found:
+        estimate = self.gateway.estimate("Looking up posts", "X's API")
+        estimate.calls += -(-len(candidates) // IDS_AT_ONCE)
+        estimate.usd = estimate.most_usd = None
+        estimate.projected |= self.gateway.projecting
+        self.gateway.projecting = True
+        return {candidate.item_id: Context(candidate.text, candidate.language) for candidate in candidates}
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    """Stored files are never changed in place, so a link is as safe as a copy."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def estimate_run(
+    home: Home, scope: Scope, languages: Sequence[str], assets: Collection[str]
+) -> dict[tuple[str, str, str], Estimate]:
+    """By stage, task and model."""
+    real = Project.open(home)
+    with home.scratch() as scratch:
+        if (stored := home.data / scope.snapshot).is_dir():
+            locks = shutil.ignore_patterns("*.lock")
+            shutil.copytree(stored, scratch / scope.snapshot, ignore=locks, copy_function=_link_or_copy)
+        project = Project(_ScratchHome(home.root, scratch), real.config)
+        project.gateway = gateway = EstimatingGateway(home, real.config)
+        project.curator = ProjectingCurator(project.curator, gateway, scope.domains or real.config.domains)
+        project.posts = posts = _CountedPosts(real.config.posts, gateway.store)
+        posts.gateway = gateway
+
+        build_slices(project, "raw_archive", scope)
+        if "candidates" in assets:
+            candidates = build_slices(project, "candidates", scope).entries[0]
+            for language in dict.fromkeys(languages or chosen_languages(real.config, candidates)):
+                gateway.projecting = False
+                _estimate_language(project, replace(scope, language=language), assets)
+    return {key: estimate for key, estimate in gateway.estimates.items() if estimate.calls or estimate.cached}
+
+
+def _estimate_language(project: Project, scope: Scope, assets: Collection[str]) -> None:
+    systems = chosen_systems(project, scope)
+    for asset in (asset for asset in ASSETS[2:-1] if asset in assets):
+        # One at a time, so that a system that cannot go on without its model does not hide the next.
+        for chosen in [[name] for name in systems] if asset == "model_predictions" else [systems]:
+            with suppress(NotAskedError):
+                build_slices(project, asset, replace(scope, systems=chosen))
