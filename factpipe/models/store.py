@@ -10,7 +10,6 @@ from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
-from sqlalchemy.dialects.sqlite import insert
 
 from factpipe.errors import FactpipeError
 from factpipe.models.messages import Usage
@@ -61,8 +60,15 @@ BATCHES = sa.Table(
     sa.Column("started", sa.Float, nullable=False),
     sa.Column("ended", sa.Boolean, nullable=False),
 )
-_PUT = insert(RESPONSES).on_conflict_do_nothing()
+_PUT = "INSERT INTO responses VALUES (:key, :model, :kind, :response, :stored_at) ON CONFLICT DO NOTHING"
 _GET = sa.select(RESPONSES.c.key, RESPONSES.c.response).where(RESPONSES.c.key.in_(sa.bindparam("keys")))
+
+
+def run(connection: sa.Connection, statement: str, **values: object) -> Any:
+    """Straight on the driver, for the statements of every call: SQLAlchemy would take a quarter of its time."""
+    cursor = connection.connection.cursor()
+    cursor.execute(statement, values)
+    return cursor
 
 
 class Store:
@@ -99,28 +105,25 @@ class Store:
     def writing(self) -> Iterator[sa.Connection]:
         """No other process writes meanwhile, so what is read inside still holds when it commits."""
         with self.reading() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            run(connection, "BEGIN IMMEDIATE")
             yield connection
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
         with self.reading() as connection:
-            return self.get_in(connection, keys)
-
-    def get_in(self, connection: sa.Connection, keys: Iterable[str]) -> dict[str, Any]:
-        wanted = list(keys)
-        return {
-            key: json.loads(response)
-            for start in range(0, len(wanted), _KEYS_AT_ONCE)
-            for key, response in connection.execute(_GET, {"keys": wanted[start : start + _KEYS_AT_ONCE]})
-        }
+            wanted = list(keys)
+            return {
+                key: json.loads(response)
+                for start in range(0, len(wanted), _KEYS_AT_ONCE)
+                for key, response in connection.execute(_GET, {"keys": wanted[start : start + _KEYS_AT_ONCE]})
+            }
 
     def put(self, connection: sa.Connection, model: str, kind: str, responses: Mapping[str, Any]) -> None:
         """Errors are left out, so that the next run tries again. The first answer to a key stays for good."""
-        now = datetime.now(UTC).replace(tzinfo=None)
+        now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
         rows = [
             {"key": key, "model": model, "kind": kind, "response": json.dumps(response), "stored_at": now}
             for key, response in responses.items()
             if response.get("outcome") != "error"
         ]
         if rows:
-            connection.execute(_PUT, rows)
+            connection.connection.cursor().executemany(_PUT, rows)

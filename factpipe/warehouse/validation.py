@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from factpipe.tables import Column, Table
 
 # A Great Expectations context keeps the batch under validation in shared state.
 _ONE_AT_A_TIME = threading.Lock()
+_PASSED = defaultdict[tuple[str, str, type], set[object]](set)
+"""The values that have met an expectation in this process. Most slices repeat them, and each check takes 10 ms."""
 
 
 class InvalidSliceError(FactpipeError):
@@ -40,13 +43,18 @@ def validate(table: Table[Any], path: Path) -> int:
     if not expectations:
         return 0
     rows = _telling_rows(table, path, {expectation.column for expectation in expectations})
+    values = {name: set(rows[name]) for name in rows.columns}
     with _ONE_AT_A_TIME:
         import great_expectations as gx
 
-        batch = _batch_definition().get_batch({"dataframe": rows.to_pandas()})
-        results = batch.validate(gx.ExpectationSuite(table.name, expectations)).results
-    if failures := [_describe(result) for result in results if not result.success]:
-        raise InvalidSliceError("schema", f"{table.name} failed validation: {'; '.join(failures)}.")
+        due = [e for e in expectations if not values[e.column] <= _PASSED[table.name, e.column, type(e)]]
+        if due:
+            batch = _batch_definition().get_batch({"dataframe": rows.to_pandas()})
+            results = batch.validate(gx.ExpectationSuite(table.name, due)).results
+            if failures := [_describe(result) for result in results if not result.success]:
+                raise InvalidSliceError("schema", f"{table.name} failed validation: {'; '.join(failures)}.")
+        for expectation in due:
+            _PASSED[table.name, expectation.column, type(expectation)] |= values[expectation.column]
     return len(expectations)
 
 
@@ -59,7 +67,7 @@ def _telling_rows(table: Table[Any], path: Path, names: set[str]) -> pl.DataFram
 def _telling(column: Column) -> pl.Expr:
     values = pl.col(column.name)
     if "minLength" in column.rules:
-        return values.str.head(column.rules["minLength"])
+        return values.str.head(column.rules["minLength"]).str.replace_all("(?s).", "x")
     return values if column.rules.keys() & {"enum", "minimum"} else pl.when(values.is_not_null()).then(True)
 
 

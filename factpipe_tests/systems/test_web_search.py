@@ -34,10 +34,11 @@ def search(call):
 def built(request, cli, provider, tmp_path):
     provider.reply = search
     cli.configure(provider.toml(request.param) + SYSTEMS)
+    tail = f"and has been in use ever since. SECRET {' '.join(LINKS)} https://x.com/a/status/"
     notes = [
         note(
             n,
-            summary=f"{word} pier opened in {1900 + n}, and has been in use ever since. {' '.join(LINKS)} https://x.com/a/status/{post_id(n)} SECRET",
+            summary=f"{word} pier opened in {1900 + n}, {tail}{post_id(n)}",
         )
         for n, word in enumerate(["The old", "A new", "That wooden"])
     ]

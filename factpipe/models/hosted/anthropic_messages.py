@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, Literal
+from typing import Literal
 
 import anthropic
 
@@ -27,9 +27,6 @@ class AnthropicMessages(BatchWire):
     path = "/v1/messages"
     max_batch_requests = 100_000
     max_batch_bytes = 256_000_000
-
-    def _new_client(self, **options: Any) -> Any:
-        return anthropic.Anthropic(**options)
 
     def _body(self, request: Request) -> Json:
         body: Json = {

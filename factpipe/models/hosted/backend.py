@@ -50,7 +50,7 @@ class HostedBackend:
         if kind == "embed":
             size = settings.batch_size
             groups = [{key: inputs[key] for key in keys[start : start + size]} for start in range(0, len(keys), size)]
-            yield from as_they_finish(caller.embed, groups, settings.concurrency, caller.stop)
+            yield from as_they_finish(caller.embed, groups, self._limiter.ceiling, caller.stop)
             return
 
         identity, left = hash_value(self.identity()), dict(inputs)
@@ -60,5 +60,5 @@ class HostedBackend:
                 left = {key: request for key, request in left.items() if key not in answers}
                 yield answers
         yield from as_they_finish(
-            lambda key: caller.generate(key, left[key]), list(left), settings.concurrency, caller.stop
+            lambda key: caller.generate(key, left[key]), list(left), self._limiter.ceiling, caller.stop
         )

@@ -1,8 +1,12 @@
-"""What a provider's batch API must offer."""
+"""A provider with an SDK and a batch API of its own."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from typing import ClassVar
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any, ClassVar
+
+import httpx2
 
 from factpipe.models.hosted.faults import CallError
 from factpipe.models.hosted.wire import Json, Wire
@@ -11,6 +15,29 @@ from factpipe.models.hosted.wire import Json, Wire
 class BatchWire(Wire):
     max_batch_requests: ClassVar[int]
     max_batch_bytes: ClassVar[int]
+    sdk: ModuleType
+
+    def _new_client(self, http: httpx2.Client) -> Any:
+        # The SDKs' own retries would multiply with ours.
+        return self.sdk.Client(
+            api_key=self._key, base_url=self._url, timeout=http.timeout, max_retries=0, http_client=http
+        )
+
+    def _send(self, url: str, body: Json) -> httpx2.Response:
+        with self.sdk_errors_as_faults():
+            reply: httpx2.Response = self.client.post(url, body=body, cast_to=httpx2.Response)
+        return reply
+
+    @contextmanager
+    def sdk_errors_as_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except self.sdk.APIStatusError as error:
+            raise self._refusal(error.response) from None
+        except self.sdk.APIConnectionError as error:
+            raise self._no_reply(error.__cause__ or error) from None
+        except httpx2.RequestError as error:
+            raise self._no_reply(error) from None
 
     @abstractmethod
     def submit(self, token: str, bodies: Mapping[str, Json]) -> str:

@@ -1,31 +1,36 @@
-"""Any endpoint that speaks OpenAI's Chat Completions."""
+"""Any endpoint that speaks OpenAI's Chat Completions.
+
+OpenAI's SDK stays out: it would send OpenAI's organization and headers from the environment to another party, and it
+takes a third of the processor time that caps the rate against a fast server of one's own.
+"""
 
 from typing import Any
 
 import httpx2
-import openai
 
 from factpipe.models.hosted.faults import CallError
 from factpipe.models.hosted.wire import Json, Wire
 from factpipe.models.messages import Message, Request, Response, Usage
 
-_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 _VOTING_TEMPERATURE = 0.7
 
 
 class ChatCompletions(Wire):
-    sdk = openai
     path = "/chat/completions"
 
-    def _new_client(self, **options: Any) -> Any:
-        return openai.OpenAI(**options)
-
-    def _before_sending(self, request: httpx2.Request) -> None:
-        """The SDK adds OpenAI's organization, project and custom headers from the environment."""
-        for name in set(request.headers) - _PLAIN_HEADERS:
-            del request.headers[name]
+    def _new_client(self, http: httpx2.Client) -> Any:
         if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
+            http.headers["authorization"] = f"Bearer {self._key}"
+        return http
+
+    def _send(self, url: str, body: Json) -> httpx2.Response:
+        try:
+            reply: httpx2.Response = self.client.post(url, json=body)
+        except httpx2.RequestError as error:
+            raise self._no_reply(error) from None
+        if not reply.is_success:
+            raise self._refusal(reply)
+        return reply
 
     def _body(self, request: Request) -> Json:
         temperature = self.settings.temperature

@@ -4,7 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import tenacity
 
 from factpipe.hashing import hash_value
 from factpipe.models.hosted.faults import CallError, PolicyError
@@ -53,6 +56,10 @@ class Caller:
     stop: threading.Event = field(default_factory=threading.Event)
     _failures_in_a_row: int = 0
     _last_failure: str = ""
+
+    @cached_property
+    def _retrying(self) -> tenacity.Retrying:
+        return retrying(self.wire.settings.retries, self.stop.wait)
 
     def priced(self, response: Response, seconds: float, batch: bool = False) -> Response:
         usd = self.prices.usd(response.usage, batch) if response.usage else None
@@ -127,9 +134,12 @@ class Caller:
             with self.limiter.slot(self.stop):
                 if not (hold := self._hold(key, usd)):
                     return store.get([key])
-                started = time.monotonic()
                 try:
-                    reply = self.wire.post(path, body)
+                    with self.limiter.on_the_wire:
+                        if self.stop.is_set():
+                            raise StoppedError
+                        started = time.monotonic()
+                        reply = self.wire.post(path, body)
                     receipt, answers = read(reply, time.monotonic() - started)
                 except Exception as error:
                     return self._book_failure(kind, hold, error)
@@ -139,7 +149,7 @@ class Caller:
                     store.put(connection, self.wire.settings.model, kind, answers)
                 return answers
 
-        return retrying(self.wire.settings.retries, self.stop.wait)(attempt)
+        return self._retrying(attempt)
 
     def _hold(self, key: str, usd: float | None) -> Hold | None:
         """None if the answer is stored by now."""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
 
 import openai
 
@@ -21,9 +20,6 @@ class OpenAIResponses(BatchWire):
     path = "/responses"
     max_batch_requests = 50_000
     max_batch_bytes = 200_000_000
-
-    def _new_client(self, **options: Any) -> Any:
-        return openai.OpenAI(**options)
 
     def _body(self, request: Request) -> Json:
         body: Json = {

@@ -22,9 +22,11 @@ class StoppedError(Exception):
 class Limiter:
     """Halves the concurrency on a 429, and wins it back by one for each full round of successes."""
 
-    def __init__(self, ceiling: int) -> None:
-        self._ceiling = ceiling
-        self.limit = float(ceiling)
+    def __init__(self, concurrency: int) -> None:
+        self.on_the_wire = threading.BoundedSemaphore(concurrency)
+        # At high rates the ledger has a queue. Spare slots keep the wire full meanwhile.
+        self.ceiling = concurrency + concurrency // 16 * 4
+        self.limit = float(self.ceiling)
         self._flying = 0
         self._round = 0
         self._resume_at = 0.0
@@ -47,7 +49,7 @@ class Limiter:
             raise
         else:
             with self._changed:
-                self.limit = min(self._ceiling, self.limit + 1 / self.limit)
+                self.limit = min(self.ceiling, self.limit + 1 / self.limit)
         finally:
             with self._changed:
                 self._flying -= 1

@@ -1,4 +1,4 @@
-"""What every hosted provider shares: its key, its SDK client, and turning the SDK's errors into ours."""
+"""What every hosted provider shares: its key, its connections, and turning its errors into ours."""
 
 import json
 import os
@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from types import ModuleType
 from typing import Any, ClassVar
 
 import httpx2
@@ -25,7 +24,6 @@ _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, h
 class Wire(ABC):
     """Bodies and replies stay plain JSON, so that one mapping serves live calls and batches alike."""
 
-    sdk: ModuleType
     path: ClassVar[str]
 
     def __init__(self, name: str, settings: Model) -> None:
@@ -36,6 +34,7 @@ class Wire(ABC):
             raise InputError(f'The model "{name}" needs an API key. Set the environment variable {self._variable}.')
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{self._variable} holds characters that no API key has. Copy the key again.")
+        self._url = base_url(settings)
         self._threads = threading.local()
 
     @abstractmethod
@@ -45,7 +44,10 @@ class Wire(ABC):
     def _read(self, reply: Json) -> Response: ...
 
     @abstractmethod
-    def _new_client(self, **options: Any) -> Any: ...
+    def _new_client(self, http: httpx2.Client) -> Any: ...
+
+    @abstractmethod
+    def _send(self, url: str, body: Json) -> httpx2.Response: ...
 
     def body(self, request: Request) -> Json:
         return _merged({"model": self.settings.model, **self._body(request)}, self.settings.extra_body)
@@ -77,23 +79,12 @@ class Wire(ABC):
     def client(self) -> Any:
         """One per thread: a shared connection pool scans all its connections for every request."""
         if not hasattr(self._threads, "client"):
-            http = httpx2.Client(verify=self._tls, event_hooks={"request": [self._before_sending]})
-            self._threads.client = self._new_client(
-                api_key=self._key or "none",
-                base_url=base_url(self.settings),
-                timeout=httpx2.Timeout(self.settings.timeout, connect=min(10, self.settings.timeout)),
-                # The SDKs' own retries would multiply with ours.
-                max_retries=0,
-                http_client=http,
-            )
+            timeout = httpx2.Timeout(self.settings.timeout, connect=min(10, self.settings.timeout))
+            self._threads.client = self._new_client(httpx2.Client(verify=self._tls, timeout=timeout))
         return self._threads.client
 
-    def _before_sending(self, request: httpx2.Request) -> None:  # noqa: B027
-        pass
-
     def post(self, path: str, body: Json) -> Json:
-        with self.sdk_errors_as_faults():
-            reply = self.client.post(path, body=body, cast_to=httpx2.Response)
+        reply = self._send(self._url + path, body)
         with self.unreadable_as_fault():
             return dict(json.loads(reply.content))
 
@@ -101,17 +92,12 @@ class Wire(ABC):
         """Some servers repeat the key in their errors. A short one is a placeholder, and may be a word."""
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
-    @contextmanager
-    def sdk_errors_as_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except self.sdk.APIStatusError as error:
-            body = self.scrubbed(error.response.text)
-            raise fault_from(self.name, self._variable, error.status_code, body, error.response.headers) from None
-        except (self.sdk.APIConnectionError, httpx2.TransportError) as error:
-            cause = error.__cause__ if isinstance(error, self.sdk.APIConnectionError) and error.__cause__ else error
-            message = self.scrubbed(f"{base_url(self.settings)}: {type(cause).__name__}: {cause}")
-            raise CallError(message, retry=True, billed=not isinstance(cause, _NEVER_SENT)) from None
+    def _refusal(self, reply: httpx2.Response) -> Exception:
+        return fault_from(self.name, self._variable, reply.status_code, self.scrubbed(reply.text), reply.headers)
+
+    def _no_reply(self, cause: BaseException) -> CallError:
+        message = self.scrubbed(f"{self._url}: {type(cause).__name__}: {cause}")
+        return CallError(message, retry=True, billed=not isinstance(cause, _NEVER_SENT))
 
     @contextmanager
     def unreadable_as_fault(self) -> Iterator[None]:

@@ -11,28 +11,27 @@ from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert
 
 from factpipe.errors import FactpipeError
-from factpipe.models.messages import Response
+from factpipe.models.messages import Response, Usage
 from factpipe.models.money.owners import Owners
-from factpipe.models.store import CALLS, RESPONSES, TOTALS, Store
+from factpipe.models.store import CALLS, Store, run
 
 NANO = 10**9
 IN_FLIGHT, PAID, UNCONFIRMED = "in_flight", "paid", "unconfirmed"
 
-_ADD = insert(TOTALS)
-_ADD = _ADD.on_conflict_do_update(
-    index_elements=["scope"], set_={"nanodollars": TOTALS.c.nanodollars + _ADD.excluded.nanodollars}
-)
-_TOTAL = sa.select(TOTALS.c.nanodollars).where(TOTALS.c.scope == sa.bindparam("scope"))
-_TAKEN = sa.select(
-    sa.exists().where(RESPONSES.c.key == sa.bindparam("key")),
-    sa.exists().where(CALLS.c.open_key == sa.bindparam("key")),
-)
-_OPEN = CALLS.insert()
-_IS_OPEN = (CALLS.c.id == sa.bindparam("call")) & (CALLS.c.status == IN_FLIGHT)
-_CLOSE, _CANCEL = CALLS.update().where(_IS_OPEN), CALLS.delete().where(_IS_OPEN)
+_STANDING = """SELECT
+    EXISTS (SELECT 1 FROM responses WHERE key = :key), EXISTS (SELECT 1 FROM calls WHERE open_key = :key),
+    (SELECT nanodollars FROM totals WHERE scope = :budget_usd),
+    (SELECT nanodollars FROM totals WHERE scope = :monthly_budget_usd)"""
+_OPEN = """INSERT INTO calls (open_key, owner, batch, status, nanodollars, snapshot, stage, task, model, day)
+    VALUES (:key, :owner, :batch, 'in_flight', :nanodollars, :snapshot, :stage, :task, :model, :day) RETURNING id"""
+_RECEIPT = ("status", "nanodollars", "served_model", "seconds", *Usage.model_fields)
+_CLOSE = f"""UPDATE calls SET open_key = NULL, {", ".join(f"{name} = :{name}" for name in _RECEIPT)}
+    WHERE id = :call AND status = 'in_flight'"""
+_CANCEL = "DELETE FROM calls WHERE id = :call AND status = 'in_flight'"
+_ADD = """INSERT INTO totals VALUES (:budget_usd, :amount), (:monthly_budget_usd, :amount)
+    ON CONFLICT (scope) DO UPDATE SET nanodollars = totals.nanodollars + excluded.nanodollars"""
 _OWNERS = sa.select(CALLS.c.owner).where(CALLS.c.status == IN_FLIGHT, CALLS.c.batch.is_(None)).distinct()
 
 
@@ -73,13 +72,13 @@ def _nanodollars(usd: float | None) -> int | None:
 
 def _scopes(snapshot: str | None, day: str) -> dict[str, str]:
     """By the setting that caps each."""
-    return ({"budget_usd": f"snapshot {snapshot}"} if snapshot else {}) | {"monthly_budget_usd": f"month {day[:7]}"}
+    return {"budget_usd": f"snapshot {snapshot or ''}", "monthly_budget_usd": f"month {day[:7]}"}
 
 
 class Ledger:
     def __init__(self, store: Store, budgets: Mapping[str, float | None]) -> None:
         self.store = store
-        self._budgets = {key: usd for key, usd in budgets.items() if usd is not None}
+        self._budgets = budgets
 
     @cached_property
     def _owners(self) -> Owners:
@@ -88,46 +87,42 @@ class Ledger:
     def hold(
         self, connection: sa.Connection, account: Account, model: str, key: str, usd: float | None, batch: str | None
     ) -> Hold | Refusal:
-        answered, asked = connection.execute(_TAKEN, {"key": key}).one()
+        day, amount = datetime.now(UTC).date().isoformat(), _nanodollars(usd)
+        scopes = _scopes(account.snapshot, day)
+        answered, asked, *totals = run(connection, _STANDING, key=key, **scopes).fetchone()
         if answered:
             return Refusal.ANSWERED
         if asked:
             self.write_off_the_dead(connection)
             return Refusal.ASKED
-        day, amount = datetime.now(UTC).date().isoformat(), _nanodollars(usd)
-        for setting, scope in _scopes(account.snapshot, day).items():
-            if setting in self._budgets and amount:
-                spent = connection.execute(_TOTAL, {"scope": scope}).scalar() or 0
-                if spent + amount > round(self._budgets[setting] * NANO):
-                    if self.write_off_the_dead(connection):
-                        return Refusal.CROWDED
-                    raise BudgetError(
-                        f"{setting} = {self._budgets[setting]:g} is reached: ${spent / NANO:.4f} is spent for the "
-                        f"{scope}, and the next call could cost ${amount / NANO:.4f}. Raise it to go on."
-                    )
-        row = {"open_key": key, "owner": self._owners.me, "batch": batch, "status": IN_FLIGHT, "nanodollars": amount}
-        (call,) = connection.execute(
-            _OPEN, {**row, **vars(account), "model": model, "day": day}
-        ).inserted_primary_key or (0,)
+        for (setting, scope), spent in zip(scopes.items(), (total or 0 for total in totals), strict=True):
+            budget = self._budgets.get(setting) if account.snapshot or setting != "budget_usd" else None
+            if budget is not None and amount and spent + amount > round(budget * NANO):
+                if self.write_off_the_dead(connection):
+                    return Refusal.CROWDED
+                raise BudgetError(
+                    f"{setting} = {budget:g} is reached: ${spent / NANO:.4f} is spent for the {scope}, and the next "
+                    f"call could cost ${amount / NANO:.4f}. Raise it to go on."
+                )
+        row = {"key": key, "owner": self._owners.me, "batch": batch, "nanodollars": amount, "model": model, "day": day}
+        ((call,),) = run(connection, _OPEN, **row, **vars(account)).fetchall()
         hold = Hold(call, key, account.snapshot, day, amount)
         self._add(connection, hold, amount or 0)
         return hold
 
     def settle(self, connection: sa.Connection, hold: Hold, response: Response | None) -> None:
         """With no response or no usage the provider may still have billed, so all that was set aside stays."""
-        row: dict[str, Any] = {"call": hold.call, "open_key": None, "status": UNCONFIRMED}
-        amount = hold.nanodollars
+        row: dict[str, Any] = dict.fromkeys(_RECEIPT) | {"status": UNCONFIRMED, "nanodollars": hold.nanodollars}
         if response:
             row |= {"served_model": response.served_model, "seconds": response.seconds}
         if response and response.usage:
-            amount = _nanodollars(response.usd)
-            row |= {"status": PAID, "nanodollars": amount, **dict(response.usage)}
-        if connection.execute(_CLOSE, row).rowcount:
-            self._add(connection, hold, (amount or 0) - (hold.nanodollars or 0))
+            row |= {"status": PAID, "nanodollars": _nanodollars(response.usd), **vars(response.usage)}
+        if run(connection, _CLOSE, call=hold.call, **row).rowcount:
+            self._add(connection, hold, (row["nanodollars"] or 0) - (hold.nanodollars or 0))
 
     def cancel(self, connection: sa.Connection, hold: Hold) -> None:
         """For a call that the provider turned away, or never got."""
-        if connection.execute(_CANCEL, {"call": hold.call}).rowcount:
+        if run(connection, _CANCEL, call=hold.call).rowcount:
             self._add(connection, hold, -(hold.nanodollars or 0))
 
     def write_off_the_dead(self, connection: sa.Connection) -> bool:
@@ -141,5 +136,4 @@ class Ledger:
 
     def _add(self, connection: sa.Connection, hold: Hold, nanodollars: int) -> None:
         if nanodollars:
-            scopes = _scopes(hold.snapshot, hold.day).values()
-            connection.execute(_ADD, [{"scope": scope, "nanodollars": nanodollars} for scope in scopes])
+            run(connection, _ADD, amount=nanodollars, **_scopes(hold.snapshot, hold.day))
