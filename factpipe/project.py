@@ -2,22 +2,35 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from factpipe.config import Config
 from factpipe.config.file import load_config
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric
-from factpipe.curation.base import Curator
+from factpipe.curation.base import Curator, Treatment
 from factpipe.curation.extractive import ExtractiveCurator
+from factpipe.curation.headlines import Headlines
+from factpipe.curation.reviews import Reviews
+from factpipe.curation.treatments import HardOnes, Posts, Published
+from factpipe.curation.voting import Voters
 from factpipe.curation.written import ModelCurator
 from factpipe.errors import InputError
+from factpipe.evidence.blocklist import Blocklist
+from factpipe.evidence.library import embedder_of
+from factpipe.evidence.web.crawler import Crawler
+from factpipe.evidence.web.gather import Gatherer
+from factpipe.evidence.web.search import WebSearcher
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.models.money.prices import require_price
 from factpipe.models.providers import Feature
+from factpipe.models.structured import Asker
 from factpipe.prompts import Prompt
+from factpipe.sources.claimreview.ratings import read_ratings
 from factpipe.sources.notes.lookup import PostLookup
 from factpipe.systems.base import System
 from factpipe.systems.registry import build_systems
+from factpipe.vocabulary import Label, TreatmentName
 
 
 @dataclass
@@ -44,9 +57,13 @@ class Project:
         require(config.curation.embedder, "embeddings", "curation.embedder")
         for name in config.contamination.embedders:
             require(name, "embeddings", "contamination.embedders")
+        for name in filter(None, map(embedder_of, config.retrievers)):
+            require(name, "embeddings", "retriever")
         for system in self.systems.values():
             system.check_settings()
         if any(usd is not None for usd in config.budgets.values()):
+            if self.searcher and self.searcher.usd_per_query is None:
+                raise InputError("search.usd_per_query: under a budget, give the price of one query; 0 if it is free.")
             searching = {system.model for system in self.systems.values() if "web search" in system.features}
             for name in self.models_in_use(list(self.systems)):
                 require_price(name, config.models[name], name in searching)
@@ -59,6 +76,7 @@ class Project:
         for system in (self.systems[name] for name in systems if self.systems[name].model_role):
             roles[system.model] = "NLI" if system.model_role == "nli" else "generation"
         roles |= dict.fromkeys(studied, "generation")
+        roles |= dict.fromkeys(filter(None, map(embedder_of, self.config.retrievers)), "embeddings")
         return roles | dict.fromkeys(self.config.contamination.embedders if studied else [], "embeddings")
 
     @cached_property
@@ -71,9 +89,46 @@ class Project:
 
     @cached_property
     def curator(self) -> Curator:
-        if self.config.curation.model:
-            return ModelCurator(self.config.curation, self.config.curation.model, self.gateway, self.prompt)
-        return ExtractiveCurator(self.config.curation, self.gateway)
+        return ModelCurator(self.asker) if self.asker else ExtractiveCurator(self.config.curation, self.gateway)
+
+    @cached_property
+    def asker(self) -> Asker | None:
+        """The curation model."""
+        own = self.config.curation
+        return Asker(self.gateway, own.model, own.effort, own.max_tokens, self.prompt) if own.model else None
+
+    def treatment(self, name: TreatmentName) -> Treatment:
+        voters = Voters(self.asker, self.config.curation.votes) if self.asker else None
+        treatments: dict[TreatmentName, Treatment] = {
+            "posts": Posts(self.curator),
+            "reviews": Reviews(self.asker),
+            "published": Published(),
+            "chef": HardOnes(voters),
+            "headlines": Headlines(voters, self.config.curation.altered_share, self.config.seed),
+        }
+        return treatments[name]
+
+    @cached_property
+    def ratings(self) -> dict[str, Label]:
+        """The user's additions to the rating map."""
+        named = self.config.reading.ratings
+        path = self.home.root / Path(named or "ratings.csv").expanduser()
+        return self.config.reading.labels | (read_ratings(path, self.config.reading) if named or path.exists() else {})
+
+    @cached_property
+    def blocklist(self) -> Blocklist:
+        return Blocklist(self.config.search)
+
+    @cached_property
+    def crawler(self) -> Crawler:
+        return Crawler(self.config.crawl, self.gateway.store)
+
+    @cached_property
+    def searcher(self) -> WebSearcher | None:
+        return WebSearcher(self.config.search, self.gateway) if self.config.search.engine else None
+
+    def gatherer(self, language: str) -> Gatherer:
+        return Gatherer(self.crawler, self.searcher, self.blocklist, language)
 
     @cached_property
     def systems(self) -> dict[str, System]:

@@ -1,6 +1,6 @@
 """The registry of stored tables."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -57,6 +57,12 @@ class Table(Generic[R]):
     def frame(self, rows: Iterable[R]) -> pl.DataFrame:
         return pl.DataFrame([dict(row) for row in rows], schema=self.schema)
 
+    def completed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """With the record's default in each column that the frame lacks."""
+        defaults = {name: field.default for name, field in self.record.model_fields.items() if name not in frame}
+        filled = frame.with_columns(pl.lit(value, self.schema[name]).alias(name) for name, value in defaults.items())
+        return filled.select(self.schema.names())
+
     def rows(self, frame: pl.DataFrame) -> list[R]:
         return [self.record(**row) for row in frame.iter_rows(named=True)]
 
@@ -66,6 +72,11 @@ NOTES = Table("notes", archive.Note, ("note_id",))
 NOTE_STATUSES = Table("note_statuses", archive.NoteStatus, ("note_id",), public=False)
 POSTS = Table("posts", archive.Post, ("post_id",))
 SUPPLIED_EVIDENCE = Table("supplied_evidence", benchmark.Document, ("evidence_id",), public=False)
+ITEMS = Table("items", archive.Item, ("item_id",))
+SOURCE_EVIDENCE = Table("source_evidence", benchmark.Document, ("evidence_id",), public=False)
+CLAIM_EVIDENCE = Table("claim_evidence", benchmark.Document, ("evidence_id",), public=False)
+PAGES = Table("pages", benchmark.Page, ("url", "purpose"))
+RECALLS = Table("recalls", results.Recall, ("claim_id", "retriever", "with_dates"))
 CANDIDATES = Table("candidates", benchmark.Candidate, ("item_id",))
 ITEM_DOMAINS = Table("item_domains", benchmark.ItemDomain, ("item_id",))
 PAIRS = Table("filtered_pairs", benchmark.Pair, ("item_id",))
@@ -97,8 +108,14 @@ MAIN_TABLES: dict[Asset, Table[Any]] = {
     "evidence_library": EVIDENCE,
     "model_predictions": PREDICTIONS,
     "contamination_scores": CONTAMINATION,
+    "retrieval_scores": RECALLS,
     "leaderboards": LEADERBOARD,
 }
 """The table whose rows stand for each asset in counts and previews."""
+
+
+def main_table(asset: Asset, has_rows: Callable[[str], object]) -> Table[Any]:
+    return ITEMS if asset == "raw_archive" and has_rows(ITEMS.name) else MAIN_TABLES[asset]
+
 
 TABLES: dict[str, Table[Any]] = {table.name: table for table in list(globals().values()) if isinstance(table, Table)}

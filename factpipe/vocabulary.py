@@ -8,6 +8,8 @@ Domain = Literal["politics", "finance", "health", "science", "society", "culture
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Split = Literal["train", "test"]
 Track = Literal["standard", "search", "guided", "gold", "pooled"]
+TreatmentName = Literal["posts", "reviews", "published", "chef", "headlines"]
+"""How a source's candidates become claims."""
 Asset = Literal[
     "raw_archive",
     "candidates",
@@ -16,6 +18,7 @@ Asset = Literal[
     "evidence_library",
     "model_predictions",
     "contamination_scores",
+    "retrieval_scores",
     "leaderboards",
 ]
 

@@ -4,12 +4,12 @@ import click
 
 from factpipe import __version__
 from factpipe.cli.inspect import score, sql, status
-from factpipe.cli.run import demo, run
+from factpipe.cli.run import demo, fetch, run
 from factpipe.cli.setup import check, init, ui
 from factpipe.cli.shell import Shell, home_option
 
 
-@click.group(cls=Shell, commands=[demo, init, check, run, sql, score, status, ui])
+@click.group(cls=Shell, commands=[demo, init, check, fetch, run, sql, score, status, ui])
 @home_option
 @click.version_option(__version__, prog_name="factpipe")
 def main() -> None:

@@ -20,17 +20,19 @@ from factpipe.sources.registry import detect_source
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.languages import chosen_systems, is_up_to_date
 from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, Scope
-from factpipe.tables import LEADERBOARD, MAIN_TABLES, RATES
+from factpipe.tables import LEADERBOARD, RATES, main_table
 from factpipe.vocabulary import ALL, ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
 
 
-def _open(home: Home, scope: Scope) -> Project:
+def _open(home: Home, scope: Scope, until: Asset) -> Project:
     """Before Dagster starts, so that a plain mistake is told at once and leaves no partition behind."""
     assert scope.path
     project = Project.open(home)
     systems = chosen_systems(project, scope)
-    detect_source(scope.path)
+    source, _ = detect_source(scope.path, scope.source)
+    if until not in ASSETS[:2]:
+        project.treatment(source.treatment).check_ready()
     for name in project.models_in_use(systems):
         model = project.config.models[name]
         if (variable := key_variable(model)) and not os.environ.get(variable):
@@ -45,7 +47,7 @@ def estimate_pipeline(home: Home, scope: Scope, languages: Sequence[str], until:
     from factpipe.publish.costs import print_estimates
     from factpipe.stages.dry_run import estimate_run
 
-    project = _open(home, scope)
+    project = _open(home, scope, until)
     print_estimates(scope.snapshot, estimate_run(home, scope, languages, needed_for(until)))
     _log_spend(project, scope.snapshot)
 
@@ -61,13 +63,14 @@ def _log_spend(project: Project, snapshot: str) -> None:
 
 
 def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
-    project, store = _open(home, scope), SnapshotStore(home, scope.snapshot)
+    project, store = _open(home, scope, until), SnapshotStore(home, scope.snapshot)
     from factpipe.defs.launch import Finished, Launcher, needed_for, open_instance
 
     config = {
         "home": str(home.root),
         "path": str(scope.path),
         "limit": scope.limit,
+        "source": scope.source,
         "domains": list(scope.domains),
         "systems": list(scope.systems),
     }
@@ -105,13 +108,13 @@ def _row_counts(store: SnapshotStore, assets: Collection[str]) -> Counter[tuple[
     counts = Counter[tuple[Asset, str | None]]()
     for entry in store.manifest().consistent():
         if entry.key.asset in assets:
-            counts[entry.key.asset, entry.key.language] += entry.rows(MAIN_TABLES[entry.key.asset].name)
+            counts[entry.key.asset, entry.key.language] += entry.rows(main_table(entry.key.asset, entry.rows).name)
     return counts
 
 
 def _log_rows(store: SnapshotStore, language: str | None, assets: Collection[str]) -> None:
     counts = _row_counts(store, set(assets) - {"leaderboards"})
-    own = (f"{MAIN_TABLES[asset].name} {n:,}" for (asset, of), n in counts.items() if of == language)
+    own = (f"{asset} {n:,}" for (asset, of), n in counts.items() if of == language)
     log.info("%s: %s", language or store.snapshot, ", ".join(own))
 
 

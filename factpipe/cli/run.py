@@ -1,10 +1,12 @@
-"""`run` and `demo`."""
+"""`run`, `demo` and `fetch`."""
 
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from factpipe.cli.shell import current_home, home_option
+from factpipe.errors import InputError
 from factpipe.home import checked_snapshot_name, default_snapshot_name
 from factpipe.vocabulary import ASSETS, Asset
 
@@ -14,7 +16,10 @@ DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
 @click.command()
 @click.argument("archive", metavar="INPUT", type=click.Path(path_type=Path))
 @click.option("--snapshot", metavar="NAME", help="Default: the name of INPUT.")
-@click.option("--language", "languages", metavar="L", multiple=True, help="Default: the five largest.")
+@click.option("--source", metavar="KIND", help="Default: told from the content.")
+@click.option(
+    "--language", "languages", metavar="L", multiple=True, help="Default: the five largest; all of a data set's."
+)
 @click.option("--domain", "domains", metavar="D", multiple=True, help="Default: all.")
 @click.option("--system", "systems", metavar="S", multiple=True, help="The baselines always run.")
 @click.option("--until", type=click.Choice(ASSETS), default="leaderboards", help="Run this asset and what it needs.")
@@ -24,6 +29,7 @@ DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
 def run(
     archive: Path,
     snapshot: str | None,
+    source: str | None,
     languages: tuple[str, ...],
     domains: tuple[str, ...],
     systems: tuple[str, ...],
@@ -38,7 +44,7 @@ def run(
 
     archive = archive.expanduser().resolve()
     name = checked_snapshot_name(snapshot or default_snapshot_name(archive))
-    scope = Scope(name, None, [checked_domain(domain) for domain in domains], systems, archive, limit)
+    scope = Scope(name, None, [checked_domain(domain) for domain in domains], systems, archive, limit, source)
     go = estimate_pipeline if dry_run else run_pipeline
     go(current_home(), scope, [checked_language(code) for code in languages], until)
 
@@ -53,3 +59,22 @@ def demo() -> None:
 
     log.info("The demo's posts, notes and evidence are model-written, and their places are invented.")
     run_pipeline(current_home(), Scope("demo", path=DEMO_ARCHIVE), [], "leaderboards")
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["notes", "claimreview", "averitec"]))
+@click.option("--date", "day", type=click.DateTime(["%Y-%m-%d"]), help="Notes: the day. Default: the newest.")
+@click.option("--url", help="Default: the address under [fetch].")
+@home_option
+def fetch(kind: str, day: datetime | None, url: str | None) -> None:
+    """Download an archive into the inbox. A download that broke off is resumed."""
+    from factpipe.config.file import load_config
+    from factpipe.sources.fetch.archives import fetch_archive
+
+    home = current_home()
+    if day and kind != "notes":
+        raise InputError(f"--date is for notes. There is only one {kind} file at a time.")
+    if url and not url.startswith(("http://", "https://")):
+        raise InputError(f'--url: "{url}" is not an http or https address.')
+    url = url or getattr(load_config(home.config).fetch, f"{kind}_url")
+    click.echo(fetch_archive(home, kind, url, day and day.date()))

@@ -3,14 +3,16 @@
 from factpipe.config.base import as_json, checked_domain, checked_language
 from factpipe.config.models import KEYLESS_MODELS, Model
 from factpipe.config.root import BASELINES, Config
-from factpipe.config.sections import Contamination, Curation, Posts, Reading, Search, Selection, System
+from factpipe.config.sections import Contamination, Crawl, Curation, Fetch, Posts, Reading, Search, Selection, System
 
 __all__ = [
     "BASELINES",
     "KEYLESS_MODELS",
     "Config",
     "Contamination",
+    "Crawl",
     "Curation",
+    "Fetch",
     "Model",
     "Posts",
     "Reading",

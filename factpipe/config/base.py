@@ -14,9 +14,9 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
 
-def as_json(settings: Settings) -> dict[str, Any]:
+def as_json(settings: Settings, *only: str) -> dict[str, Any]:
     """Without defaults, so that a key added in a later version leaves stored work up to date."""
-    return settings.model_dump(mode="json", exclude_defaults=True)
+    return settings.model_dump(mode="json", include=set(only) or None, exclude_defaults=True)
 
 
 def checked_language(code: str) -> str:
@@ -66,7 +66,7 @@ Positive = Annotated[int, Field(gt=0, strict=True)]
 Count = Annotated[int, Field(ge=0, strict=True)]
 Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
 Amount = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
-Seconds = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
+AboveZero = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
 Name = Annotated[str, AfterValidator(_checked_name)]
 Language = Annotated[str, AfterValidator(checked_language)]
 Variable = Annotated[str, AfterValidator(_checked_variable)]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from factpipe.config.base import Address, Amount, Count, Positive, Seconds, Settings, Variable
+from factpipe.config.base import AboveZero, Address, Amount, Count, Positive, Settings, Variable
 
 _HOSTED = ("openai", "anthropic", "openai-compatible")
 _ONLY_FOR = {
@@ -46,7 +46,7 @@ class Model(Settings):
     """The variable that holds the key. Default: OPENAI_API_KEY, ANTHROPIC_API_KEY; none for a compatible endpoint."""
     concurrency: Annotated[int, Field(gt=0, le=1024, strict=True)] = 8
     """The most calls in flight. After a 429 there are fewer."""
-    timeout: Seconds = 600
+    timeout: AboveZero = 600
     """Seconds to wait for a reply."""
     retries: Count = 5
     """Further tries of a failed call; four times as many after a 429."""

@@ -6,7 +6,19 @@ from pydantic import Field, field_validator, model_validator
 
 from factpipe.config.base import Amount, Count, Language, Name, Settings
 from factpipe.config.models import KEYLESS_MODELS, Model
-from factpipe.config.sections import Contamination, Curation, Posts, Reading, Scoring, Search, Selection, System
+from factpipe.config.sections import (
+    Contamination,
+    Crawl,
+    Curation,
+    Fetch,
+    Posts,
+    Reading,
+    Retrieval,
+    Scoring,
+    Search,
+    Selection,
+    System,
+)
 from factpipe.errors import suggest
 from factpipe.vocabulary import DOMAINS, Domain
 
@@ -19,7 +31,7 @@ KEYLESS_SYSTEMS = {
 
 class Config(Settings):
     languages: Annotated[list[Language], Field(min_length=1)] | None = None
-    """Default: the snapshot's five largest."""
+    """Default: the snapshot's five largest, and all of a data set's or a table's."""
     domains: Annotated[list[Domain], Field(min_length=1)] = list(DOMAINS)
     """The domains to build."""
     budget_usd: Amount | None = None
@@ -34,6 +46,9 @@ class Config(Settings):
     models: dict[Name, Model] = KEYLESS_MODELS
     curation: Curation = Curation()
     systems: dict[Name, System] = {}
+    fetch: Fetch = Fetch()
+    crawl: Crawl = Crawl()
+    retrieval: Retrieval = Retrieval()
     search: Search = Search()
     contamination: Contamination = Contamination()
     scoring: Scoring = Scoring()
@@ -65,6 +80,19 @@ class Config(Settings):
             if name not in metrics:
                 raise ValueError(f'contamination.thresholds: "{name}" is no metric. {suggest(name, metrics)}')
         return self
+
+    @model_validator(mode="after")
+    def _retrievers_exist(self) -> Self:
+        known = ["bm25", *(f"{kind}-{name}" for kind in ("dense", "hybrid") for name in self.models)]
+        for name in self.retrievers:
+            if name not in known:
+                raise ValueError(f'"{name}" is no retriever. {suggest(name, known)}')
+        return self
+
+    @property
+    def retrievers(self) -> list[str]:
+        own = (system.retriever for system in self.systems.values() if system.retriever)
+        return [self.retrieval.retriever, *self.retrieval.scored, *own]
 
     @property
     def default_systems(self) -> dict[str, System]:

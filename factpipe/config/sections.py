@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from factpipe.config.base import Address, Positive, Probability, Settings, Site, Variable
+from factpipe.config.base import AboveZero, Address, Amount, Positive, Probability, Settings, Site, Variable
 from factpipe.vocabulary import Effort
 
 
@@ -18,6 +18,8 @@ class Selection(Settings):
     """Drop languages with fewer candidates."""
     max_per_language: Positive | None = None
     """Keep a seeded sample of this many candidates per language."""
+    publishers: list[str] = []
+    """ClaimReview: keep only these, by site or by name. Default: all."""
     require_locked: bool = False
     """Keep only notes whose helpful status is locked."""
     min_status_days: Positive | None = None
@@ -37,6 +39,8 @@ class Reading(Settings):
     """The encoding of tables that are neither UTF-8 nor UTF-16, such as `cp1252`."""
     labels: dict[str, Literal["supported", "refuted", "nei", "conflicting"]] = {}
     """Your own label spellings, such as `{ 0 = "refuted", 1 = "supported" }`."""
+    ratings: str | None = None
+    """A table of `rating` and `label` that extends the rating map. Default: `ratings.csv` in the home."""
 
     @field_validator("encoding")
     @classmethod
@@ -64,6 +68,10 @@ class Curation(Settings):
     """The limit on each of its answers, thinking included."""
     notes_only: bool | None = None
     """Write claims from the notes alone. Default: only when there is no post text at all."""
+    votes: Positive = 3
+    """Hot lists and CHEF: votes per filter. A local model decodes greedily, and so votes once."""
+    altered_share: Probability = 0.5
+    """Hot lists: the share of headlines whose claim is to differ from the evidence in one detail."""
     nli: str = "mdeberta"
     """The NLI model of extractive curation."""
     embedder: str = "minilm"
@@ -90,15 +98,76 @@ class System(Settings):
     """The limit on an answer, thinking included."""
     top_k: Positive | None = None
     """How many documents to retrieve."""
+    retriever: str | None = None
+    """Default: the one under `[retrieval]`."""
+    track: Literal["standard", "pooled", "gold"] = "standard"
+    """What a system that reads evidence is given: dated documents, a data set's undated ones too, or the gold ones."""
     max_searches: Positive | None = None
     """How many web searches one claim may take. Default: 5."""
 
 
 class Search(Settings):
     blocked_domains: list[Site] = []
-    """More sites to keep from web search, with their subdomains."""
+    """More sites to keep from web search and retrieval, with their subdomains."""
     default_blocklist: bool = True
     """Also block the fact-check sites and note mirrors that factpipe knows."""
+    engine: Literal["searxng", "brave"] | None = None
+    """With one, the web is searched for evidence on hot-list headlines, and to expand the library."""
+    base_url: Address | None = None
+    """The engine's address. SearXNG needs it."""
+    api_key_env: Variable = "BRAVE_API_KEY"
+    """The variable that holds Brave's key."""
+    usd_per_query: Amount | None = None
+    """Under a budget, Brave needs it. SearXNG is free."""
+    seconds_between_queries: Amount = 1
+    """The pause that the engine's rate limit needs."""
+    expand: bool = False
+    """Search for each test claim and, with a curation model, for variants of it. The results join the library."""
+
+    @model_validator(mode="after")
+    def _engine_is_reachable(self) -> Self:
+        if self.expand and not self.engine:
+            raise ValueError('expand needs an engine: "searxng" or "brave".')
+        if self.engine == "searxng" and not self.base_url:
+            raise ValueError('SearXNG needs a base_url, such as "http://127.0.0.1:8888".')
+        return self
+
+
+class Crawl(Settings):
+    enabled: bool = False
+    """Fetch cited links, reviews that came without their article, and search results."""
+    allow_private: bool = False
+    """Also fetch from private and loopback addresses. The links come from strangers."""
+    seconds_per_host: Amount = 1
+    """The least time between two requests to one host."""
+    timeout: AboveZero = 30
+    """The most seconds for one request, from first byte to last."""
+    max_megabytes: AboveZero = 10
+    """The largest page or PDF."""
+    concurrency: Positive = 8
+    """How many links are fetched at once."""
+    wayback: bool = True
+    """Ask the Wayback Machine for a link that is dead."""
+    wayback_url: Address = "https://web.archive.org"
+    """Its address."""
+
+
+class Retrieval(Settings):
+    retriever: str = "bm25"
+    """What systems search with: `bm25`, `dense-<model>` or `hybrid-<model>`."""
+    scored: list[str] = ["bm25"]
+    """The retrievers whose recall is measured."""
+    admit_undated: bool = False
+    """Let systems read undated documents, other than a data set's own. The leaderboard then says so."""
+
+
+class Fetch(Settings):
+    notes_url: Address = "https://ton.twimg.com/birdwatch-public-data"
+    """Below it lie X's daily folders."""
+    claimreview_url: Address = "https://storage.googleapis.com/datacommons-feeds/claimreview/latest/data.json"
+    """The Data Commons feed."""
+    averitec_url: Address = "https://raw.githubusercontent.com/MichSchli/AVeriTeC/main/data/dev.json"
+    """AVeriTeC's development set."""
 
 
 class Contamination(Settings):

@@ -1,11 +1,11 @@
-"""What a curator does: it assigns domains and drafts claims."""
+"""What a curator does, and how each kind of source's candidates become claims."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Candidate, Dropped, ItemDomain, Pair
+from factpipe.records.benchmark import Candidate, Document, Dropped, ItemDomain, Pair
 from factpipe.vocabulary import Asset, Label
 
 
@@ -17,6 +17,9 @@ class Draft:
     labelled_by: str
     confidence: float | None = None
     prompt_hash: str | None = None
+    explanation: str | None = None
+    risk: float | None = None
+    evidence: Sequence[Document] = ()
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Rejection:
 
 
 Drafted = list[Draft] | Rejection | Failure
+Filtered = Pair | Rejection | Failure
+FindEvidence = Callable[[Sequence[str], int], list[list[Document] | Failure]]
+"""The best so many documents for each query."""
 
 
 class Curator(Protocol):
@@ -40,3 +46,32 @@ class Curator(Protocol):
 
     def draft_claims(self, pairs: Sequence[Pair]) -> Sequence[Drafted]:
         """Per pair, at least one draft or why there is none."""
+
+
+class Treatment:
+    """By default every candidate is kept, and is itself the claim."""
+
+    method: ClassVar[str] = ""
+    keeps_split: ClassVar[bool] = False
+    """Whether its claims pass whole, with their own ids and split."""
+    reads_evidence: ClassVar[bool] = False
+
+    def check_ready(self) -> None:
+        """Raises if the config lacks what it needs."""
+
+    def filter_recipe(self) -> dict[str, Any]:
+        return {}
+
+    def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
+        return pairs
+
+    def claim_recipe(self) -> dict[str, Any]:
+        return {}
+
+    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[Drafted]:
+        return [
+            [Draft(pair.text, pair.label, self.method, pair.publisher or "an unnamed publisher")]
+            if pair.label
+            else Rejection("no_label")
+            for pair in pairs
+        ]

@@ -10,6 +10,7 @@ from factpipe.hashing import hash_value
 from factpipe.records.benchmark import Claim, Dropped, Pair
 from factpipe.text.near_copies import similar_pairs
 from factpipe.text.words import words
+from factpipe.vocabulary import Split
 
 _NEAR_DUPLICATE = 0.7
 
@@ -42,20 +43,34 @@ def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[l
     # A cluster is named after its oldest pair and takes that pair's date.
     test = newest_clusters(Counter(clusters), {pair.item_id: _date(pair) for pair, _ in kept})
     claims = [
-        Claim(
-            claim_id=f"{pair.item_id}-{hash_value(draft.text)[:8]}",
-            item_id=pair.item_id,
-            language=pair.language,
-            domain=pair.domain,
-            date=pair.date,
-            split="test" if cluster in test else "train",
-            cluster_id=cluster,
-            evidence_urls=pair.urls,
-            **vars(draft),
-        )
+        _claim(pair, draft, cluster, "test" if cluster in test else "train")
         for (pair, draft), cluster in zip(kept, clusters, strict=True)
     ]
     return claims, dropped
+
+
+def pass_through(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[list[Claim], list[Dropped]]:
+    """Nothing is dropped. Duplicates only share a cluster, so that they are resampled together."""
+    kept = [(pair, drafted[0]) for pair, drafted in zip(pairs, drafts, strict=True) if isinstance(drafted, list)]
+    clustered = zip(kept, _clusters(kept), strict=True)
+    return [_claim(pair, draft, cluster, pair.given_split or "test") for (pair, draft), cluster in clustered], []
+
+
+def _claim(pair: Pair, draft: Draft, cluster: str, split: Split) -> Claim:
+    fields = {name: value for name, value in vars(draft).items() if name != "evidence"}
+    fields |= {"explanation": draft.explanation or pair.explanation, "risk": draft.risk or pair.risk}
+    return Claim(
+        claim_id=pair.item_id if pair.label else f"{pair.item_id}-{hash_value(draft.text)[:8]}",
+        item_id=pair.item_id,
+        language=pair.language,
+        domain=pair.domain,
+        date=pair.date,
+        split=split,
+        cluster_id=cluster,
+        evidence_urls=[*pair.urls, *(url for document in draft.evidence if (url := document.url))],
+        gold_evidence=[*pair.gold_evidence, *(document.evidence_id for document in draft.evidence)],
+        **fields,
+    )
 
 
 def _date(pair: Pair) -> datetime:
@@ -68,8 +83,11 @@ def _wording(draft: Draft) -> tuple[str, ...]:
 
 def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:
     """Joins the claims of one pair, and near-duplicates."""
-    first_of_pair: dict[str, int] = {}
-    parent = [first_of_pair.setdefault(pair.item_id, index) for index, (pair, _) in enumerate(kept)]
+    first_of_pair: dict[tuple[str | None, str | None], int] = {}
+    parent = [
+        first_of_pair.setdefault((pair.given_cluster, None if pair.given_cluster else pair.item_id), index)
+        for index, (pair, _) in enumerate(kept)
+    ]
 
     def root(index: int) -> int:
         while parent[index] != index:

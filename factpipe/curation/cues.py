@@ -148,3 +148,15 @@ CUES = {
         spaced=False,
     ),
 }
+
+# For reviewed claims, whose language is often told from few words, so each pattern spans all languages.
+REVIEW_CUES = {
+    "rated": r"\b(?:false(?:ly)?|fake|hoax|mislead\w+|debunk\w+|fact[- ]?check\w*|doctored|fals[oa]s?|falsamente"
+    r"|bulo|boato|engaños[oa]|enganos[oa]|fotomontaje|montagem|faux|fausse|intox|trompeur|falsch\w*|gefälscht\w*"
+    r"|irreführend\w*)\b|谣言|謠言|假消息|不实|不實|デマ|誤り|फ़?र्ज़?ी|भ्रामक|مفبرك|زائف|مضلل",
+    "pictured": r"\b(?:v[ií]d[eé]os?|photos?|photographs?|pictures?|images?|footage|clip|screenshot|fotos?"
+    r"|fotograf[ií]as?|imagen|imágenes|imagem|imagens|bild(?:er)?)\b"
+    r"|影片|视频|照片|图片|圖片|動画|画像|写真|वीडियो|तस्वीर|फ़?ोटो|فيديو|صورة",
+    "unnamed": r"^\W*(?:this|these|that|those|he|she|they|it|here|his|her|their|ele|ela|eles|elas|isso|isto|ess[ea]s?"
+    r"|est[ea]s?|él|ella|esto|eso|elles?|cette|ces|ceci|dies\w*|er|sie)\b",
+}

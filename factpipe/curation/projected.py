@@ -1,37 +1,17 @@
 """For a dry run: placeholders for the domains and claims that are not made yet, so that later stages can be counted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from factpipe.curation.base import Curator, Draft, Drafted
-from factpipe.curation.written import ClaimsAnswer, ModelCurator, WrittenClaim
-from factpipe.hashing import hash_value
+from factpipe.curation.written import ClaimsAnswer
 from factpipe.models.money.estimate import NOT_ASKED, EstimatingGateway, NotAskedError
 from factpipe.models.structured import Failure
 from factpipe.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.vocabulary import Domain
 
 _UNANSWERED = Failure(NOT_ASKED)
-_CLAIM_WORDS = 20
-
-
-def _placeholders(pair: Pair) -> ClaimsAnswer:
-    """As long as a claim, and like no other, so that none is merged away."""
-
-    def text(label: str) -> str:
-        letters = hash_value([pair.item_id, label]) + hash_value([label, pair.item_id])
-        return " ".join(letters[6 * word : 6 * word + 6] for word in range(_CLAIM_WORDS))
-
-    return ClaimsAnswer(claims=[WrittenClaim(claim=text(label), label=label) for label in ("refuted", "supported")])
-
-
-class _AuditingPlaceholders(ModelCurator):
-    def _extract(self, pairs: Sequence[Pair]) -> list[ClaimsAnswer | Failure]:
-        answers = super()._extract(pairs)
-        assert isinstance(self.gateway, EstimatingGateway)
-        self.gateway.projecting |= _UNANSWERED in answers
-        return [_placeholders(p) if answer == _UNANSWERED else answer for p, answer in zip(pairs, answers, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -61,17 +41,9 @@ class ProjectingCurator:
             for n, (c, row) in enumerate(zip(candidates, assigned, strict=True))
         ]
 
-    def draft_claims(self, pairs: Sequence[Pair]) -> list[Drafted]:
-        curator = _AuditingPlaceholders(**vars(self.real)) if isinstance(self.real, ModelCurator) else self.real
+    def draft_claims(self, pairs: Sequence[Pair]) -> Sequence[Drafted]:
         try:
-            drafted = curator.draft_claims(pairs)
+            return self.real.draft_claims(pairs)
         except NotAskedError:
-            drafted = [_UNANSWERED] * len(pairs)
-        self.gateway.projecting |= _UNANSWERED in drafted
-        blank = Draft("", "refuted", "placeholder", "")
-        return [
-            [replace(blank, text=c.claim, label=c.label) for c in _placeholders(pair).claims]
-            if drafts == _UNANSWERED
-            else drafts
-            for pair, drafts in zip(pairs, drafted, strict=True)
-        ]
+            self.gateway.projecting = True
+            return [[Draft(c.claim, c.label, "", "") for c in ClaimsAnswer.assumed(p.item_id).claims] for p in pairs]

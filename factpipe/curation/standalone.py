@@ -4,12 +4,13 @@ from functools import cache
 
 import regex
 
-from factpipe.curation.cues import CUES
+from factpipe.curation.cues import CUES, REVIEW_CUES
 from factpipe.text.sentences import split_sentences
 from factpipe.text.urls import strip_urls
 from factpipe.text.words import words
 
 _MIN_WORDS, _MAX_WORDS = 6, 60
+_MIN_REVIEWED_WORDS = 5
 _PICTURES = regex.compile(
     r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\ufe0f\u200b\u200d\u20e3]+"
 )
@@ -67,6 +68,19 @@ def flaw(sentence: str, language: str) -> str | None:
     if _cue(language, "verdict").search(sentence):
         return "gives_verdict"
     return None
+
+
+def reviewed_flaw(claim: str, language: str) -> str | None:
+    """Milder than `flaw`, since a fact-checker chose these words as the claim."""
+    if regex.search(r"""[?？؟]["”»」]?$""", claim):
+        return "question"
+    if len(words(claim)) < _MIN_REVIEWED_WORDS:
+        return "vague"
+    for kind, reason in (("rated", "gives_verdict"), ("pictured", "about_the_post")):
+        if regex.search(REVIEW_CUES[kind], claim, regex.IGNORECASE):
+            return reason
+    unnamed = _cue(language, "personal").search(claim) or regex.search(REVIEW_CUES["unnamed"], claim, regex.IGNORECASE)
+    return "needs_context" if unnamed else None
 
 
 def _is_balanced(sentence: str) -> bool:

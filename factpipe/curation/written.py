@@ -1,26 +1,22 @@
 """Curation by a language model: it names the domain, writes claims, and then audits them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import wrap
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from factpipe.config import Curation
 from factpipe.curation.base import Draft, Drafted, Rejection
 from factpipe.hashing import hash_value
-from factpipe.models.gateway import Gateway
-from factpipe.models.messages import Request
-from factpipe.models.structured import Failure, Shape, ask_for
-from factpipe.prompts import Prompt
+from factpipe.models.structured import Asker, Failure
 from factpipe.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.text.language import language_name
 from factpipe.text.urls import strip_urls
 from factpipe.text.words import words
-from factpipe.vocabulary import DOMAINS, Domain
+from factpipe.vocabulary import Domain
 
-_LOCAL_TOKENS = 384
 _MOST_CLAIMS = 4
 
 
@@ -37,42 +33,31 @@ class WrittenClaim(BaseModel):
 class ClaimsAnswer(BaseModel):
     claims: list[WrittenClaim]
 
+    @classmethod
+    def assumed(cls, seed: str) -> "ClaimsAnswer":
+        """As long as claims are, and like no others, so that none is merged away."""
+        texts = {label: " ".join(wrap(hash_value([seed, label]) * 2, 6)) for label in ("refuted", "supported")}
+        return cls(claims=[WrittenClaim(claim=text, label=label) for label, text in texts.items()])
+
 
 @dataclass(frozen=True)
 class ModelCurator:
-    settings: Curation
-    model: str
-    gateway: Gateway
-    load_prompt: Callable[[str], Prompt]
-
-    def _recipe(self, *prompts: str) -> dict[str, Any]:
-        return {
-            "model": self.gateway.fingerprint(self.model),
-            "effort": self.settings.effort,
-            "max_tokens": self.settings.max_tokens,
-            "prompts": {name: self.load_prompt(name).hash for name in prompts},
-        }
+    asker: Asker
 
     def domain_recipe(self) -> dict[str, Any]:
-        return self._recipe("domain")
+        return self.asker.recipe("domain")
 
     def claim_recipe(self) -> dict[str, Any]:
-        return self._recipe("extract_claims", "extract_from_note", "audit_claims")
-
-    def ask(self, shape: type[Shape], prompts: Sequence[tuple[str, str]], task: str) -> list[Shape | Failure]:
-        effort = self.settings.effort
-        limit = self.settings.max_tokens or self.gateway.token_limit(self.model, effort, _LOCAL_TOKENS)
-        requests = [Request.of(prompt, max_tokens=limit, effort=effort) for prompt in prompts]
-        return ask_for(shape, self.gateway, self.model, requests, task)
+        return self.asker.recipe("extract_claims", "extract_from_note", "audit_claims")
 
     def assign_domains(self, candidates: Sequence[Candidate]) -> list[ItemDomain | Failure]:
-        prompt, method = self.load_prompt("domain"), f"named by {self.gateway.models[self.model].model}"
-        prompts = [prompt.render(text=_prose(candidate.text), domains=DOMAINS) for candidate in candidates]
+        values, method = [{"text": _prose(c.text)} for c in candidates], f"named by {self.asker.model_name}"
+        answers = self.asker.ask(DomainAnswer, "domain", values, "Assigning domains")
         return [
             answer
             if isinstance(answer, Failure)
             else ItemDomain(item_id=item.item_id, language=item.language, domain=answer.domain, method=method)
-            for item, answer in zip(candidates, self.ask(DomainAnswer, prompts, "Assigning domains"), strict=True)
+            for item, answer in zip(candidates, answers, strict=True)
         ]
 
     def draft_claims(self, pairs: Sequence[Pair]) -> list[Drafted]:
@@ -88,32 +73,32 @@ class ModelCurator:
                 results.append(self._drafts(pair, answer) or Rejection(reason))
         return results
 
-    def _extraction_prompt(self, pair: Pair) -> Prompt:
-        return self.load_prompt("extract_from_note" if pair.context is None else "extract_claims")
-
     def _extract(self, pairs: Sequence[Pair]) -> list[ClaimsAnswer | Failure]:
-        prompts = [self._extraction_prompt(pair).render(**_material(pair)) for pair in pairs]
-        return self.ask(ClaimsAnswer, prompts, "Writing claims")
+        answers: dict[str, ClaimsAnswer | Failure] = {}
+        for prompt in ("extract_claims", "extract_from_note"):
+            own = [pair for pair in pairs if _extraction_prompt(pair) == prompt]
+            written = self.asker.ask(ClaimsAnswer, prompt, [_material(pair) for pair in own], "Writing claims")
+            answers |= zip((pair.item_id for pair in own), written, strict=True)
+        return [answers[pair.item_id] for pair in pairs]
 
     def _audit(self, drafted: Sequence[tuple[Pair, ClaimsAnswer]]) -> list[ClaimsAnswer | Failure]:
-        prompt = self.load_prompt("audit_claims")
-        prompts = [prompt.render(**_material(pair), drafts=answer.model_dump()) for pair, answer in drafted]
-        return self.ask(ClaimsAnswer, prompts, "Auditing claims")
+        values = [_material(pair) | {"drafts": answer.model_dump()} for pair, answer in drafted]
+        return self.asker.ask(ClaimsAnswer, "audit_claims", values, "Auditing claims")
 
     def _drafts(self, pair: Pair, answer: ClaimsAnswer) -> list[Draft]:
         method = "notes-only" if pair.context is None else "model-written"
-        prompt_hash = hash_value([self._extraction_prompt(pair).hash, self.load_prompt("audit_claims").hash])[:16]
-        model = self.gateway.models[self.model].model
+        prompt_hash = self.asker.prompt_hash(_extraction_prompt(pair), "audit_claims")
         return [
-            Draft(_one_line(written.claim), written.label, method, model, prompt_hash=prompt_hash)
+            Draft(
+                " ".join(written.claim.split()), written.label, method, self.asker.model_name, prompt_hash=prompt_hash
+            )
             for written in answer.claims
             if words(written.claim)
         ][:_MOST_CLAIMS]
 
 
-def _one_line(text: str) -> str:
-    """JSON can spell half of an emoji, which no file can hold."""
-    return " ".join(text.encode(errors="ignore").decode().split())
+def _extraction_prompt(pair: Pair) -> str:
+    return "extract_from_note" if pair.context is None else "extract_claims"
 
 
 def _prose(text: str) -> str:

@@ -42,7 +42,7 @@ def extracted_claims(context: dg.AssetExecutionContext, factpipe: Factpipe) -> E
 
 
 @dg.asset(
-    deps=[candidates],
+    deps=[extracted_claims],
     partitions_def=by_snapshot_and_language,
     check_specs=checks_of("evidence_library"),
     group_name="benchmark",
@@ -75,7 +75,18 @@ def contamination_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) 
 
 
 @dg.asset(
-    deps=[model_predictions, contamination_scores],
+    deps=[evidence_library],
+    partitions_def=by_snapshot_and_language,
+    check_specs=checks_of("retrieval_scores"),
+    group_name="evaluation",
+)
+def retrieval_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """How much of each test claim's gold evidence each retriever finds."""
+    yield from materialize(context, factpipe, "retrieval_scores")
+
+
+@dg.asset(
+    deps=[model_predictions, contamination_scores, retrieval_scores],
     partitions_def=by_snapshot,
     check_specs=checks_of("leaderboards"),
     group_name="evaluation",
@@ -86,5 +97,12 @@ def leaderboards(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Event
 
 
 SNAPSHOT_ASSETS = [raw_archive, candidates]
-LANGUAGE_ASSETS = [filtered_pairs, extracted_claims, evidence_library, model_predictions, contamination_scores]
+LANGUAGE_ASSETS = [
+    filtered_pairs,
+    extracted_claims,
+    evidence_library,
+    model_predictions,
+    contamination_scores,
+    retrieval_scores,
+]
 ALL_ASSETS = [*SNAPSHOT_ASSETS, *LANGUAGE_ASSETS, leaderboards]

@@ -11,7 +11,7 @@ from factpipe.errors import FactpipeError
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import Built
 from factpipe.stages.run import build_asset
-from factpipe.tables import MAIN_TABLES, TABLES, Table
+from factpipe.tables import TABLES, Table, main_table
 from factpipe.vocabulary import Asset
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.validation import InvalidSliceError
@@ -29,9 +29,9 @@ _PREVIEW_CHARACTERS = 160
 
 def checks_of(asset: Asset) -> list[dg.AssetCheckSpec]:
     names = ["schema"]
-    names += ["rows_accounted_for"] if asset not in ("evidence_library", "leaderboards") else []
+    names += ["rows_accounted_for"] if asset not in ("evidence_library", "retrieval_scores", "leaderboards") else []
     names += (
-        ["calls_succeeded"] if asset not in ("raw_archive", "candidates", "evidence_library", "leaderboards") else []
+        ["calls_succeeded"] if asset not in ("raw_archive", "candidates", "retrieval_scores", "leaderboards") else []
     )
     return [dg.AssetCheckSpec(name, asset=asset, description=CHECKS[name]) for name in names]
 
@@ -47,8 +47,8 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
 
     if asset == "candidates":
         context.instance.add_dynamic_partitions(LANGUAGE, chosen_languages(project.config, built.entries[0]))
-    shown = MAIN_TABLES[asset]
     counts = {name: sum(entry.rows(name) for entry in built.entries) for name in TABLES}
+    shown = main_table(asset, counts.get)
     metadata: dict[str, Any] = {
         "dagster/row_count": counts[shown.name],
         **{f"{name} rows": count for name, count in counts.items() if count and name != shown.name},

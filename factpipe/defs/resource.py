@@ -21,6 +21,7 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
         default=None, description="The archive. Default: the inbox entry with the snapshot's name."
     )
     limit: int | None = Field(default=None, description="Keep a seeded sample of this many candidates per language.")
+    source: str | None = Field(default=None, description="Default: told from the archive's content.")
     domains: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
     systems: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
 
@@ -39,4 +40,5 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
             self.systems,
             Path(self.path).expanduser().resolve() if self.path else None,
             self.limit,
+            self.source,
         )

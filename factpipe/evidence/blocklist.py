@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import unquote
 
 from factpipe.config import Search
-from factpipe.text.urls import is_on_site
+from factpipe.records.benchmark import Document
+from factpipe.text.urls import is_on_site, sites_above, unarchived
 
 NOTE_MIRRORS = """
     x.com twitter.com nitter.net nitter.poast.org xcancel.com threadreaderapp.com twstalker.com sotwe.com
@@ -35,7 +37,7 @@ _SECTION = re.compile(
 class Blocklist:
     settings: Search
 
-    @property
+    @cached_property
     def sites(self) -> tuple[str, ...]:
         known = [*NOTE_MIRRORS, *FACT_CHECKERS] if self.settings.default_blocklist else []
         return tuple(sorted({*known, *self.settings.blocked_domains}))
@@ -46,4 +48,10 @@ class Blocklist:
 
     def covers(self, url: str) -> bool:
         in_section = self.settings.default_blocklist and _SECTION.search(unquote(url))
-        return bool(in_section) or any(is_on_site(url, site) for site in self.sites)
+        return bool(in_section) or not set(self.sites).isdisjoint(sites_above(unarchived(url)))
+
+    def covers_document(self, document: Document) -> bool:
+        """The source's own documents answer to the user's list alone: each claim's embargo guards against those."""
+        if document.url and document.origin in ("note", "dataset"):
+            return not set(self.settings.blocked_domains).isdisjoint(sites_above(unarchived(document.url)))
+        return bool(document.url) and self.covers(document.url or "")

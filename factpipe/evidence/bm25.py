@@ -1,42 +1,65 @@
 """A BM25 index on disk. Documents are known by their row in the `evidence` table."""
 
-from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import polars as pl
 import tantivy
 from tantivy import Occur, Query
 
-from factpipe.records.benchmark import Document
+from factpipe.evidence.window import Window, positions
+from factpipe.progress import progress
 from factpipe.text.urls import strip_urls
 from factpipe.text.words import search_terms
 
-_FIRST_PAGE = 16
+_FIRST_PAGE = 32
+_TEXTS_AT_ONCE = 2_000
+_LARGE, _COMMON_SHARE = 10_000, 0.1
+_ASCII_WORDS = str.maketrans({code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)})
 
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("words", tokenizer_name="whitespace", index_option="freq")
     builder.add_integer_field("row", fast=True)
-    builder.add_integer_field("known_by", fast=True)
+    builder.add_integer_field("position", fast=True)
     return builder.build()
 
 
-def _microseconds(moment: datetime) -> int:
-    return (moment - datetime(1970, 1, 1)) // timedelta(microseconds=1)
+def _spaced_terms(text: str) -> str:
+    text = strip_urls(text) if "://" in text or "www." in text else text
+    return text.translate(_ASCII_WORDS) if text.isascii() else " ".join(search_terms(text))
 
 
-def build_index(documents: Iterable[Document], folder: Path) -> None:
+def _each_spaced(texts: Sequence[str]) -> list[str]:
+    return [_spaced_terms(text) for text in texts]
+
+
+def _in_shares(texts: pl.Series) -> Iterator[list[str]]:
+    """Segmenting Chinese and Japanese is slow and holds the interpreter's lock, so much of it needs processes."""
+    shares = (texts.slice(start, _TEXTS_AT_ONCE).to_list() for start in range(0, len(texts), _TEXTS_AT_ONCE))
+    if len(texts) < _LARGE or not texts.gather_every(100).str.contains(r"\p{Han}").any():
+        yield from map(_each_spaced, shares)
+        return
+    from joblib import Parallel, delayed
+
+    yield from Parallel(-1, return_as="generator")(map(delayed(_each_spaced), shares))
+
+
+def build_index(documents: pl.DataFrame, folder: Path) -> None:
     folder.mkdir(parents=True)
     # One thread keeps the documents in order, which is how equal scores are ranked.
-    writer = tantivy.Index(_schema(), str(folder)).writer(num_threads=1)
-    for row, document in enumerate(documents):
-        entry = tantivy.Document()
-        entry.add_text("words", " ".join(search_terms(strip_urls(document.text))))
-        entry.add_integer("row", row)
-        if document.known_by:
-            entry.add_integer("known_by", _microseconds(document.known_by))
-        writer.add_document(entry)
+    writer = tantivy.Index(_schema(), str(folder)).writer(heap_size=200_000_000, num_threads=1)
+    rows = enumerate(positions(documents))
+    with progress("Indexing evidence", len(documents)) as advance:
+        for share in _in_shares(documents["text"]):
+            for terms, (row, position) in zip(share, rows, strict=False):
+                entry = tantivy.Document()
+                entry.add_text("words", terms)
+                entry.add_integer("row", row)
+                entry.add_integer("position", position)
+                writer.add_document(entry)
+            advance(len(share))
     writer.commit()
     writer.wait_merging_threads()
 
@@ -46,20 +69,36 @@ class Bm25Index:
         index = tantivy.Index.open(str(folder))
         self._schema, self._searcher = index.schema, index.searcher()
 
-    def search(self, text: str, known_by: datetime) -> Iterator[int]:
-        """Rows, best first, for as long as the caller reads on. Undated and later documents never match."""
+    def _telling_terms(self, text: str) -> list[str]:
+        """In a large library, the words of over a tenth of its documents are stop words, whatever the language."""
+        terms, size = list(dict.fromkeys(_spaced_terms(text).split())), self._searcher.num_docs
+        if size < _LARGE:
+            return terms
+        counts = {term: self._searcher.doc_freq("words", term) for term in terms}
+        return [term for term, count in counts.items() if 0 < count <= _COMMON_SHARE * size] or terms
+
+    def search(self, text: str, window: Window) -> Iterator[int]:
+        """Rows, best first, for as long as the caller reads on."""
         terms = [
-            (Occur.Should, Query.term_query(self._schema, "words", word, index_option="freq"))
-            for word in dict.fromkeys(search_terms(text))
+            (Occur.Should, Query.term_query(self._schema, "words", term, index_option="freq"))
+            for term in self._telling_terms(text)
         ]
-        in_time = Query.range_query(
-            self._schema, "known_by", tantivy.FieldType.Integer, -(2**62), _microseconds(known_by)
-        )
-        query = Query.boolean_query(
-            [(Occur.Must, Query.boolean_query(terms)), (Occur.Must, Query.const_score_query(in_time, 0.0))]
-        )
-        offset, page = 0, _FIRST_PAGE
-        while hits := self._searcher.search(query, page, count=False, offset=offset).hits:
-            rows = self._searcher.fast_field_values("row", [address for _, address in hits])
-            yield from (int(row or 0) for row in rows)
-            offset, page = offset + page, page * 4
+        # A plain union can skip most documents unscored, so it comes first and its page is filtered here.
+        query = Query.boolean_query(terms)
+        found = self._page(query, _FIRST_PAGE, 0)
+        for row, position in found:
+            if window.low <= position <= window.high:
+                yield row
+        in_time = Query.range_query(self._schema, "position", tantivy.FieldType.Integer, *window)
+        query = Query.boolean_query([(Occur.Must, query), (Occur.Must, Query.const_score_query(in_time, 0.0))])
+        given, size, offset = {row for row, _ in found}, _FIRST_PAGE, 0
+        while len(found) == size:
+            size *= 2
+            found = self._page(query, size, offset)
+            yield from (row for row, _ in found if row not in given)
+            offset += size
+
+    def _page(self, query: Query, size: int, offset: int) -> list[tuple[int, int]]:
+        addresses = [address for _, address in self._searcher.search(query, size, count=False, offset=offset).hits]
+        rows, places = (self._searcher.fast_field_values(name, addresses) for name in ("row", "position"))
+        return [(int(row or 0), int(place or 0)) for row, place in zip(rows, places, strict=True)]

@@ -1,4 +1,4 @@
-"""Picks the part of a long document that bears on a claim."""
+"""The parts of a long document."""
 
 from factpipe.text.sentences import split_sentences
 from factpipe.text.urls import strip_urls
@@ -18,3 +18,17 @@ def best_passage(text: str, claim: str, max_characters: int) -> str:
         if (covered := len(set[str]().union(*hits[start:end]))) > most:
             best, most = " ".join(sentences[start:end]), covered
     return best[:max_characters]
+
+
+def split_passages(text: str, max_characters: int = 1_000) -> list[str]:
+    """Runs of whole sentences. Only a sentence that is longer than a passage is cut."""
+    pieces = (
+        s[start : start + max_characters] for s in split_sentences(text) for start in range(0, len(s), max_characters)
+    )
+    passages: list[str] = []
+    for piece in pieces:
+        if passages and len(passages[-1]) + 1 + len(piece) <= max_characters:
+            passages[-1] += f" {piece}"
+        else:
+            passages.append(piece)
+    return list(dict.fromkeys(passages))

@@ -35,14 +35,14 @@ class Gateway:
         self.replayed = Counter[str]()
         self.store = Store(home.responses)
         self._home = home
-        self._ledger = Ledger(self.store, config.budgets)
+        self.ledger = Ledger(self.store, config.budgets)
         self._backends: dict[str, Backend] = {}
 
     def _backend(self, model: str) -> Backend:
         if model not in self._backends:
             settings = self.models[model]
             self._backends[model] = (
-                HostedBackend(model, settings, self._ledger)
+                HostedBackend(model, settings, self.ledger)
                 if settings.is_hosted
                 else LocalBackend(model, settings, self._home.root, self.store)
             )
@@ -106,6 +106,10 @@ class Gateway:
                     self.calls[model] += len(answers)
                     advance(len(answers))
         return [known[key] for key in keys]
+
+    def assumes(self, response: Response) -> bool:
+        """Whether a dry run should go on as if this answer had come."""
+        return False
 
     def _count_replayed(self, model: str, task: str, count: int) -> None:
         self.replayed[model] += count

@@ -1,18 +1,24 @@
 """Asks for JSON of a given shape, and asks again when the answer is not that."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from factpipe.hashing import hash_value
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request, Response
+from factpipe.prompts import Prompt
 from factpipe.scoring.verdicts import json_object_in, without_thoughts
+from factpipe.vocabulary import Effort
 
 Shape = TypeVar("Shape", bound=BaseModel)
+"""It may have a class method `assumed(seed)`, the answer that a dry run goes on with."""
 _NEW_TRIES_PER_RUN = 2
 _TRIES_EVER = 6
+_LOCAL_TOKENS = 384
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,11 @@ def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
     return plain(schema)
 
 
+def _whole_characters(value: object) -> object:
+    """JSON can spell half of an emoji, which no file can hold."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="ignore"))
+
+
 def _parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     if response.outcome == "truncated":
         return Failure("the answer was cut off at the token limit; raise max_tokens")
@@ -47,7 +58,7 @@ def _parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     if response.outcome == "error":
         return Failure(response.text)
     try:
-        return shape.model_validate(json_object_in(without_thoughts(response.text)))
+        return shape.model_validate(_whole_characters(json_object_in(without_thoughts(response.text))))
     except ValidationError:
         return Failure(f"the answer is not the JSON that was asked for: {response.text[:200]!r}")
 
@@ -59,11 +70,18 @@ def ask_for(
     schema = strict_schema(shape)
     results: dict[int, Shape | Failure] = {}
     tries_left = dict.fromkeys(range(len(requests)), _NEW_TRIES_PER_RUN)
-    for sample in range(_TRIES_EVER):
-        asked = [requests[i].model_copy(update={"json_schema": schema, "sample": sample}) for i in tries_left]
+    # A local model decodes greedily, so it would only say the same again.
+    tries = _TRIES_EVER if gateway.models[model].is_hosted else 1
+    for sample in range(tries):
+        asked = [
+            requests[i].model_copy(update={"json_schema": schema, "sample": requests[i].sample + sample})
+            for i in tries_left
+        ]
         for position, response in zip(list(tries_left), gateway.generate(model, asked, task), strict=True):
             results[position] = result = _parsed(response, shape)
-            if isinstance(result, Failure) and sample == _TRIES_EVER - 1 and response.outcome != "error":
+            if (assumed := getattr(shape, "assumed", None)) and gateway.assumes(response):
+                results[position] = assumed(hash_value(requests[position].messages[0].text))
+            if isinstance(result, Failure) and sample == tries - 1 and response.outcome != "error":
                 results[position] = Failure(result.cause, final=True)
             tries_left[position] -= not response.replayed
             # The gateway has retried an error already, and a refusal would only recur.
@@ -71,3 +89,37 @@ def ask_for(
             if is_settled or not tries_left[position]:
                 del tries_left[position]
     return [results[position] for position in range(len(requests))]
+
+
+@dataclass(frozen=True)
+class Asker:
+    """One model with its settings, asked through prompt files."""
+
+    gateway: Gateway
+    model: str
+    effort: Effort | None
+    max_tokens: int | None
+    load_prompt: Callable[[str], Prompt]
+
+    @property
+    def model_name(self) -> str:
+        return self.gateway.models[self.model].model
+
+    def recipe(self, *prompts: str) -> dict[str, Any]:
+        return {
+            "model": self.gateway.fingerprint(self.model),
+            "effort": self.effort,
+            "max_tokens": self.max_tokens,
+            "prompts": {name: self.load_prompt(name).hash for name in prompts},
+        }
+
+    def prompt_hash(self, *prompts: str) -> str:
+        return hash_value([self.load_prompt(name).hash for name in prompts])[:16]
+
+    def ask(
+        self, shape: type[Shape], prompt: str, values: Sequence[Mapping[str, object]], task: str, vote: int = 0
+    ) -> list[Shape | Failure]:
+        limit = self.max_tokens or self.gateway.token_limit(self.model, self.effort, _LOCAL_TOKENS)
+        settings = {"max_tokens": limit, "effort": self.effort, "sample": vote * _TRIES_EVER}
+        requests = [Request.of(self.load_prompt(prompt).render(**own), **settings) for own in values]
+        return ask_for(shape, self.gateway, self.model, requests, task)

@@ -8,8 +8,8 @@ from factpipe.publish.terminal import print_table
 from factpipe.vocabulary import ASSETS
 
 _PROJECTED = (
-    "~ These rest on claims that are not written yet, and assume that every note falls in a chosen domain and gives "
-    "two claims. After a run with --until extracted_claims, the count of calls is exact."
+    "~ These rest on work that is not done yet. They assume that every item is in a chosen domain and passes every "
+    "filter, and that a note gives two claims. After a run --until evidence_library, the counts are exact."
 )
 
 

@@ -37,12 +37,15 @@ _TEMPLATES.filters["number"] = "{:,}".format
 
 
 def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config) -> str:
-    """`entries` are the slices that the leaderboard read, and last the leaderboard itself."""
+    """`entries` are the archive, the slices that the leaderboard read, and last the leaderboard itself."""
     board = entries[-1]
     with connect_to([(store, entries)]) as database:
-        funnel, benchmark, labellers = (
+        funnel, benchmark, labellers, retrieval, pages = (
             database.sql(query).pl().to_dicts()
-            for query in ("FROM funnel", sql("report/benchmark"), sql("report/labellers"))
+            for query in (
+                "FROM funnel",
+                *(sql(f"report/{name}") for name in ("benchmark", "labellers", "retrieval", "pages")),
+            )
         )
     scores, rates = store.read(LEADERBOARD, board), store.read(RATES, board)
     kept = {row["stage"]: row["items"] for row in funnel if row["fate"] == "kept"}
@@ -63,6 +66,9 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
         funnel_chart=charts.funnel_chart(kept),
         benchmark=benchmark,
         labellers=labellers,
+        labels=entries[0].facts["labels"],
+        retrieval=retrieval,
+        pages=pages,
         files=store.read(ARCHIVE_FILES, *entries),
     )
 

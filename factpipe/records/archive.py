@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from factpipe.records.base import Count, Record
+from factpipe.records.benchmark import Candidate
 
 
 class ArchiveFile(Record):
@@ -10,7 +11,7 @@ class ArchiveFile(Record):
 
     name: str
     role: str
-    """What it held: notes, statuses, posts or evidence."""
+    """What it held: notes, statuses, posts, items, evidence or an evidence base."""
     bytes: Count
     sha256: str
 
@@ -44,3 +45,7 @@ class Post(Record):
     language: str | None = None
     """As the file gave it."""
     created_at: datetime | None = None
+
+
+class Item(Candidate):
+    """A review, a data set's claim or a headline, as it was read."""

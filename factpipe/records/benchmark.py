@@ -1,6 +1,7 @@
 """From candidates to claims and their evidence."""
 
 from datetime import datetime
+from typing import Literal
 
 from factpipe.records.base import Fraction, Record, Text
 from factpipe.vocabulary import Asset, Domain, Label, Split
@@ -25,6 +26,26 @@ class Candidate(Record):
     oracle: str | None = None
     """The fact-checker's own account, against which contamination is measured."""
     oracle_kind: str = "none"
+    context: str | None = None
+    """For notes, the post's text, once paired. For a headline, the list's description."""
+    rating: str | None = None
+    """The label as the source spells it."""
+    publisher: str | None = None
+    review_url: str | None = None
+    reviewed_at: datetime | None = None
+    explanation: str | None = None
+    gold_evidence: list[str] = []
+    """The ids of the documents that settle it."""
+    images: list[str] = []
+    given_domain: Domain | None = None
+    given_split: Split | None = None
+    given_cluster: str | None = None
+    risk: float | None = None
+    """The harm if it is false, from 1 to 5."""
+    views: float | None = None
+    discussions: float | None = None
+    engagements: float | None = None
+    posts: float | None = None
 
 
 class ItemDomain(Record):
@@ -40,8 +61,6 @@ class Pair(Candidate):
     """A candidate beside its context."""
 
     domain: Domain
-    context: str | None = None
-    """For notes, the post's text."""
 
 
 class Claim(Record):
@@ -66,6 +85,11 @@ class Claim(Record):
     """For extractive claims, the NLI model's probability."""
     prompt_hash: str | None = None
     evidence_urls: list[str] = []
+    gold_evidence: list[str] = []
+    """The ids of the documents that settle it."""
+    explanation: str | None = None
+    """The gold explanation: the note, the justification or the source's own."""
+    risk: float | None = None
 
 
 class Dropped(Record):
@@ -96,11 +120,24 @@ class Document(Record):
 
     evidence_id: str
     language: str
-    url: str | None
+    url: str | None = None
     text: Text
-    published: datetime | None
-    known_by: datetime | None
-    """The latest moment that `published` may mean: the day's end, where only a day is given."""
+    published: datetime | None = None
+    known_by: datetime | None = None
+    """When it was surely public: the day's end where only a day is given, and no earlier than a page's last edit."""
     origin: str
-    """`note` or `supplied`."""
+    """`note`, `supplied`, `dataset` (the source's own), `cited` (crawled) or `searched`."""
     post_id: str | None = None
+    page_id: str | None = None
+    """Shared by the passages of one page."""
+
+
+class Page(Record):
+    """What became of a link when it was crawled."""
+
+    url: str
+    purpose: Literal["review", "cited", "searched"]
+    outcome: str
+    """`ok`, `archived` (from the Wayback Machine), or why there is no text."""
+    detail: str | None = None
+    published: datetime | None = None

@@ -153,3 +153,18 @@ class Spend(Record):
     seconds: float | None
     usd: float | None
     """Null where the price is unknown."""
+
+
+class Recall(Record):
+    """The share of one test claim's gold evidence among a retriever's first results."""
+
+    claim_id: str
+    language: str
+    domain: Domain
+    retriever: str
+    with_dates: bool
+    """Whether documents dated after the claim were left out."""
+    r1: Fraction
+    r2: Fraction
+    r3: Fraction
+    r5: Fraction

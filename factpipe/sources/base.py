@@ -1,6 +1,6 @@
 """What a source adapter does. After `candidates`, no stage knows which source a row came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,7 +12,7 @@ from factpipe.records.benchmark import Candidate, Document, Dropped
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.streams import DataFile
 from factpipe.tables import Table
-from factpipe.vocabulary import Label
+from factpipe.vocabulary import Label, TreatmentName
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Rows, SnapshotStore
 
@@ -32,6 +32,10 @@ class Landed:
     tables: dict[Table[Any], Rows] = field(default_factory=dict)
     dropped: list[Dropped] = field(default_factory=list)
     rows_read: int = 0
+    labels: Sequence[Label] = ("supported", "refuted")
+
+    def drop_all(self, ids: Iterable[str], reason: str) -> None:
+        self.dropped += [Dropped(stage="raw_archive", item_id=item_id, reason=reason) for item_id in ids]
 
     def drop_broken(self, breakage: Breakage, reason: str) -> None:
         self.rows_read += len(breakage.rows)
@@ -41,6 +45,13 @@ class Landed:
             self.dropped.append(
                 Dropped(stage="raw_archive", item_id=row.item_id or place, reason=reason, detail=detail)
             )
+
+
+@dataclass(frozen=True)
+class Rules:
+    selection: Selection
+    ratings: Mapping[str, Label]
+    """The user's additions to the rating map."""
 
 
 @dataclass(frozen=True)
@@ -60,17 +71,11 @@ class Context:
 class Source(Protocol):
     name: str
     description: str
-    labels: tuple[Label, ...]
-
-    def claim_files(self, root: Path, files: Sequence[DataFile]) -> Roles | None:
-        """The files that it would read, or None if the input is not of its kind."""
+    treatment: TreatmentName
 
     def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed: ...
 
-    def select(self, store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected: ...
-
-    def contexts(self, store: SnapshotStore, raw: Entry, candidates: Sequence[Candidate]) -> dict[str, Context]:
-        """By item id, for the candidates that have one."""
+    def select(self, store: SnapshotStore, raw: Entry, rules: Rules, staging: Staging) -> Selected: ...
 
     def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
-        """The evidence that the source itself brings."""
+        """The evidence that the candidates themselves are."""

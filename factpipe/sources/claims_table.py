@@ -1,18 +1,28 @@
 """A user's own table of labelled claims."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from factpipe.config import Reading
 from factpipe.errors import InputError, suggest
+from factpipe.hashing import hash_value
+from factpipe.progress import log
+from factpipe.records.archive import Item
+from factpipe.sources.base import Roles
 from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.cells import count_of, domain_of, language_of, list_of, text_of, urls_of
 from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.dates import date_order, read_day
+from factpipe.sources.files.glance import Glance
 from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.labels import read_label
-from factpipe.text.language import language_from_tag
+from factpipe.sources.items import Intake, ItemSource, claim_text, languages_of, split_by_name, with_distinct_ids
+from factpipe.sources.labels import cell_text, read_label
 from factpipe.vocabulary import ALL, UNDETERMINED, Label, Split
 
+_INDICATORS = ("views", "discussions", "engagements", "posts")
 _COLUMNS = Columns(
     required={"claim": ["claim", "claim_text", "text"], "label": ["label", "gold_label", "gold"]},
     optional={
@@ -21,9 +31,13 @@ _COLUMNS = Columns(
         "domain": ["domain"],
         "split": ["split"],
         "cluster": ["cluster_id", "cluster", "item_id", "note_id"],
+        "date": ["date", "claim_date", "noteTimeStamp"],
+        "post_id": ["tweet_id", "post_id"],
+        **{name: [name] for name in ("evidence_urls", "evidence", "explanation", "image", "risk", *_INDICATORS)},
     },
 )
 _SPLITS: dict[str, Split] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_HELD_OUT = ("dev", "val", "valid", "validation")
 
 
 @dataclass(frozen=True)
@@ -35,36 +49,100 @@ class OwnClaim:
     domain: str
     split: Split
     cluster_id: str
+    row: Row = field(default_factory=lambda: Row("", {}))
 
 
 def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
     """Without an `id` column, claims are numbered from 1."""
     rows = list(read_rows(file, _COLUMNS, reading.encoding, Breakage(file, strict=True)))
     numbered = all(row.values["id"] is None for row in rows)
+    has_test = any(str(row.values["split"] or "test").lower().startswith("test") for row in rows)
+    splits = _SPLITS | dict.fromkeys(_HELD_OUT, _SPLITS["train" if has_test else "test"])
     places: dict[str, str] = {}
     claims = []
     for number, row in enumerate(rows, start=1):
         where = f"{file}, {row.place}"
-        for column in ("claim",) if numbered else ("id", "claim"):
-            if row.values[column] is None:
-                raise InputError(f"{where}: the {column} is empty.")
+        if not numbered and row.values["id"] is None:
+            raise InputError(f"{where}: the id is empty.")
         claim_id = str(number) if numbered else id_text(row.values["id"], where, "id")
         if claim_id in places:
             raise InputError(f'{where}: the id "{claim_id}" is also that of {places[claim_id]}.')
         places[claim_id] = row.place
-        claims.append(_claim(row, claim_id, reading, where))
+        claims.append(_claim(row, claim_id, splits, reading, where))
     return claims
 
 
-def _claim(row: Row, claim_id: str, reading: Reading, where: str) -> OwnClaim:
+def _claim(row: Row, claim_id: str, splits: dict[str, Split], reading: Reading, where: str) -> OwnClaim:
     values = row.values
-    split = str(values["split"] or "test").lower()
-    if split not in _SPLITS:
+    text, split = claim_text(text_of(values["claim"]), where), str(values["split"] or "test").lower()
+    if split not in splits:
         raise InputError(f'{where}: "{split}" is not a split. {suggest(split, ["train", "test"])}')
     spoken = str(values["language"] or UNDETERMINED).lower()
-    language, domain = language_from_tag(spoken) or spoken, str(values["domain"] or "other").lower()
+    language, domain = language_of(spoken) or spoken, str(values["domain"] or "other").lower()
     if ALL in (language, domain):
         raise InputError(f'{where}: "{ALL}" names the total, so it cannot be a language or a domain.')
     cluster = f"claim {claim_id}" if values["cluster"] is None else id_text(values["cluster"], where, "cluster")
     label = read_label(values["label"], reading, where)
-    return OwnClaim(claim_id, str(values["claim"]), label, language, domain, _SPLITS[split], cluster)
+    return OwnClaim(claim_id, text, label, language, domain, splits[split], cluster, row)
+
+
+class ClaimsTable(ItemSource):
+    name = "claims"
+    description = "a table with the columns claim and label"
+
+    def recognises(self, glance: Glance) -> bool:
+        claim, label = _COLUMNS.required["claim"], _COLUMNS.required["label"]
+        return glance.has_any(*claim[:2]) or (glance.has_any(*claim) and glance.has_any(*label))
+
+    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+        files = roles["items"]
+        return with_distinct_ids(found for file in files for found in _items(file, len(files) > 1, intake))
+
+
+def _items(file: DataFile, one_of_several: bool, intake: Intake) -> Iterator[tuple[str, Item]]:
+    claims = read_claims(file, intake.reading)
+    order = date_order((claim.row.values["date"] for claim in claims), intake.reading.date_order)
+    if unknown := sorted({claim.domain for claim in claims if not domain_of(claim.domain)}):
+        log.warning('%s: these domains are not factpipe\'s, and count as "other": %s.', file, ", ".join(unknown[:10]))
+    for claim, language in zip(claims, _languages(claims), strict=True):
+        values, where = claim.row.values, f"{file}, {claim.row.place}"
+        if one_of_several and values["id"] is None:
+            claim = replace(claim, claim_id=f"{file.name.partition('.')[0]}-{claim.claim_id}")
+        evidence, explanation = _evidence(values["evidence"]), text_of(values["explanation"])
+        yield (
+            where,
+            Item(
+                item_id=claim.claim_id,
+                language=language,
+                text=claim.text,
+                date=read_day(values["date"], order, where),
+                label=claim.label,
+                rating=cell_text(values["label"]),
+                publisher="the table's authors",
+                post_id=text_of(values["post_id"]),
+                urls=urls_of(values["evidence_urls"]),
+                withheld=[*evidence, *([explanation] if explanation else [])],
+                oracle="\n".join(evidence) or explanation,
+                oracle_kind="gold evidence" if evidence else "explanation" if explanation else "none",
+                explanation=explanation,
+                gold_evidence=[
+                    intake.gold(f"gold-{hash_value([language, text])[:16]}", text, language) for text in evidence
+                ],
+                images=[image for value in list_of(values["image"]) if (image := text_of(value))],
+                given_domain=(domain_of(claim.domain) or "other") if values["domain"] else None,
+                given_split=split_by_name(file) if one_of_several and not values["split"] else claim.split,
+                given_cluster=None if values["cluster"] is None else claim.cluster_id,
+                **{name: count_of(values[name]) for name in ("risk", *_INDICATORS)},
+            ),
+        )
+
+
+def _languages(claims: Sequence[OwnClaim]) -> list[str]:
+    given = [language_of(claim.language) for claim in claims]
+    detected = iter(languages_of([claim.text for claim, own in zip(claims, given, strict=True) if not own]))
+    return [own or next(detected) for own in given]
+
+
+def _evidence(cell: Any) -> list[str]:
+    texts = (text_of(item.get("text") if isinstance(item, dict) else item) for item in list_of(cell))
+    return list(dict.fromkeys(text for text in texts if text))

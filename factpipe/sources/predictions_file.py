@@ -10,7 +10,8 @@ from factpipe.scoring.verdicts import parse_verdict, without_thoughts
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.ids import id_text
-from factpipe.sources.files.rows import listed_objects, read_rows
+from factpipe.sources.files.json_values import listed_objects
+from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.labels import own_label
 from factpipe.vocabulary import OUTCOMES, Label, Outcome

@@ -34,7 +34,11 @@ def land_archive(project: Project, scope: Scope) -> Built:
             f'Nothing is known of the snapshot "{scope.snapshot}". Put its archive in {project.home.inbox}, '
             "or give `path` in the run's config."
         )
-    source, roles = detect_source(path)
+    # A source that was named once stays, so that a run from the UI reads the same files alike.
+    is_same_input = stored and stored.facts["path"] == str(path)
+    named = scope.source or (stored.facts.get("named") if stored and is_same_input else None)
+    source, found = detect_source(path, named)
+    roles = {role: files for role, files in found.items() if role != "unread"}
     reading = project.config.reading
     # Hashing runs beside the landing, unless its result may make the landing needless.
     with ThreadPoolExecutor(2) as beside, project.home.scratch() as scratch:
@@ -47,13 +51,15 @@ def land_archive(project: Project, scope: Scope) -> Built:
         if stored and stored.recipe == job().recipe:
             return Built([stored])
         beside.submit(prepare_validation)
+        if unread := found.get("unread"):
+            log.warning("These files are not read as %s: %s.", source.name, ", ".join(f.name for f in unread[:8]))
         landed = source.land(roles, Staging(scope.snapshot, scratch), reading)
         land_evidence(roles["evidence"], reading, landed)
         output = Output(
             {**landed.tables, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped},
             rows_in=landed.rows_read,
             rows_kept=sum(map(_row_count, landed.tables.values())),
-            facts={"source": source.name, "path": str(path)},
+            facts={"source": source.name, "path": str(path), "named": named, "labels": list(landed.labels)},
         )
         entry = store.publish(*job(), output)
     if stored and (before := stored.facts["path"]) != str(path):

@@ -8,7 +8,7 @@ import polars as pl
 from factpipe.config import Config, as_json
 from factpipe.hashing import hash_value
 from factpipe.project import Project
-from factpipe.sources.base import Staging
+from factpipe.sources.base import Rules, Staging
 from factpipe.sources.registry import SOURCES
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Built, Job, NotReadyError, Scope
 from factpipe.tables import CANDIDATES, DROPPED
@@ -20,10 +20,11 @@ _VERSION = 1
 _DEFAULT_LANGUAGES = 5
 
 
-def candidates_job(config: Config, raw: Entry, limit: int | None) -> Job:
+def candidates_job(project: Project, raw: Entry, limit: int | None) -> Job:
+    config, ratings = project.config, project.ratings if raw.facts["source"] == "claimreview" else {}
     sampled = limit or config.selection.max_per_language
     settings = {"selection": as_json(config.selection), "limit": limit, "seed": config.seed if sampled else None}
-    return Job.of(CANDIDATES_KEY, _VERSION, [raw], **settings)
+    return Job.of(CANDIDATES_KEY, _VERSION, [raw], ratings=ratings, **settings)
 
 
 def select_candidates(project: Project, scope: Scope) -> Built:
@@ -31,24 +32,31 @@ def select_candidates(project: Project, scope: Scope) -> Built:
     manifest = store.manifest()
     if not (raw := manifest.get(RAW)):
         raise NotReadyError("raw_archive", scope.snapshot)
-    job = candidates_job(config, raw, scope.limit)
+    job = candidates_job(project, raw, scope.limit)
     if (stored := manifest.get(job.key)) and stored.recipe == job.recipe:
         return Built([stored])
 
     with project.home.scratch() as scratch:
-        selected = SOURCES[raw.facts["source"]].select(store, raw, config.selection, Staging(scope.snapshot, scratch))
+        source, rules = SOURCES[raw.facts["source"]], Rules(config.selection, job.recipe.settings["ratings"])
+        selected = source.select(store, raw, rules, Staging(scope.snapshot, scratch))
         judged = selected.candidates.with_columns(reason=_size_rules(selected.candidates, config, scope.limit))
         kept = judged.filter(pl.col("reason").is_null()).drop("reason")
         cut = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "language")
         dropped = _stage_dropped([selected.rejected, cut.lazy()], scope.snapshot, scratch / "dropped.parquet")
         # Sizes from before sampling, so that a trial with --limit builds the same languages as the full run.
         sizes = judged.filter(pl.col("reason").ne_missing("language_too_small"))["language"].value_counts()
-        facts = {"languages": dict(sizes.sort("count", "language", descending=[True, False]).iter_rows())}
+        facts = {
+            "languages": dict(sizes.sort("count", "language", descending=[True, False]).iter_rows()),
+            "whole": source.treatment == "published",
+            "without_domain": kept["given_domain"].null_count(),
+        }
         output = Output({CANDIDATES: kept, DROPPED: dropped}, selected.items, len(kept), facts=facts)
         return Built([store.publish(*job, output)], rebuilt=1)
 
 
 def chosen_languages(config: Config, candidates: Entry) -> list[str]:
+    if candidates.facts["whole"]:
+        return config.languages or list(candidates.facts["languages"])
     largest = [language for language in candidates.facts["languages"] if language != UNDETERMINED]
     return config.languages or largest[:_DEFAULT_LANGUAGES]
 

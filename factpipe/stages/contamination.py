@@ -7,6 +7,7 @@ import polars as pl
 
 from factpipe.contamination.study import Subject, measure
 from factpipe.project import Project
+from factpipe.records.benchmark import Claim, Pair
 from factpipe.stages.plan import Job, Step, Survey
 from factpipe.tables import ARTICLES, CLAIMS, CONTAMINATION, MATCHES, PAIRS
 from factpipe.warehouse.manifest import SliceKey
@@ -37,10 +38,17 @@ def _plan(survey: Survey) -> Iterator[Job]:
             yield Job.of(key, _VERSION, [claims, survey.need("filtered_pairs", domain)], **settings)
 
 
+def _oracle(claim: Claim, pair: Pair) -> tuple[str, str]:
+    """Its text and its kind."""
+    if pair.oracle:
+        return pair.oracle, pair.oracle_kind
+    return (claim.explanation, "explanation") if claim.explanation else ("", "none")
+
+
 def _subjects(survey: Survey, job: Job) -> list[Subject]:
     pairs = {pair.item_id: pair for pair in survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain))}
     claims = survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain), where=pl.col("split") == "test")
-    return [Subject(claim, pairs[claim.item_id].oracle or "", pairs[claim.item_id].oracle_kind) for claim in claims]
+    return [Subject(claim, *_oracle(claim, pairs[claim.item_id])) for claim in claims]
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:

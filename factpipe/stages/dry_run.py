@@ -2,14 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 from pathlib import Path
 
 from factpipe.curation.projected import ProjectingCurator
+from factpipe.evidence.web.crawler import Crawled, Crawler
+from factpipe.evidence.web.search import RESULTS, Hit, WebSearcher
+from factpipe.hashing import hash_value
 from factpipe.home import Home
 from factpipe.models.money.estimate import Estimate, EstimatingGateway, NotAskedError
+from factpipe.models.structured import Failure
 from factpipe.project import Project
 from factpipe.records.benchmark import Candidate
 from factpipe.sources.base import Context
@@ -36,12 +41,32 @@ class _CountedPosts(PostLookup):
     gateway: EstimatingGateway
 
     def _fetch(self, candidates: Sequence[Candidate]) -> Found:
-        estimate = self.gateway.estimate("Looking up posts", "X's API")
-        estimate.calls += -(-len(candidates) // IDS_AT_ONCE)
-        estimate.usd = estimate.most_usd = None
-        estimate.projected |= self.gateway.projecting
-        self.gateway.projecting = True
+        self.gateway.count("Looking up posts", "X's API", -(-len(candidates) // IDS_AT_ONCE), None)
         return {candidate.item_id: Context(candidate.text, candidate.language) for candidate in candidates}
+
+
+class _CountedCrawler(Crawler):
+    gateway: EstimatingGateway
+
+    def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
+        self.gateway.count(task, "the crawler", len(links), 0)
+        page = {"outcome": "ok", "published": date.min}
+        return {url: Crawled(**page, text=_some_text(url)) for url in links}
+
+
+class _CountedSearcher(WebSearcher):
+    gateway: EstimatingGateway
+
+    def _fetch(self, queries: Sequence[str], task: str) -> dict[str, list[Hit] | Failure]:
+        self.gateway.count(task, self.name, len(queries), self.usd_per_query)
+        urls = {
+            query: [f"https://result.invalid/{hash_value([query, n])}" for n in range(RESULTS)] for query in queries
+        }
+        return {query: [Hit(url=url, text=f"{query} {_some_text(url)}") for url in urls[query]] for query in queries}
+
+
+def _some_text(seed: str) -> str:
+    return " ".join(hash_value([seed, n])[:6] for n in range(80))
 
 
 def _link_or_copy(source: str, target: str) -> None:
@@ -65,7 +90,9 @@ def estimate_run(
         project.gateway = gateway = EstimatingGateway(home, real.config)
         project.curator = ProjectingCurator(project.curator, gateway, scope.domains or real.config.domains)
         project.posts = posts = _CountedPosts(real.config.posts, gateway.store)
-        posts.gateway = gateway
+        project.crawler = crawler = _CountedCrawler(real.config.crawl, gateway.store)
+        posts.gateway = crawler.gateway = gateway
+        project.searcher = real.searcher and _CountedSearcher(real.config.search, gateway)
 
         build_slices(project, "raw_archive", scope)
         if "candidates" in assets:

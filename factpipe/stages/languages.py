@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection
 
 from factpipe.errors import InputError, suggest
 from factpipe.project import Project
-from factpipe.stages import claims, contamination, evidence, pairs, predictions
+from factpipe.stages import claims, contamination, evidence, pairs, predictions, retrieval
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Built, NotReadyError, Scope, Survey
 from factpipe.vocabulary import Asset
 from factpipe.warehouse.manifest import Manifest, SliceKey
 from factpipe.warehouse.store import SnapshotStore
 
-STEPS = [*pairs.STEPS, *claims.STEPS, *evidence.STEPS, *predictions.STEPS, *contamination.STEPS]
+STEPS = [*pairs.STEPS, *claims.STEPS, *evidence.STEPS, *predictions.STEPS, *contamination.STEPS, *retrieval.STEPS]
 
 
 def survey_language(
@@ -40,7 +40,11 @@ def chosen_systems(project: Project, scope: Scope) -> list[str]:
 
 def wanted_by(project: Project, scope: Scope) -> Callable[[SliceKey], bool]:
     domains, systems = scope.domains or project.config.domains, chosen_systems(project, scope)
-    parts = {"model_predictions": systems, "contamination_scores": project.studied_models(systems)}
+    parts = {
+        "model_predictions": systems,
+        "contamination_scores": project.studied_models(systems),
+        "retrieval_scores": project.config.retrieval.scored,
+    }
     return lambda key: key.domain in (None, *domains) and (key.part is None or key.part in parts[key.asset])
 
 
@@ -78,10 +82,12 @@ def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
 def _require_inputs(survey: Survey, asset: Asset, scope: Scope) -> None:
     """A slice whose input is not current is not even planned, and must not pass for an empty one."""
     project = survey.project
+    searches = any(project.systems[name].needs_evidence for name in chosen_systems(project, scope))
     for domain in scope.domains or project.config.domains:
         if asset == "extracted_claims":
             survey.need("filtered_pairs", domain)
-        if asset in ("model_predictions", "contamination_scores"):
+        elif asset != "filtered_pairs":
             survey.need("extracted_claims", domain)
-    if asset == "model_predictions" and any(project.systems[s].needs_evidence for s in chosen_systems(project, scope)):
-        survey.need("evidence_library")
+        needs_library = asset == "retrieval_scores" or (asset == "model_predictions" and searches)
+        if needs_library and not evidence.library_entries(survey, domain):
+            raise NotReadyError("evidence_library", f"{scope.snapshot}, {survey.language}, {domain}")

@@ -32,7 +32,14 @@ from factpipe.warehouse.manifest import Entry, Manifest
 from factpipe.warehouse.store import Output, SnapshotStore
 
 _VERSION = 1
-_READS = ("filtered_pairs", "extracted_claims", "model_predictions", "contamination_scores")
+_READS = (
+    "filtered_pairs",
+    "extracted_claims",
+    "evidence_library",
+    "model_predictions",
+    "contamination_scores",
+    "retrieval_scores",
+)
 
 
 def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest) -> tuple[Job, list[Entry]]:
@@ -80,7 +87,7 @@ def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[
     """What a reader must know of the claims that the scores leave out."""
     notices = []
     limit = candidates.recipe.settings["limit"]
-    if candidates.recipe != candidates_job(project.config, raw, limit).recipe:
+    if candidates.recipe != candidates_job(project, raw, limit).recipe:
         raise NotReadyError("candidates", surveys[0].store.snapshot if surveys else "this snapshot")
     if limit:
         notices.append(f"This is a sample of at most {limit} candidates per language.")
@@ -98,6 +105,8 @@ def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[
         if failed := sum(entry.rows(FAILURES.name) for entry in survey.current.values()):
             notices.append(f"{survey.language}: curation failed on {failed} items. The view `failures` has the causes.")
         for key, entry in survey.current.items():
+            if key.asset == "evidence_library" and entry.failures:
+                notices.append(f"{survey.language}: the library is incomplete, since searches or crawls failed.")
             if "skipped" in entry.facts:
                 notices.append(f"{survey.language}: {key.part} was skipped: {entry.facts['skipped']}.")
     if unbuilt:
@@ -152,11 +161,12 @@ def _entrant(
     system = project.systems[name]
     model = system.settings.model
     labelled = bool(model) and any(c.labelled_by == project.config.models[system.model].model for c in claims)
+    remarks = {"its model labelled the claims": labelled, "it may read undated documents": system.undated == "foreign"}
     return Entrant(
         name,
         {row.claim_id: (row.verdict, row.outcome) for row in rows},
         system.track,
-        remark="its model labelled the claims" if labelled else None,
+        remark="; ".join(remark for remark, applies in remarks.items() if applies) or None,
         leaked={row.claim_id for row in rows if row.leaked_urls} if system.searches_the_web else None,
         rankable=not (labelled and system.track == "gold"),
         contaminated={

@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from factpipe.curation.base import Rejection
-from factpipe.models.structured import Failure
-from factpipe.progress import log
+from factpipe.curation.base import Filtered, Rejection
+from factpipe.evidence.web.gather import Gatherer
 from factpipe.records.benchmark import Candidate, ItemDomain, Pair
-from factpipe.sources.base import Context
 from factpipe.stages.failures import failed_rows, retried
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Job, Step, Survey
-from factpipe.tables import CANDIDATES, DROPPED, FAILURES, ITEM_DOMAINS, PAIRS, POSTS
-from factpipe.vocabulary import DOMAINS, UNDETERMINED
+from factpipe.stages.posts import notes_only, pair_with_posts
+from factpipe.tables import CANDIDATES, DROPPED, FAILURES, ITEM_DOMAINS, PAGES, PAIRS
+from factpipe.vocabulary import DOMAINS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -27,15 +26,23 @@ def language_candidates(survey: Survey) -> list[Candidate]:
 
 
 def _plan_domains(survey: Survey) -> Iterator[Job]:
-    key = SliceKey("filtered_pairs", survey.language)
-    yield Job.of(key, _DOMAINS_VERSION, [survey.current[CANDIDATES_KEY]], **survey.project.curator.domain_recipe())
+    candidates = survey.current[CANDIDATES_KEY]
+    settings = survey.project.curator.domain_recipe() if candidates.facts["without_domain"] else {}
+    yield Job.of(SliceKey("filtered_pairs", survey.language), _DOMAINS_VERSION, [candidates], **settings)
 
 
 def _assign_domains(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
+    survey.treatment.check_ready()
     candidates = language_candidates(survey)
-    assigned = survey.project.curator.assign_domains(candidates)
+    open_ones = [candidate for candidate in candidates if not candidate.given_domain]
+    assigned = survey.project.curator.assign_domains(open_ones)
     domains = [row for row in assigned if isinstance(row, ItemDomain)]
-    failed = failed_rows("filtered_pairs", candidates, assigned)
+    domains += [
+        ItemDomain(item_id=c.item_id, language=c.language, domain=c.given_domain, method="given by the source")
+        for c in candidates
+        if c.given_domain
+    ]
+    failed = failed_rows("filtered_pairs", open_ones, assigned)
     tables: Tables = {ITEM_DOMAINS: domains, FAILURES: failed}
     yield jobs[0], Output(tables, len(candidates), len(domains), failures=retried(failed))
 
@@ -43,36 +50,16 @@ def _assign_domains(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, 
 def _plan_pairs(survey: Survey) -> Iterator[Job]:
     if domains := survey.entry("filtered_pairs"):
         inputs = [survey.current[RAW], survey.current[CANDIDATES_KEY], domains]
+        settings = survey.treatment.filter_recipe()
+        if survey.source.treatment == "posts":
+            settings["notes_only"] = notes_only(survey)
+        else:
+            settings["crawl"] = survey.project.crawler.recipe()
         for domain in DOMAINS:
-            key = SliceKey("filtered_pairs", survey.language, domain)
-            yield Job.of(key, _PAIRS_VERSION, inputs, notes_only=_notes_only(survey))
+            yield Job.of(SliceKey("filtered_pairs", survey.language, domain), _PAIRS_VERSION, inputs, **settings)
 
 
-def _notes_only(survey: Survey) -> bool | None:
-    """None leaves it to whether there is any post text."""
-    curation = survey.project.config.curation
-    return curation.notes_only if curation.model else False
-
-
-def _contexts(survey: Survey, candidates: Sequence[Candidate]) -> dict[str, Context | Rejection | Failure] | None:
-    """By item id. None if the notes stand alone."""
-    if _notes_only(survey):
-        return None
-    raw, posts = survey.current[RAW], survey.project.posts
-    contexts = dict[str, Context | Rejection | Failure](survey.source.contexts(survey.store, raw, candidates))
-    contexts |= posts.look_up([candidate for candidate in candidates if candidate.item_id not in contexts])
-    if raw.rows(POSTS.name) or contexts or not candidates:
-        return contexts
-    reads_notes = _notes_only(survey) is None
-    log.warning(
-        "There are no posts beside the notes (such as in posts.jsonl) and %s is not set, so %s.",
-        posts.settings.token_env,
-        "claims are written from the notes alone" if reads_notes else "no note can be paired",
-    )
-    return None if reads_notes else contexts
-
-
-def _pair(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
+def _filter(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     domains = {row.item_id: row.domain for row in survey.store.read(ITEM_DOMAINS, survey.need("filtered_pairs"))}
     wanted = {job.key.domain for job in jobs}
     members = [
@@ -80,26 +67,33 @@ def _pair(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
         for candidate in language_candidates(survey)
         if domains.get(candidate.item_id) in wanted
     ]
-    contexts = _contexts(survey, members)
-    outcomes = [pair if contexts is None else _paired(pair, contexts.get(pair.item_id)) for pair in members]
+    outcomes: Sequence[Filtered]
+    if survey.source.treatment == "posts":
+        outcomes, without_post = pair_with_posts(survey, members)
+    else:
+        outcomes, without_post = survey.treatment.filter(members), set()
     all_failed = failed_rows("filtered_pairs", members, outcomes)
     for job in jobs:
         own = [(pair, fate) for pair, fate in zip(members, outcomes, strict=True) if pair.domain == job.key.domain]
-        pairs = [fate for _, fate in own if isinstance(fate, Pair)]
+        web = survey.project.gatherer(survey.language)
+        pairs = _with_articles([fate for _, fate in own if isinstance(fate, Pair)], web)
         dropped = [fate.of(pair, "filtered_pairs") for pair, fate in own if isinstance(fate, Rejection)]
         failed = [row for row in all_failed if row.domain == job.key.domain]
-        facts = {POSTS_TO_LOOK_UP: 0 if _notes_only(survey) else sum(p.item_id not in (contexts or ()) for p, _ in own)}
-        tables: Tables = {PAIRS: pairs, DROPPED: dropped, FAILURES: failed}
-        yield job, Output(tables, len(own), len(pairs), facts=facts, failures=retried(failed))
+        facts = {POSTS_TO_LOOK_UP: sum(pair.item_id in without_post for pair, _ in own)}
+        tables: Tables = {PAIRS: pairs, DROPPED: dropped, FAILURES: failed, PAGES: list(web.pages.values())}
+        yield job, Output(tables, len(own), len(pairs), facts=facts, failures=[*retried(failed), *web.failures])
 
 
-def _paired(pair: Pair, context: Context | Rejection | Failure | None) -> Pair | Rejection | Failure:
-    if not isinstance(context, Context):
-        return context or Rejection("no_post")
-    if context.language != pair.language:
-        reason = "post_has_no_words" if context.language == UNDETERMINED else "post_in_other_language"
-        return Rejection(reason, context.language)
-    return pair.model_copy(update={"context": context.text})
+def _with_articles(pairs: Sequence[Pair], web: Gatherer) -> list[Pair]:
+    """Where crawling is on, a review that came without its article gets it as its oracle."""
+    lacking = {p.review_url: p.reviewed_at for p in pairs if p.review_url and p.oracle_kind != "article"}
+    articles = web.crawl(lacking, "review")
+    return [
+        pair.model_copy(update={"oracle": page.text, "oracle_kind": "article", "withheld": [*pair.withheld, page.text]})
+        if (page := articles.get(pair.review_url or ""))
+        else pair
+        for pair in pairs
+    ]
 
 
-STEPS = [Step("filtered_pairs", _plan_domains, _assign_domains), Step("filtered_pairs", _plan_pairs, _pair)]
+STEPS = [Step("filtered_pairs", _plan_domains, _assign_domains), Step("filtered_pairs", _plan_pairs, _filter)]

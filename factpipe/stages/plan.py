@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from factpipe.curation.base import Treatment
 from factpipe.errors import FactpipeError
 from factpipe.project import Project
 from factpipe.sources.base import Source
 from factpipe.sources.registry import SOURCES
-from factpipe.vocabulary import DOMAINS, Asset, Domain
+from factpipe.vocabulary import DOMAINS, Asset, Domain, Label
 from factpipe.warehouse.manifest import Entry, Recipe, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore
 
@@ -28,6 +29,7 @@ class Scope:
     systems: Sequence[str] = ()
     path: Path | None = None
     limit: int | None = None
+    source: str | None = None
 
 
 class Job(NamedTuple):
@@ -69,6 +71,14 @@ class Survey:
     @property
     def source(self) -> Source:
         return SOURCES[self.current[RAW].facts["source"]]
+
+    @property
+    def treatment(self) -> Treatment:
+        return self.project.treatment(self.source.treatment)
+
+    @property
+    def labels(self) -> list[Label]:
+        return list(self.current[RAW].facts["labels"])
 
     def entry(self, asset: Asset, domain: Domain | None = None, part: str | None = None) -> Entry | None:
         return self.current.get(SliceKey(asset, self.language, domain, part))

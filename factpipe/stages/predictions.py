@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from factpipe.evidence.library import Embargo, Library
+from factpipe.evidence.library import Embargo, embedder_of
+from factpipe.evidence.window import Window
 from factpipe.progress import log
 from factpipe.records.benchmark import Claim, Document, Pair
 from factpipe.records.results import Prediction
-from factpipe.stages.evidence import open_library
+from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.plan import Job, Step, Survey
-from factpipe.systems.base import Answer, Baseline, Checker, Question
+from factpipe.systems.base import Answer, Baseline, Checker, Question, System
 from factpipe.systems.fitting import run_baseline
 from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS
-from factpipe.vocabulary import Track
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output
 
@@ -20,39 +20,60 @@ _VERSION = 1
 
 
 def _plan(survey: Survey) -> Iterator[Job]:
-    library = survey.entry("evidence_library")
-    recipes = {name: system.recipe() for name, system in survey.project.systems.items()}
+    recipes = {name: system.recipe() | {"labels": survey.labels} for name, system in survey.project.systems.items()}
     for domain, claims in survey.by_domain("extracted_claims").items():
+        library = library_entries(survey, domain)
         for name, system in survey.project.systems.items() if claims.facts["test"] else ():
             key = SliceKey("model_predictions", survey.language, domain, name)
             if not system.needs_evidence:
                 yield Job.of(key, _VERSION, [claims], **recipes[name])
             elif library:
-                yield Job.of(key, _VERSION, [claims, survey.need("filtered_pairs", domain), library], **recipes[name])
+                yield Job.of(key, _VERSION, [claims, survey.need("filtered_pairs", domain), *library], **recipes[name])
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
+    libraries = Libraries(survey)
     for name, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
-        system, own_jobs = survey.project.systems[name], list(grouped)
-        if system.needs_evidence and not survey.need("evidence_library").facts["dated"]:
-            skipped = {"skipped": "it needs evidence, and the library has no dated document"}
-            yield from ((job, Output({PREDICTIONS: []}, facts=skipped)) for job in own_jobs)
-            continue
-        slices = [survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain)) for job in own_jobs]
+        system, slices = survey.project.systems[name], []
+        for job in grouped:
+            claims = survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain))
+            if lack := _lack_of_evidence(survey, system, claims):
+                yield job, Output({PREDICTIONS: []}, facts={"skipped": f"it needs evidence, and {lack}"})
+            else:
+                slices.append((job, claims))
         if isinstance(system, Baseline):
-            answers = {key: answer for claims in slices for key, answer in run_baseline(system, claims).items()}
+            answers = {key: answer for _, claims in slices for key, answer in run_baseline(system, claims).items()}
         else:
             assert isinstance(system, Checker)
-            answers = _check(survey, system, [claim for claims in slices for claim in claims if claim.split == "test"])
-        for job, claims in zip(own_jobs, slices, strict=True):
+            answers = _check(
+                survey, system, [c for _, claims in slices for c in claims if c.split == "test"], libraries
+            )
+        for job, claims in slices:
             yield job, _output(name, [claim for claim in claims if claim.split == "test"], answers)
 
 
-def _check(survey: Survey, system: Checker, claims: Sequence[Claim]) -> dict[str, Answer]:
-    library = open_library(survey) if system.needs_evidence else None
+def _lack_of_evidence(survey: Survey, system: System, claims: Sequence[Claim]) -> str | None:
+    if not system.needs_evidence:
+        return None
+    if system.track == "gold":
+        pairs = survey.store.read(PAIRS, survey.need("filtered_pairs", claims[0].domain))
+        has_gold = any(claim.gold_evidence for claim in claims) or any(pair.oracle for pair in pairs)
+        return None if has_gold else "the claims have no gold evidence"
+    readable = library_entries(survey, claims[0].domain)[-1].facts
+    if not readable[system.undated]:
+        hint = ' (track = "pooled" admits its undated ones)' if readable["all"] else ""
+        return f"the library has no dated document{hint}"
+    is_undated = system.undated == "none" and not any(claim.date for claim in claims)
+    return "no claim has a date that evidence could precede" if is_undated else None
+
+
+def _check(survey: Survey, system: Checker, claims: Sequence[Claim], libraries: Libraries) -> dict[str, Answer]:
     pairs = {p.item_id: p for p in survey.store.read(PAIRS, *survey.by_domain("filtered_pairs").values())}
-    questions = [_question(claim, pairs[claim.item_id], library, system.track) for claim in claims]
-    answers = system.check(questions, survey.source.labels)
+    questions = [_question(claim, pairs[claim.item_id], libraries, system) for claim in claims]
+    if system.needs_evidence and system.track != "gold" and (embedder := embedder_of(system.retriever)):
+        # At once, since the searches that follow would each embed their one query.
+        survey.project.gateway.embed(embedder, [claim.text for claim in claims], "Embedding queries")
+    answers = system.check(questions, survey.labels)
     if cut_off := sum(answer.outcome == "truncated" for answer in answers):
         log.warning(
             "%d answers hit the token limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name
@@ -60,13 +81,18 @@ def _check(survey: Survey, system: Checker, claims: Sequence[Claim]) -> dict[str
     return {claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)}
 
 
-def _question(claim: Claim, pair: Pair, library: Library | None, track: Track) -> Question:
-    embargo = Embargo(claim.date, pair.post_id, pair.withheld)
+def _question(claim: Claim, pair: Pair, libraries: Libraries, system: System) -> Question:
+    window = Window.until(claim.date, system.undated)
+    embargo = Embargo(window, pair.post_id, pair.withheld, pair.review_url, pooled=system.track == "pooled")
 
     def search(query: str, count: int) -> list[Document]:
-        return library.search(query, embargo, count) if library else []
+        library = libraries.of(claim.domain)
+        if system.track != "gold":
+            return library.search(query, embargo, count, system.retriever)
+        where = {"evidence_id": f"oracle-{claim.item_id}", "language": claim.language, "origin": "dataset"}
+        return library.gold(claim) or ([Document(**where, text=pair.oracle)] if pair.oracle else [])
 
-    leads = [url for url in claim.evidence_urls if track == "guided" and not embargo.covers_url(url)]
+    leads = [url for url in claim.evidence_urls if system.track == "guided" and not embargo.covers_url(url)]
     return Question(claim.text, claim.date, claim.language, search, leads)
 
 

@@ -34,7 +34,7 @@ def snapshot_status(project: Project, store: SnapshotStore) -> SnapshotStatus:
     raw, candidates, board = (manifest.get(key) for key in (RAW, CANDIDATES_KEY, LEADERBOARDS))
     if not (raw and candidates):
         return SnapshotStatus("missing", "missing", {})
-    if candidates.recipe != candidates_job(project.config, raw, candidates.recipe.settings["limit"]).recipe:
+    if candidates.recipe != candidates_job(project, raw, candidates.recipe.settings["limit"]).recipe:
         return SnapshotStatus("stale", "stale" if board else "missing", {})
     slices = {}
     for language in dict.fromkeys([*chosen_languages(project.config, candidates), *manifest.languages]):

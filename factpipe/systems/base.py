@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Literal
 
 from factpipe.config import Config, as_json
 from factpipe.config import System as SystemSettings
+from factpipe.evidence.library import embedder_of
+from factpipe.evidence.window import Undated
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Response
 from factpipe.models.providers import Feature
@@ -73,7 +75,7 @@ class System(ABC):
 
     version: ClassVar[int] = 1
     """Raised whenever a change to the code changes the answers."""
-    track: ClassVar[Track] = "standard"
+    fixed_track: ClassVar[Track | None] = None
     model_role: ClassVar[Literal["generator", "nli"] | None] = None
     needs_evidence: ClassVar[bool] = False
     features: ClassVar[tuple[Feature, ...]] = ()
@@ -88,6 +90,22 @@ class System(ABC):
         return self.settings.model
 
     @property
+    def track(self) -> Track:
+        return self.fixed_track or self.settings.track
+
+    @property
+    def retriever(self) -> str:
+        return self.settings.retriever or self.config.retrieval.retriever
+
+    @property
+    def undated(self) -> Undated:
+        """Which undated documents its searches admit."""
+        if self.track == "pooled":
+            return "all"
+        searches = self.needs_evidence and self.track == "standard"
+        return "foreign" if searches and self.config.retrieval.admit_undated else "none"
+
+    @property
     def searches_the_web(self) -> bool:
         return self.track in ("search", "guided")
 
@@ -98,7 +116,15 @@ class System(ABC):
         return self.settings.max_tokens or self.gateway.token_limit(self.model, self.settings.effort, local)
 
     def recipe(self) -> dict[str, Any]:
+        embedder = embedder_of(self.retriever) if self.needs_evidence else None
+        retrieval = [
+            self.retriever,
+            embedder and self.gateway.fingerprint(embedder),
+            self.undated,
+            as_json(self.config.search, "blocked_domains", "default_blocklist"),
+        ]
         return as_json(self.settings) | {
+            "retrieval": retrieval if self.needs_evidence else None,
             "version": self.version,
             "model": self.gateway.fingerprint(self.model) if self.model_role else None,
             "prompts": {name: self.load_prompt(name).hash for name in self.prompts},

@@ -15,7 +15,7 @@ _DECISIVE = 0.5
 class NliRetrieval(Checker):
     model_role = "nli"
     needs_evidence = True
-    options = ("top_k",)
+    options = ("top_k", "retriever", "track")
 
     def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
         found = [question.search(question.text, self.settings.top_k or _TOP_K) for question in questions]
@@ -35,7 +35,7 @@ class NliRetrieval(Checker):
 
 def _weigh(readings: Sequence[Entailment], labels: Sequence[Label]) -> tuple[Label, str]:
     if not readings:
-        return "nei", "No earlier document shares a word with the claim."
+        return "nei", "No document was found."
     support = max(reading.entailment for reading in readings)
     refutation = max(reading.contradiction for reading in readings)
     reason = f"Strongest entailment {support:.3f}; strongest contradiction {refutation:.3f}."

@@ -17,7 +17,7 @@ _MOST_BLOCKED_SITES = 100
 
 
 class WebSearching(Checker):
-    track: ClassVar[Track] = "search"
+    fixed_track: ClassVar[Track | None] = "search"
     model_role = "generator"
     features = ("web search",)
     prompts = ("web_search",)
@@ -64,7 +64,7 @@ class WebSearching(Checker):
 
 
 class GuidedSearching(WebSearching):
-    track = "guided"
+    fixed_track = "guided"
     prompts = ("guided_search",)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _TAG = regex.compile(r"[@#]\w+")
 _LETTERS = regex.compile(r"\p{L}\P{L}*\p{L}")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_MIN_CONFIDENCE = 0.2
+_MIN_CONFIDENCE, _SURE = 0.2, 0.8
 _ENOUGH_CHARACTERS = 240
 _SHARE = 2_000
 _RETIRED_CODES = {"iw": "he", "in": "id", "ji": "yi"}
@@ -48,15 +48,17 @@ def _detector() -> "LangDetector":
     return LangDetector(LangDetectConfig(max_input_length=None, model="lite", normalize_input=False))
 
 
-def detect_language(text: str) -> str:
+def detect_language(text: str, otherwise: str | None = None) -> str:
+    """With `otherwise`, that language is taken unless the model is sure of another."""
     prose = _TAG.sub(" ", strip_urls(text))[:_ENOUGH_CHARACTERS]
     if not _LETTERS.search(prose):
-        return UNDETERMINED
+        return otherwise or UNDETERMINED
     # The model takes capitals for Japanese.
     best = _detector().detect(prose.lower())[0]
     if best["lang"] == "zh" and len(_KANA.findall(prose)) > len(prose) / 10:
         return "ja"
-    return str(best["lang"]) if float(best["score"]) >= _MIN_CONFIDENCE else UNDETERMINED
+    is_sure = float(best["score"]) >= (_SURE if otherwise else _MIN_CONFIDENCE)
+    return str(best["lang"]) if is_sure else otherwise or UNDETERMINED
 
 
 def _detect_each(texts: Sequence[str]) -> list[str]:
@@ -80,6 +82,10 @@ def language_from_tag(tag: str | None) -> str | None:
     if not regex.fullmatch(r"[a-z]{2,3}", code) or regex.fullmatch(r"und|zxx|art|q[a-t][a-z]", code):
         return None
     return _RETIRED_CODES.get(code, code)
+
+
+def language_from_name(name: str) -> str | None:
+    return next((code for code, known in _NAMES.items() if known.lower() == name.lower()), None)
 
 
 def language_name(code: str) -> str:

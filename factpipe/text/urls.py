@@ -39,6 +39,22 @@ def is_on_site(url: str, site: str) -> bool:
     return f".{host_of(url)}".endswith(f".{site}")
 
 
+def sites_above(url: str) -> list[str]:
+    """Its host, and each site that the host is a subdomain of."""
+    labels = (host_of(url) or "").split(".")
+    return [".".join(labels[start:]) for start in range(len(labels))]
+
+
+def unarchived(url: str) -> str:
+    """The page that a link into the Wayback Machine is a copy of."""
+    return re.sub(r"^(?:https?://)?web\.archive\.org/web/[^/]+/", "", url)
+
+
+def bare_address(url: str) -> str:
+    """Equal for the usual spellings of one page's address."""
+    return re.sub(r"^(?:https?:/+)?(?:www\.)?", "", without_tracking(unarchived(url)).lower()).rstrip("/")
+
+
 def without_tracking(url: str) -> str:
     """Providers mark the links that they cite, which would make one page count as two."""
     address, _, query = url.strip().partition("#")[0].partition("?")

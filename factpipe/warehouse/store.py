@@ -103,7 +103,8 @@ class SnapshotStore:
             digest=digest,
             tables=tables,
             folders={
-                name: self._keep(path, key, f"{name}-{digest}-v{recipe.code}") for name, path in output.folders.items()
+                name: self._keep(path, key, f"{name}-{hash_value([digest, recipe.code, recipe.upstream])[:20]}")
+                for name, path in output.folders.items()
             },
             facts=output.facts,
             failures=len(output.failures),

@@ -25,10 +25,11 @@ def test_the_graph_has_the_documented_shape():
         "candidates": ({"raw_archive"}, False),
         "filtered_pairs": ({"candidates"}, True),
         "extracted_claims": ({"filtered_pairs"}, True),
-        "evidence_library": ({"candidates"}, True),
+        "evidence_library": ({"extracted_claims"}, True),
         "model_predictions": ({"extracted_claims", "evidence_library"}, True),
         "contamination_scores": ({"extracted_claims"}, True),
-        "leaderboards": ({"model_predictions", "contamination_scores"}, False),
+        "retrieval_scores": ({"evidence_library"}, True),
+        "leaderboards": ({"model_predictions", "contamination_scores", "retrieval_scores"}, False),
     }
 
 

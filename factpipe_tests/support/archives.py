@@ -95,6 +95,7 @@ def build(cli, path=DEMO_ARCHIVE, languages=("en",), **choices):
             "evidence_library",
             "model_predictions",
             "contamination_scores",
+            "retrieval_scores",
         ):
             build_asset(project, asset, Scope("test", language, **choices))
     build_asset(project, "leaderboards", Scope("test"))

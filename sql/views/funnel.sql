@@ -3,6 +3,7 @@ WITH fates AS (
     SELECT snapshot, stage, reason AS fate FROM dropped
     UNION ALL SELECT snapshot, stage, 'failed' FROM failures
     UNION ALL SELECT snapshot, 'raw_archive', 'kept' FROM parts.notes
+    UNION ALL SELECT snapshot, 'raw_archive', 'kept' FROM items
     UNION ALL SELECT snapshot, 'candidates', 'kept' FROM candidates
     UNION ALL SELECT snapshot, 'filtered_pairs', 'kept' FROM filtered_pairs
     UNION ALL SELECT snapshot, 'extracted_claims', 'kept' FROM (SELECT DISTINCT snapshot, item_id FROM claims)

@@ -91,10 +91,7 @@ class Batcher:
         holds = self._holds(token)
         with self._store.writing() as connection:
             for hold in holds:
-                if billed:
-                    self.caller.ledger.settle(connection, hold, None)
-                else:
-                    self.caller.ledger.cancel(connection, hold)
+                self.caller.ledger.give_up(connection, hold, billed=billed)
             self._update(connection, token, ended=True)
 
     def _collect(self, pending: Mapping[str, Request], tries: Counter[str]) -> tuple[Stored, set[str]]:
@@ -145,7 +142,7 @@ class Batcher:
                         raise reply.with_traceback(None)
                     response = self.caller.priced(self.wire.read(reply), time.time() - batch.started, batch=True)
                 except CallError as error:
-                    ledger.settle(connection, hold, None) if error.billed else ledger.cancel(connection, hold)
+                    ledger.give_up(connection, hold, billed=error.billed)
                     tries[hold.key] += 1
                     if isinstance(error, PolicyError):
                         answers[hold.key] = Response(text=str(error), outcome="refused", usd=0).model_dump()

@@ -165,10 +165,7 @@ class Caller:
 
     def _book_failure(self, kind: str, hold: Hold, error: Exception) -> Stored:
         with self.ledger.store.writing() as connection:
-            if isinstance(error, CallError) and error.billed:
-                self.ledger.settle(connection, hold, None)
-            else:
-                self.ledger.cancel(connection, hold)
+            self.ledger.give_up(connection, hold, billed=isinstance(error, CallError) and error.billed)
             if isinstance(error, PolicyError) and kind == "generate":
                 refusal = {hold.key: Response(text=str(error), outcome="refused", usd=0).model_dump()}
                 self.ledger.store.put(connection, self.wire.settings.model, kind, refusal)

@@ -50,6 +50,18 @@ class EstimatingGateway(Gateway):
     def estimate(self, task: str, model: str) -> Estimate:
         return self.estimates.setdefault((self.account.stage, task, model), Estimate())
 
+    def count(self, task: str, service: str, calls: int, usd_each: float | None) -> None:
+        """Calls to something that is not a model. All that follows them is projected."""
+        estimate = self.estimate(task, service)
+        estimate.calls += calls
+        estimate.usd = estimate.most_usd = _plus(estimate.usd, usd_each and usd_each * calls)
+        estimate.projected |= self.projecting
+        self.projecting = True
+
+    def assumes(self, response: Response) -> bool:
+        self.projecting |= response.text == NOT_ASKED
+        return response.text == NOT_ASKED
+
     def _identity(self, model: str) -> dict[str, Any]:
         settings = self.models[model]
         # A model that is not on disk has answered nothing here, and is not worth a download.

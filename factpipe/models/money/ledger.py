@@ -120,9 +120,11 @@ class Ledger:
         if run(connection, _CLOSE, call=hold.call, **row).rowcount:
             self._add(connection, hold, (row["nanodollars"] or 0) - (hold.nanodollars or 0))
 
-    def cancel(self, connection: sa.Connection, hold: Hold) -> None:
-        """For a call that the provider turned away, or never got."""
-        if run(connection, _CANCEL, call=hold.call).rowcount:
+    def give_up(self, connection: sa.Connection, hold: Hold, *, billed: bool) -> None:
+        """A call that the provider turned away, or never got, is not billed."""
+        if billed:
+            self.settle(connection, hold, None)
+        elif run(connection, _CANCEL, call=hold.call).rowcount:
             self._add(connection, hold, -(hold.nanodollars or 0))
 
     def write_off_the_dead(self, connection: sa.Connection) -> bool:

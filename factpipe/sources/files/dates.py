@@ -39,13 +39,19 @@ def read_moment(value: object, order: str | None, where: str) -> Moment | None:
     if text.lower() in _MISSING:
         return None
     try:
-        if re.fullmatch(r"\d{5}(\.\d+)?|\d{10}(\d{3})?", text):
+        if re.fullmatch(r"\d{5}(\.\d+)?|\d{9,10}(\d{3})?(\.0)?", text):
             return read_moment(_from_number(float(text)), order, where)
         return _from_text(text, order, where)
     except InputError:
         raise
     except (ValueError, OverflowError):
         raise InputError(f'{where}: "{text[:60]}" is not a date. Write it as 2025-04-03.') from None
+
+
+def read_day(value: object, order: str | None, where: str) -> datetime | None:
+    """The earliest moment that it may mean."""
+    moment = read_moment(value, order, where)
+    return moment.start if moment else None
 
 
 def _from_number(number: float) -> datetime:

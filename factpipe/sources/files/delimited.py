@@ -9,11 +9,11 @@ from itertools import islice
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.encodings import is_undecodable
 from factpipe.sources.files.header import Header
+from factpipe.sources.files.limits import MAX_LINE_CHARACTERS
 
-MAX_FIELD_CHARACTERS = 1_000_000
 _MAX_LINES_PER_ROW = 5_000
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_CHARACTERS))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
 def unquoted(field: str, header: Header) -> str:

@@ -2,10 +2,13 @@
 
 import codecs
 import csv
+import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from factpipe.errors import InputError
 from factpipe.sources.files.columns import HEADER_SEARCH_LINES, Columns
+from factpipe.sources.files.limits import MAX_LINE_CHARACTERS
 from factpipe.sources.files.streams import DataFile
 
 
@@ -21,6 +24,20 @@ class Header:
     @property
     def width(self) -> int:
         return len(self.names)
+
+
+def lines_of(file: DataFile, encoding: str) -> Iterator[str]:
+    with file.open() as stream:
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), start=1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{file}, line {number} is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
+                    )
+                yield line
+        except UnicodeError as error:
+            raise InputError(f"{file} is cut short or damaged: it is not {encoding} ({error}).") from None
 
 
 def first_lines(file: DataFile, encoding: str) -> list[str]:

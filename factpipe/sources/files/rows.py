@@ -1,20 +1,21 @@
 """One reader for every table that users supply: CSV, TSV, JSON, JSON Lines, Parquet or xlsx."""
 
-import io
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from factpipe.errors import InputError
+from factpipe.sources.files import limits
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.columns import HEADER_SEARCH_LINES, Columns
 from factpipe.sources.files.delimited import split_rows
-from factpipe.sources.files.encodings import detect_encoding, is_undecodable
-from factpipe.sources.files.header import Header, first_lines, read_header
+from factpipe.sources.files.encodings import detect_encoding
+from factpipe.sources.files.header import Header, lines_of, read_header
+from factpipe.sources.files.json_values import is_json, json_values, listed_objects
 from factpipe.sources.files.streams import DataFile
 
 Unwrap = Callable[[Any], Iterable[Any]]
@@ -29,23 +30,19 @@ class Row:
     """By our name for each column. Blank cells are None."""
 
 
-def listed_objects(value: Any) -> Iterable[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def read_rows(
     file: DataFile, columns: Columns, encoding: str | None, breakage: Breakage, unwrap: Unwrap = listed_objects
 ) -> Iterator[Row]:
     """The format is told from the content, not from the name."""
     magic = file.head(4)
     if magic == b"PAR1":
-        return _from_cells(_parquet_cells(file), file, columns)
+        return _from_cells(parquet_cells(file), file, columns)
     if magic == b"PK\x03\x04":
         return _from_cells(_sheet_cells(file, columns), file, columns)
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{file} is an old or protected Excel workbook. Save it as .xlsx or CSV.")
     encoding = detect_encoding(file, encoding)
-    if "".join(first_lines(file, encoding)).lstrip()[:1] in ("{", "["):
+    if is_json(file, encoding):
         return _from_json(file, columns, encoding, breakage, unwrap)
     return _from_delimited(file, columns, encoding, breakage)
 
@@ -59,18 +56,12 @@ def _row(place: str, cells: Sequence[Any], positions: dict[str, int], columns: C
     return Row(place, values)
 
 
-def _lines(file: DataFile, encoding: str) -> Iterator[str]:
-    with file.open() as stream:
-        try:
-            yield from io.TextIOWrapper(stream, encoding, errors="surrogateescape")
-        except UnicodeError as error:
-            raise InputError(f"{file} is cut short or damaged: it is not {encoding} ({error}).") from None
-
-
 def _from_delimited(file: DataFile, columns: Columns, encoding: str, breakage: Breakage) -> Iterator[Row]:
     header = read_header(file, encoding, columns)
-    body = islice(_lines(file, encoding), header.line, None)
+    body = islice(lines_of(file, encoding), header.line, None)
     for number, fields in split_rows(body, header.line + 1, header, breakage, _row_shape(header)):
+        if max(map(len, fields)) > limits.MAX_FIELD_CHARACTERS:
+            raise limits.too_long(f"{file}, line {number}")
         if fields != header.names:
             yield _row(f"line {number}", fields, header.positions, columns)
 
@@ -89,47 +80,10 @@ def _row_shape(header: Header) -> Callable[[list[str]], bool]:
     return starts_row
 
 
-def _json_values(file: DataFile, encoding: str, breakage: Breakage) -> Iterator[tuple[str, Any]]:
-    if not _is_json_lines(first_lines(file, encoding), file):
-        try:
-            yield "", json.loads("".join(_lines(file, encoding)), object_pairs_hook=_without_repeats(file))
-        except json.JSONDecodeError as error:
-            raise InputError(f"{file}, line {error.lineno}: this is not valid JSON ({error.msg}).") from None
-        except RecursionError:
-            raise InputError(f"{file} is nested too deeply to be a table.") from None
-        return
-    for number, line in enumerate(_lines(file, encoding), start=1):
-        if is_undecodable(line):
-            breakage.add(f"line {number}", "it holds bytes that are not text in the file's encoding")
-        elif line.strip():
-            try:
-                yield (f"line {number}", json.loads(line.lstrip("\ufeff"), object_pairs_hook=_without_repeats(file)))
-            except (json.JSONDecodeError, RecursionError) as error:
-                breakage.add(f"line {number}", f"it is not valid JSON ({getattr(error, 'msg', 'too deep')})")
-
-
-def _is_json_lines(lines: list[str], file: DataFile) -> bool:
-    first, *others = [line.strip() for line in lines if line.strip()]
-    if not first.startswith("{") or first == "{" or first.endswith(","):
-        return False
-    return file.name.endswith((".jsonl", ".ndjson")) or not others or others[0].startswith("{")
-
-
-def _without_repeats(file: DataFile) -> Callable[[list[tuple[str, Any]]], dict[str, Any]]:
-    def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        built: dict[str, Any] = {}
-        for key, value in pairs:
-            if built.setdefault(key, value) != value:
-                raise InputError(f'{file}: the key "{key}" is given twice, with different values.')
-        return built
-
-    return build
-
-
 def _from_json(file: DataFile, columns: Columns, encoding: str, breakage: Breakage, unwrap: Unwrap) -> Iterator[Row]:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
     first_place = ""
-    for line, value in _json_values(file, encoding, breakage):
+    for line, value in json_values(file, encoding, breakage):
         for index, item in enumerate(unwrap(value), start=1):
             place = line or f"item {index}"
             if not isinstance(item, dict):
@@ -148,7 +102,7 @@ def _mended(cell: Any) -> Any:
     return cell.encode(errors="ignore").decode() if isinstance(cell, str) else cell
 
 
-def _parquet_cells(file: DataFile) -> Iterator[Sequence[Any]]:
+def parquet_cells(file: DataFile) -> Iterator[Sequence[Any]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -162,20 +116,31 @@ def _parquet_cells(file: DataFile) -> Iterator[Sequence[Any]]:
             raise InputError(f"{file} is cut short or damaged ({error}).") from None
 
 
-def _sheet_cells(file: DataFile, columns: Columns) -> Iterator[Sequence[Any]]:
-    """Of the sheet whose header fits best."""
+@contextmanager
+def open_sheets(file: DataFile) -> Iterator[list[Any]]:
     import openpyxl
-
-    def fit(sheet: Any) -> tuple[int, int]:
-        sheet.reset_dimensions()
-        top = islice(sheet.iter_rows(values_only=True), HEADER_SEARCH_LINES)
-        return max(map(columns.fit, top), default=(0, 0))
 
     with file.open() as stream:
         try:
+            if sum(part.file_size for part in ZipFile(stream).infolist()) > limits.MAX_WHOLE_FILE_BYTES:
+                raise limits.too_large(f"{file}, unpacked,", limits.MAX_WHOLE_FILE_BYTES, "Save it as CSV.")
             sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+        except InputError:
+            raise
         except (KeyError, OSError, ValueError, BadZipFile) as error:
             raise InputError(f"{file} is not a readable xlsx workbook ({error}).") from None
+        for sheet in sheets:
+            sheet.reset_dimensions()
+        yield sheets
+
+
+def _sheet_cells(file: DataFile, columns: Columns) -> Iterator[Sequence[Any]]:
+    """Of the sheet whose header fits best."""
+
+    def fit(sheet: Any) -> tuple[int, int]:
+        return max(map(columns.fit, islice(sheet.iter_rows(values_only=True), HEADER_SEARCH_LINES)), default=(0, 0))
+
+    with open_sheets(file) as sheets:
         yield from max(sheets, key=fit).iter_rows(values_only=True)
 
 
@@ -186,5 +151,7 @@ def _from_cells(cells: Iterator[Sequence[Any]], file: DataFile, columns: Columns
     header = max(range(len(top)), key=lambda index: columns.fit(top[index]))
     positions = columns.require(top[header], file, f"row {header + 1}")
     for number, values in enumerate(chain(top[header + 1 :], cells), start=header + 2):
+        if any(isinstance(value, str) and len(value) > limits.MAX_FIELD_CHARACTERS for value in values):
+            raise limits.too_long(f"{file}, row {number}")
         if any(value not in (None, "") for value in values):
             yield _row(f"row {number}", values, positions, columns)

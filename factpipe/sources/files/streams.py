@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from factpipe.errors import InputError
+from factpipe.sources.files.limits import too_large
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _MAX_DEPTH = 3
@@ -56,6 +57,11 @@ class DataFile:
             magic = stream.read(len(_GZIP))
             stream.seek(0)
             yield cast(IO[bytes], stack.enter_context(gzip.open(stream))) if magic == _GZIP else stream
+
+    def read(self, limit: int, advice: str) -> bytes:
+        if (not self.packed and self.size > limit) or len(content := self.head(limit + 1)) > limit:
+            raise too_large(self, limit, advice)
+        return content
 
     def head(self, size: int = 65_536) -> bytes:
         with self.open() as stream:

@@ -12,7 +12,8 @@ from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import read_moment
 from factpipe.sources.files.ids import all_rounded, id_text, lost_digits
-from factpipe.sources.files.rows import listed_objects, read_rows
+from factpipe.sources.files.json_values import listed_objects
+from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.escapes import unescape
 from factpipe.sources.notes.repeats import drop_repeats

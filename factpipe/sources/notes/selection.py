@@ -52,10 +52,11 @@ def _candidates(chosen: pl.DataFrame) -> pl.DataFrame:
             languages += share
             advance(len(share))
     urls = [find_urls(text) for text in texts]
-    return chosen.with_columns(
+    candidates = chosen.with_columns(
         language=pl.Series(languages, dtype=pl.String),
         urls=pl.Series(pa.array(urls, pa.list_(pa.string()))),
-        label=pl.lit(None, pl.String),
+        explanation="text",
         oracle="text",
         oracle_kind=pl.lit("note"),
-    ).select(CANDIDATES.schema.names())
+    )
+    return CANDIDATES.completed(candidates)

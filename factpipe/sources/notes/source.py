@@ -2,23 +2,19 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import polars as pl
 
-from factpipe.config import Reading, Selection
+from factpipe.config import Reading
 from factpipe.errors import InputError
 from factpipe.progress import progress
 from factpipe.records.benchmark import Candidate, Document
-from factpipe.sources.base import Context, Landed, Roles, Selected, Staging
-from factpipe.sources.files.streams import DataFile
+from factpipe.sources.base import Landed, Roles, Rules, Selected, Staging
 from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, land_table
-from factpipe.sources.notes.layout import find_tables
 from factpipe.sources.notes.posts import land_posts
 from factpipe.sources.notes.selection import select_notes
-from factpipe.tables import NOTE_STATUSES, NOTES, POSTS
-from factpipe.text.language import detect_language, language_from_tag
-from factpipe.vocabulary import Label
+from factpipe.tables import NOTE_STATUSES, NOTES
+from factpipe.vocabulary import TreatmentName
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
@@ -26,10 +22,7 @@ from factpipe.warehouse.store import SnapshotStore
 class CommunityNotes:
     name = "notes"
     description = "Community Notes (notes-00000.tsv and noteStatusHistory-00000.tsv, bare, zipped or gzipped)"
-    labels: tuple[Label, ...] = ("supported", "refuted")
-
-    def claim_files(self, root: Path, files: Sequence[DataFile]) -> Roles | None:
-        return find_tables(root, files)
+    treatment: TreatmentName = "posts"
 
     def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed:
         size = sum(file.size for file in (*roles["notes"], *roles["statuses"]))
@@ -43,16 +36,8 @@ class CommunityNotes:
         _check_tables_belong_together(landed, roles)
         return landed
 
-    def select(self, store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected:
-        return select_notes(store, raw, selection, staging)
-
-    def contexts(self, store: SnapshotStore, raw: Entry, candidates: Sequence[Candidate]) -> dict[str, Context]:
-        items = {candidate.post_id: candidate.item_id for candidate in candidates}
-        posts = store.read(POSTS, raw, where=pl.col("post_id").is_in(list(items)) & (pl.col("text") != ""))
-        return {
-            items[post.post_id]: Context(post.text, language_from_tag(post.language) or detect_language(post.text))
-            for post in posts
-        }
+    def select(self, store: SnapshotStore, raw: Entry, rules: Rules, staging: Staging) -> Selected:
+        return select_notes(store, raw, rules.selection, staging)
 
     def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
         return [

@@ -1,0 +1,200 @@
+"""TrendFact's curation of hot lists: voting filters, a rewrite, evidence, a label, and three reviews."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from factpipe.curation.base import Draft, Drafted, Filtered, FindEvidence, Rejection, Treatment
+from factpipe.curation.voting import Voters
+from factpipe.errors import InputError
+from factpipe.hashing import hash_value
+from factpipe.models.structured import Failure, Shape
+from factpipe.records.benchmark import Document, Pair
+from factpipe.scoring.verdicts import parse_verdict
+from factpipe.text.language import language_name
+from factpipe.text.near_copies import similar_pairs
+from factpipe.text.words import words
+
+Verdict = Annotated[Literal["supported", "refuted", "nei"], BeforeValidator(parse_verdict)]
+_FILTERS = ("entertainment", "question_or_clickbait", "nothing_checkable", "bare_noun_phrase", "sensitive")
+_WRITING = ("rewrite_headline", "label_claim", "review_attributes", "review_verdict", "review_explanation")
+_OVERLAP = 0.6
+_DOCUMENTS = 3
+_DOCUMENT_CHARACTERS = 1_500
+
+
+class Vote(BaseModel):
+    applies: bool
+
+    @classmethod
+    def assumed(cls, seed: str) -> "Vote":
+        return cls(applies=False)
+
+
+class Rewrite(BaseModel):
+    claim: str
+
+    @classmethod
+    def assumed(cls, seed: str) -> "Rewrite":
+        return cls(claim=seed)
+
+
+class Labelling(BaseModel):
+    evidence: list[int]
+    explanation: Annotated[str, Field(min_length=1)]
+    label: Verdict
+    risk: Literal[1, 2, 3, 4, 5]
+
+    @classmethod
+    def assumed(cls, seed: str) -> "Labelling":
+        return cls(evidence=[1], explanation=seed * 3, label="supported", risk=1)
+
+
+class SecondVerdict(BaseModel):
+    label: Verdict
+
+    @classmethod
+    def assumed(cls, seed: str) -> "SecondVerdict":
+        return cls(label="supported")
+
+
+class Review(BaseModel):
+    reason: str
+    holds: bool
+
+    @classmethod
+    def assumed(cls, seed: str) -> "Review":
+        return cls(reason="", holds=True)
+
+
+@dataclass
+class _Work:
+    pair: Pair
+    evidence: list[Document]
+    values: dict[str, Any] = field(default_factory=dict)
+    """What the next prompt may use."""
+    ended: Rejection | Failure | None = None
+
+    def show(self, evidence: list[Document]) -> None:
+        self.evidence = evidence
+        self.values["evidence"] = [document.text[:_DOCUMENT_CHARACTERS] for document in evidence]
+
+
+@dataclass(frozen=True)
+class Headlines(Treatment):
+    voters: Voters | None
+    altered_share: float
+    seed: int
+    reads_evidence = True
+
+    def check_ready(self) -> None:
+        if not self.voters:
+            raise InputError(
+                "Hot lists hold headlines, and only a language model can turn those into claims. Name one in "
+                'factpipe.toml: [curation] model = "…". Without one, a run can go --until candidates.'
+            )
+
+    def filter_recipe(self) -> dict[str, Any]:
+        return self.voters.recipe("vote_headline") if self.voters else {}
+
+    def claim_recipe(self) -> dict[str, Any]:
+        settings = {"altered_share": self.altered_share, "seed": self.seed}
+        return settings | (self.voters.asker.recipe(*_WRITING) if self.voters else {})
+
+    def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
+        assert self.voters
+        fates: list[Filtered] = list(pairs)
+        for flaw in _FILTERS:
+            left = [n for n, fate in enumerate(fates) if isinstance(fate, Pair)]
+            values = [{"flaw": flaw, "headline": pairs[n].text} for n in left]
+            votes = self.voters.majority(Vote, "vote_headline", values, lambda _, vote: vote.applies, f"Voting: {flaw}")
+            for n, vote in zip(left, votes, strict=True):
+                fates[n] = vote if isinstance(vote, Failure) else Rejection(flaw) if vote else pairs[n]
+        left = [n for n, fate in enumerate(fates) if isinstance(fate, Pair)]
+        for first, second in ((left[a], left[b]) for a, b in similar_pairs([pairs[n].text for n in left], _OVERLAP)):
+            # Within a domain only, so that the result does not depend on which domains are built together.
+            if pairs[first].domain == pairs[second].domain and isinstance(fates[first], Pair):
+                fates[second] = Rejection("overlapping", pairs[first].text)
+        return fates
+
+    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[Drafted]:
+        works = [
+            self._begin(*both) for both in zip(pairs, find_evidence([p.text for p in pairs], _DOCUMENTS), strict=True)
+        ]
+        self._step(works, Rewrite, "rewrite_headline", "Rewriting headlines", _take_claim)
+        self._step(works, Labelling, "label_claim", "Labelling claims", _take_label)
+        self._step(works, Review, "review_attributes", "Reviewing attributes", _unless_it_holds("attributes_disagree"))
+        self._step(works, SecondVerdict, "review_verdict", "Reviewing verdicts", _compare_verdicts)
+        self._step(works, Review, "review_explanation", "Reviewing explanations", _unless_it_holds("explanation_fails"))
+        return [work.ended or [self._draft(work)] for work in works]
+
+    def _begin(self, pair: Pair, found: list[Document] | Failure) -> _Work:
+        if isinstance(found, Failure):
+            return _Work(pair, [], ended=found)
+        where = {"evidence_id": f"description-{pair.item_id}", "language": pair.language}
+        described = [Document(**where, text=pair.context, origin="dataset")] if pair.context else []
+        work = _Work(pair, [], ended=None if described or found else Rejection("no_evidence"))
+        work.show([*described, *found])
+        work.values |= {
+            "headline": pair.text,
+            # The list's day began the evening before, in UTC.
+            "date": pair.date and (pair.date + timedelta(hours=8)).date(),
+            "language": language_name(pair.language),
+            "domain": pair.domain,
+            "altered": int(hash_value([self.seed, pair.item_id])[:8], 16) / 16**8 < self.altered_share,
+        }
+        return work
+
+    def _step(
+        self,
+        works: Sequence[_Work],
+        shape: type[Shape],
+        prompt: str,
+        task: str,
+        take: Callable[[_Work, Shape], Rejection | None],
+    ) -> None:
+        assert self.voters
+        going = [work for work in works if not work.ended]
+        for work, answer in zip(
+            going, self.voters.asker.ask(shape, prompt, [w.values for w in going], task), strict=True
+        ):
+            work.ended = answer if isinstance(answer, Failure) else take(work, answer)
+
+    def _draft(self, work: _Work) -> Draft:
+        assert self.voters
+        asker, values = self.voters.asker, work.values
+        return Draft(
+            values["claim"],
+            values["label"],
+            "model-written",
+            asker.model_name,
+            prompt_hash=asker.prompt_hash(*_WRITING),
+            explanation=values["explanation"],
+            risk=values["risk"],
+            evidence=work.evidence,
+        )
+
+
+def _take_claim(work: _Work, answer: Rewrite) -> Rejection | None:
+    work.values["claim"] = " ".join(answer.claim.split())
+    return None if words(answer.claim) else Rejection("no_checkable_claim")
+
+
+def _take_label(work: _Work, answer: Labelling) -> Rejection | None:
+    """With too little evidence to decide, all that was read is what shows it."""
+    chosen = [document for number, document in enumerate(work.evidence, start=1) if number in answer.evidence]
+    work.show(chosen or work.evidence)
+    work.values |= answer.model_dump(exclude={"evidence"})
+    return None if chosen or answer.label == "nei" else Rejection("label_without_evidence")
+
+
+def _compare_verdicts(work: _Work, answer: SecondVerdict) -> Rejection | None:
+    first = work.values["label"]
+    return None if answer.label == first else Rejection("verdicts_disagree", f"{first}, then {answer.label}")
+
+
+def _unless_it_holds(reason: str) -> Callable[[_Work, Review], Rejection | None]:
+    return lambda _, review: None if review.holds else Rejection(reason, review.reason)

@@ -1,0 +1,44 @@
+"""A majority of one model's repeated votes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from factpipe.models.structured import Asker, Failure, Shape
+
+
+@dataclass(frozen=True)
+class Voters:
+    asker: Asker
+    wanted: int
+
+    @property
+    def _votes(self) -> int:
+        """A local model decodes greedily, so more votes would only repeat the first."""
+        return self.wanted if self.asker.gateway.models[self.asker.model].is_hosted else 1
+
+    def recipe(self, *prompts: str) -> dict[str, Any]:
+        return self.asker.recipe(*prompts) | {"votes": self._votes}
+
+    def majority(
+        self,
+        shape: type[Shape],
+        prompt: str,
+        values: Sequence[Mapping[str, object]],
+        is_yes: Callable[[int, Shape], bool],
+        task: str,
+    ) -> list[bool | Failure]:
+        """Whether over half say yes. No vote is paid for once the result is certain."""
+        results: dict[int, bool | Failure] = {}
+        ayes, needed = [0] * len(values), self._votes // 2 + 1
+        for vote in range(self._votes):
+            undecided = [n for n in range(len(values)) if n not in results]
+            answers = self.asker.ask(shape, prompt, [values[n] for n in undecided], task, vote)
+            for n, answer in zip(undecided, answers, strict=True):
+                if isinstance(answer, Failure):
+                    results[n] = answer
+                    continue
+                ayes[n] += is_yes(n, answer)
+                if ayes[n] >= needed or ayes[n] + self._votes - vote - 1 < needed:
+                    results[n] = ayes[n] >= needed
+        return [results[n] for n in range(len(values))]

@@ -1,0 +1,61 @@
+"""The main text and the dates of a web page or a PDF."""
+
+import io
+import logging
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+_PDF_PAGES = 100
+_MOST_CHARACTERS = 500_000
+
+
+@dataclass(frozen=True)
+class PageText:
+    text: str
+    published: date | None = None
+    edited: date | None = None
+    url: str | None = None
+    """The address that the page gives for itself."""
+
+
+def html_tree(content: bytes | str) -> Any:
+    """None where it is not HTML."""
+    from trafilatura import load_html
+
+    for noisy in ("trafilatura", "htmldate"):
+        logging.getLogger(noisy).setLevel(logging.CRITICAL)
+    return load_html(content)
+
+
+def read_html(content: bytes | str) -> PageText:
+    from htmldate import find_date
+    from trafilatura import extract
+
+    if (tree := html_tree(content)) is None:
+        return PageText("")
+    # The extensive search guesses from any year in the text, and a guess that is too early lets an answer through.
+    days = (find_date(tree, extensive_search=False, original_date=first) for first in (True, False))
+    published, edited = (date.fromisoformat(day) if day else None for day in days)
+    own_url = next(iter(tree.xpath("//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")), None)
+    return PageText(_storable(extract(tree, include_comments=False) or ""), published, edited, own_url and str(own_url))
+
+
+def read_pdf(content: bytes) -> PageText:
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    reader = PdfReader(io.BytesIO(content))
+    text = "\n".join(" ".join(page.extract_text().split()) for page in reader.pages[:_PDF_PAGES])
+    try:
+        moments = (
+            (reader.metadata.creation_date, reader.metadata.modification_date) if reader.metadata else (None, None)
+        )
+    except ValueError:
+        moments = None, None
+    published, edited = (moment and moment.date() for moment in moments)
+    return PageText(_storable(text), published, edited)
+
+
+def _storable(text: str) -> str:
+    return text[:_MOST_CHARACTERS].encode(errors="ignore").decode().strip()

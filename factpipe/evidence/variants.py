@@ -1,0 +1,30 @@
+"""TrendFact's library expansion: related claims, whose search results make a library hard enough to retrieve from."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from factpipe.models.structured import Asker, Failure
+from factpipe.records.benchmark import Claim
+from factpipe.text.language import language_name
+
+_MOST_VARIANTS = 5
+
+
+class Variants(BaseModel):
+    elements: list[str]
+    variants: list[str]
+
+    @classmethod
+    def assumed(cls, seed: str) -> "Variants":
+        return cls(elements=[], variants=[f"{seed} {number}" for number in range(_MOST_VARIANTS)])
+
+
+def variant_queries(claims: Sequence[Claim], asker: Asker) -> list[list[str] | Failure]:
+    values = [{"claim": claim.text, "language": language_name(claim.language)} for claim in claims]
+    return [
+        answer
+        if isinstance(answer, Failure)
+        else [query for query in answer.variants if query.strip()][:_MOST_VARIANTS]
+        for answer in asker.ask(Variants, "claim_variants", values, "Writing variant queries")
+    ]

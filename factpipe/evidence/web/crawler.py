@@ -1,0 +1,94 @@
+"""Fetches pages politely and once. Whatever becomes of a link is an outcome, never an error."""
+
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from datetime import date, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from factpipe.config import Crawl, as_json
+from factpipe.hashing import hash_value
+from factpipe.models.store import Store
+from factpipe.progress import progress
+from factpipe.text.urls import host_of
+
+if TYPE_CHECKING:
+    from factpipe.evidence.web.visit import Visitor
+
+PASSING = ("timeout", "unreachable", "server_error")
+_LASTING = ("ok", "archived")
+_ENOUGH_TO_JUDGE = 10
+
+
+class Crawled(BaseModel):
+    outcome: str
+    detail: str | None = None
+    text: str = ""
+    final_url: str | None = None
+    published: date | None = None
+    edited: date | None = None
+
+
+class Crawler:
+    def __init__(self, settings: Crawl, store: Store, **transport: Any) -> None:
+        self.settings, self._store, self._transport = settings, store, transport
+
+    def recipe(self) -> dict[str, Any] | None:
+        shaping = ("enabled", "allow_private", "max_megabytes", "wayback", "timeout")
+        return as_json(self.settings, *shaping) if self.settings.enabled else None
+
+    @cached_property
+    def _visitor(self) -> "Visitor":
+        from factpipe.evidence.web.transport import Transport
+        from factpipe.evidence.web.visit import Visitor
+
+        return Visitor(self.settings, Transport(self.settings, **self._transport))
+
+    def crawl(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
+        """Each link with the moment nearest to which an archived copy is wanted."""
+        keys = {url: hash_value(["page", url]) for url in links}
+        stored = self._store.get(keys.values())
+        pages = {url: Crawled(**stored[key]) for url, key in keys.items() if key in stored}
+        missing = {url: moment for url, moment in links.items() if url not in pages}
+        pages |= self._fetch(missing, task) if missing else {}
+        return {url: pages[url] for url in links}
+
+    def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
+        from factpipe.models.hosted.workers import as_they_finish
+
+        visitor, pages = self._visitor, {}
+        visits = as_they_finish(
+            lambda url: (url, visitor.visit(url, links[url])),
+            _hosts_in_turn(links),
+            self.settings.concurrency,
+            threading.Event(),
+        )
+        with progress(task, len(links)) as advance:
+            for url, page in visits:
+                pages[url] = page
+                # Other outcomes may change with the day or the config.
+                if page.outcome in _LASTING:
+                    with self._store.writing() as connection:
+                        self._store.put(
+                            connection, "crawler", "page", {hash_value(["page", url]): page.model_dump(mode="json")}
+                        )
+                advance(1)
+        return pages
+
+
+def _hosts_in_turn(links: Mapping[str, object]) -> list[str]:
+    """So that the workers do not all wait for one host."""
+    seen, turns = Counter[str | None](), {}
+    for url in links:
+        seen[host_of(url)] += 1
+        turns[url] = seen[host_of(url)]
+    return sorted(links, key=turns.__getitem__)
+
+
+def outage(pages: Mapping[str, Crawled]) -> list[str]:
+    """The causes, if so many links failed in passing that the fault is likelier ours. The next run tries again."""
+    causes = [f"{url}: {page.detail}" for url, page in pages.items() if page.outcome in PASSING]
+    return causes if len(pages) >= _ENOUGH_TO_JUDGE and len(causes) > len(pages) / 2 else []

@@ -1,0 +1,106 @@
+"""Turns links and queries into documents: crawled where that is on, else as the search engine's snippets."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any, Literal
+
+from factpipe.evidence.blocklist import Blocklist
+from factpipe.evidence.passages import split_passages
+from factpipe.evidence.web.crawler import Crawled, Crawler, outage
+from factpipe.evidence.web.search import Hit, WebSearcher
+from factpipe.hashing import hash_value
+from factpipe.models.structured import Failure
+from factpipe.records.benchmark import Document, Page
+from factpipe.text.urls import without_tracking
+
+Purpose = Literal["review", "cited", "searched"]
+
+
+@dataclass
+class Gatherer:
+    """Serves one slice, and keeps the record of what became of each link."""
+
+    crawler: Crawler
+    searcher: WebSearcher | None
+    blocklist: Blocklist
+    language: str
+    pages: dict[tuple[str, Purpose], Page] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+
+    def crawl(self, links: Mapping[str, datetime | None], purpose: Purpose) -> dict[str, Crawled]:
+        """The links that gave a text."""
+        if not self.crawler.settings.enabled:
+            return {}
+        blocked = {url for url in links if purpose != "review" and self.blocklist.covers(url)}
+        found = self.crawler.crawl(
+            {url: day for url, day in links.items() if url not in blocked}, f"Crawling {purpose} pages"
+        )
+        self.failures += outage(found)
+        blocked |= {
+            url for url, page in found.items() if purpose != "review" and self.blocklist.covers(page.final_url or "")
+        }
+        found |= dict.fromkeys(sorted(blocked), Crawled(outcome="blocked"))
+        for url, page in found.items():
+            published = page.published and datetime.combine(page.published, time())
+            self.pages[url, purpose] = Page(
+                url=url, purpose=purpose, outcome=page.outcome, detail=page.detail, published=published
+            )
+        return {url: page for url, page in found.items() if page.text}
+
+    def cited(self, links: Mapping[str, datetime | None]) -> list[Document]:
+        crawled = self.crawl(links, "cited")
+        return [passage for url, page in crawled.items() for passage in self._passages(url, page, "cited")]
+
+    def search(self, queries: Sequence[str], task: str) -> dict[str, list[Document] | Failure]:
+        if not self.searcher:
+            return {query: [] for query in queries}
+        results = self.searcher.search(queries, task)
+        urls = (without_tracking(hit.url) for hits in results.values() if isinstance(hits, list) for hit in hits)
+        crawled = self.crawl(dict.fromkeys(urls), "searched")
+        return {
+            query: hits if isinstance(hits, Failure) else [d for hit in hits for d in self._from_hit(hit, crawled)]
+            for query, hits in results.items()
+        }
+
+    def _from_hit(self, hit: Hit, crawled: Mapping[str, Crawled]) -> list[Document]:
+        url = without_tracking(hit.url)
+        page = crawled.get(url) or Crawled(outcome="snippet", text=hit.text)
+        # Where the engine and the page disagree, the later date is the safe one.
+        dates = {"published": page.published or hit.published, "edited": _latest(page.edited, hit.published)}
+        return [] if self.blocklist.covers(url) else self._passages(url, page.model_copy(update=dates), "searched")
+
+    def _passages(self, url: str, page: Crawled, origin: str) -> list[Document]:
+        page_id, last_day = f"page-{hash_value(url)[:16]}", _latest(page.published, page.edited)
+        shared: dict[str, Any] = {
+            "published": page.published and datetime.combine(page.published, time()),
+            "known_by": last_day and datetime.combine(last_day, time.max),
+        }
+        return [
+            Document(
+                evidence_id=f"{page_id}-{hash_value(text)[:8]}",
+                page_id=page_id,
+                language=self.language,
+                url=url,
+                text=text,
+                origin=origin,
+                **shared,
+            )
+            for text in split_passages(page.text)
+        ]
+
+
+def _latest(*days: date | None) -> date | None:
+    return max((day for day in days if day), default=None)
+
+
+def without_copies(documents: Iterable[Document], kept: set[str]) -> list[Document]:
+    """One of each text, as when a wire story is reprinted: the earliest. Gold evidence, in `kept`, always stays."""
+    seen: set[str] = set()
+    distinct: dict[str, Document] = {}
+    for document in sorted(documents, key=lambda d: (d.known_by or datetime.max, d.origin, d.evidence_id)):
+        wording = "".join(filter(str.isalnum, document.text.casefold()))
+        if wording not in seen or document.origin == "cited" or document.evidence_id in kept:
+            distinct.setdefault(document.evidence_id, document)
+        seen.add(wording)
+    return sorted(distinct.values(), key=lambda document: document.evidence_id)

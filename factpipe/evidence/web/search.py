@@ -1,0 +1,178 @@
+"""Web search through SearXNG or Brave. Results are stored, and Brave's queries are booked against the budgets."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from factpipe.config import Search
+from factpipe.errors import FactpipeError, InputError
+from factpipe.hashing import hash_value
+from factpipe.models.gateway import Gateway
+from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
+from factpipe.models.messages import Response, Usage
+from factpipe.models.money.ledger import Account, BudgetError, Hold, Refusal
+from factpipe.models.structured import Failure
+from factpipe.progress import progress
+from factpipe.text.markup import without_tags
+
+RESULTS = 10
+_RETRIES = 3
+_TIMEOUT = 30
+_MAX_REPLY_BYTES = 5_000_000
+_FAILURES_IN_AN_OUTAGE = 5
+
+
+class Hit(BaseModel):
+    url: str
+    text: str
+    """The title and the snippet."""
+    published: date | None = None
+
+
+def _hit(result: dict[str, Any], snippet: str, day: str) -> Hit:
+    published = None
+    with suppress(ValueError):
+        published = date.fromisoformat(str(result.get(day))[:10])
+    text = "\n".join(without_tags(str(part)) for key in ("title", snippet) if (part := result.get(key)))
+    return Hit(url=result["url"], text=text, published=published)
+
+
+def _searxng_hits(reply: dict[str, Any]) -> list[Hit]:
+    if not reply["results"] and reply.get("unresponsive_engines"):
+        raise CallError(f"SearXNG's engines gave no answer: {reply['unresponsive_engines']}"[:300], retry=True)
+    return [_hit(result, "content", "publishedDate") for result in reply["results"]]
+
+
+def _brave_hits(reply: dict[str, Any]) -> list[Hit]:
+    results = reply["web"]["results"] if "web" in reply or reply.get("type") != "search" else []
+    return [_hit(result, "description", "page_age") for result in results]
+
+
+class _Engine(NamedTuple):
+    base_url: str | None
+    path: str
+    parameters: dict[str, Any]
+    key_header: str | None
+    hits: Callable[[dict[str, Any]], list[Hit]]
+
+
+_ENGINES = {
+    "searxng": _Engine(None, "/search", {"format": "json"}, None, _searxng_hits),
+    "brave": _Engine(
+        "https://api.search.brave.com", "/res/v1/web/search", {"count": RESULTS}, "x-subscription-token", _brave_hits
+    ),
+}
+
+
+class WebSearcher:
+    def __init__(self, settings: Search, gateway: Gateway) -> None:
+        assert settings.engine
+        self.settings, self.gateway, self.name = settings, gateway, settings.engine
+        self._engine = _ENGINES[settings.engine]
+        self._url = (settings.base_url or self._engine.base_url or "").rstrip("/") + self._engine.path
+        self.usd_per_query = settings.usd_per_query if self._engine.key_header else settings.usd_per_query or 0
+        self._next_turn = 0.0
+
+    def recipe(self) -> dict[str, Any]:
+        return {"engine": self.name, "url": self._url}
+
+    def search(self, queries: Sequence[str], task: str) -> dict[str, list[Hit] | Failure]:
+        """By query."""
+        stored = self.gateway.store.get(map(self._key, set(queries)))
+        found: dict[str, list[Hit] | Failure] = {
+            q: _stored_hits(stored[self._key(q)]) for q in queries if self._key(q) in stored
+        }
+        missing = [query for query in dict.fromkeys(queries) if query not in found]
+        return found | (self._fetch(missing, task) if missing else {})
+
+    def _key(self, query: str) -> str:
+        return hash_value(["search", self._url, query])
+
+    def _fetch(self, queries: Sequence[str], task: str) -> dict[str, list[Hit] | Failure]:
+        from factpipe.models.hosted.pacing import retrying
+
+        found: dict[str, list[Hit] | Failure] = {}
+        failures: list[Failure] = []
+        with progress(f"{task} ({self.name})", len(queries)) as advance:
+            for query in queries:
+                try:
+                    in_outage = len(failures) >= _FAILURES_IN_AN_OUTAGE
+                    found[query] = failures[-1] if in_outage else retrying(_RETRIES)(self._paid, query, task)
+                    failures = failures if in_outage else []
+                except (CallError, BudgetError) as error:
+                    failures.append(Failure(f"{self.name}: {error}"))
+                    found[query] = failures[-1]
+                advance(1)
+        return found
+
+    def _paid(self, query: str, task: str) -> list[Hit]:
+        store, ledger, key = self.gateway.store, self.gateway.ledger, self._key(query)
+        account = Account(self.gateway.account.snapshot, self.gateway.account.stage, task)
+        while True:
+            with store.writing() as connection:
+                hold = ledger.hold(connection, account, self.name, key, self.usd_per_query, None)
+            if hold is Refusal.ANSWERED:
+                return _stored_hits(store.get([key])[key])
+            if isinstance(hold, Hold):
+                break
+            time.sleep(0.1)
+        try:
+            hits = self._ask(query)
+        except (CallError, FactpipeError) as error:
+            with store.writing() as connection:
+                ledger.give_up(connection, hold, billed=isinstance(error, CallError) and error.billed)
+            raise
+        with store.writing() as connection:
+            ledger.settle(connection, hold, Response(text="", usage=Usage(searches=1), usd=self.usd_per_query))
+            store.put(connection, self.name, "search", {key: {"hits": [hit.model_dump(mode="json") for hit in hits]}})
+        return hits
+
+    def _headers(self) -> dict[str, str]:
+        if not self._engine.key_header:
+            return {}
+        key = os.environ.get(self.settings.api_key_env, "").strip()
+        if not (key and key.isascii() and key.isprintable()):
+            raise InputError(f"{self.name} needs an API key. Set the environment variable {self.settings.api_key_env}.")
+        return {self._engine.key_header: key}
+
+    def _ask(self, query: str) -> list[Hit]:
+        import httpx2
+
+        time.sleep(max(0, self._next_turn - time.monotonic()))
+        self._next_turn = time.monotonic() + self.settings.seconds_between_queries
+        # Brave takes 50 words and 400 characters. To SearXNG, a word that starts with ! or : is a command.
+        words = " ".join(word.lstrip("!:<") for word in query.split()[:50])[:400]
+        headers, content, deadline = self._headers(), bytearray(), time.monotonic() + _TIMEOUT
+        try:
+            parameters = {"q": words, **self._engine.parameters}
+            with httpx2.stream("GET", self._url, params=parameters, headers=headers, timeout=_TIMEOUT) as reply:
+                self._check(reply.status_code, retry_after(reply.headers))
+                for chunk in reply.iter_bytes():
+                    content += chunk
+                    if len(content) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
+                        raise CallError("the reply is too large or too slow", billed=True)
+            return self._engine.hits(json.loads(content))[:RESULTS]
+        except InputError:
+            raise
+        except (httpx2.RequestError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            billed = not isinstance(error, httpx2.ConnectError)
+            raise CallError(f"{type(error).__name__}: {error}"[:200], retry=True, billed=billed) from None
+
+    def _check(self, status: int, wait: float) -> None:
+        if status == 402:
+            raise EmptyAccountError(f"The {self.name} account is out of money.")
+        if status in (401, 403, 404) or 300 <= status < 400:
+            advice = self.settings.api_key_env if self._engine.key_header else "that `json` is in its search.formats"
+            raise InputError(f"{self._url} answered HTTP {status}. Check search.base_url and {advice}.")
+        if status != 200:
+            raise CallError(f"HTTP {status}", retry=status == 429 or status >= 500, wait=wait)
+
+
+def _stored_hits(stored: dict[str, Any]) -> list[Hit]:
+    return [Hit(**hit) for hit in stored["hits"]]

@@ -1,0 +1,106 @@
+"""One link, from robots.txt through its redirects to its text, or else to the Wayback Machine."""
+
+import re
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime
+
+import httpx2
+from protego import Protego
+
+from factpipe.config import Crawl
+from factpipe.evidence.page_text import PageText, read_html, read_pdf
+from factpipe.evidence.web.crawler import PASSING, Crawled
+from factpipe.evidence.web.transport import AGENT, NoPageError, Reply, Transport
+
+_REDIRECTS = 5
+_LONGEST_PAUSE = 30
+
+
+class Visitor:
+    def __init__(self, settings: Crawl, transport: Transport) -> None:
+        self._settings, self._transport = settings, transport
+        self._robots: dict[str, Protego | NoPageError] = {}
+        self._robots_locks = defaultdict[str, threading.Lock](threading.Lock)
+        # lxml's parser, which trafilatura shares, is not safe across threads.
+        self._parsing = threading.Lock()
+
+    def visit(self, url: str, moment: datetime | None) -> Crawled:
+        url = url if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d)", url) else f"https://{url}"
+        try:
+            return self._page(url, "ok", obey_robots=True)
+        except NoPageError as error:
+            failed = Crawled(outcome=error.outcome, detail=str(error))
+        # A site that keeps crawlers out is not got round by way of the archive.
+        if self._settings.wayback and failed.outcome in ("dead", *PASSING):
+            with suppress(NoPageError):
+                # `id_` asks for the page as it was, without the archive's toolbar.
+                copy = f"{self._settings.wayback_url.rstrip('/')}/web/{moment or datetime.now():%Y%m%d}id_/{url}"
+                return self._page(copy, "archived", obey_robots=False).model_copy(update={"detail": failed.detail})
+        return failed
+
+    def _page(self, url: str, outcome: str, obey_robots: bool) -> Crawled:
+        final, reply = self._follow(url, obey_robots)
+        if reply.status != 200:
+            kind = "server_error" if reply.status >= 500 or reply.status == 429 else "dead"
+            raise NoPageError("forbidden" if reply.status in (401, 403) else kind, f"HTTP {reply.status}")
+        with self._parsing:
+            page = _text_of(reply)
+        if not page.text:
+            raise NoPageError("no_text", "the page has no main text")
+        return Crawled(
+            outcome=outcome, text=page.text, final_url=str(final), published=page.published, edited=page.edited
+        )
+
+    def _follow(self, link: str, obey_robots: bool) -> tuple[httpx2.URL, Reply]:
+        """Each hop is guarded anew."""
+        try:
+            url = httpx2.URL(link)
+            for _ in range(_REDIRECTS + 1):
+                reply = self._transport.get(url, self._permitted_pause(url) if obey_robots else 0)
+                if not (300 <= reply.status < 400 and "location" in reply.headers):
+                    return url, reply
+                url = url.join(reply.headers["location"])
+        except (httpx2.InvalidURL, ValueError) as error:
+            raise NoPageError("bad_url", str(error)[:200]) from None
+        raise NoPageError("dead", "too many redirects")
+
+    def _permitted_pause(self, url: httpx2.URL) -> float:
+        address = f"{url.scheme}://{url.netloc.decode()}/robots.txt"
+        with self._robots_locks[address]:
+            if address not in self._robots:
+                self._robots[address] = self._read_robots(address)
+        if isinstance(robots := self._robots[address], NoPageError):
+            raise NoPageError(robots.outcome, str(robots))
+        if not robots.can_fetch(str(url), AGENT):
+            raise NoPageError("robots", "robots.txt forbids it")
+        return min(robots.crawl_delay(AGENT) or 0, _LONGEST_PAUSE)
+
+    def _read_robots(self, address: str) -> Protego | NoPageError:
+        """As RFC 9309 has it: a missing file allows all, and one that the server fails on allows nothing."""
+        try:
+            _, reply = self._follow(address, obey_robots=False)
+        except NoPageError as error:
+            return Protego.parse("") if error.outcome in ("dead", "too_large") else error
+        if reply.status >= 500:
+            return NoPageError("server_error", f"HTTP {reply.status} for robots.txt")
+        return Protego.parse(reply.content.decode("utf-8-sig", "replace"))
+
+
+def _text_of(reply: Reply) -> PageText:
+    kind, content = reply.headers.get("content-type", "html").lower(), reply.content
+    is_pdf = content.lstrip()[:5] == b"%PDF-"
+    if not (is_pdf or re.search("html|xml|text/plain", kind)):
+        raise NoPageError("not_text", kind[:100])
+    try:
+        if is_pdf:
+            return read_pdf(content)
+        if "text/plain" in kind:
+            return PageText(content.decode(reply.charset or "utf-8", "replace").strip())
+        with suppress(LookupError, UnicodeError):
+            return read_html(content.decode(reply.charset or "utf-8"))
+        return read_html(content)
+    # Parsers raise all kinds of errors on a stranger's bytes.
+    except Exception as error:
+        raise NoPageError("no_text", f"{type(error).__name__}: {error}"[:200]) from None

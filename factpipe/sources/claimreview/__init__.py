@@ -1,0 +1,1 @@
+"""Fact-checkers' reviews in the ClaimReview vocabulary, wherever it is found."""

@@ -1,0 +1,125 @@
+"""The reviews in one file: a Data Commons feed, other JSON, a saved page or a table."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from factpipe.errors import InputError
+from factpipe.evidence.page_text import html_tree, read_html
+from factpipe.sources.claimreview.review import Review, prose, reviews_in
+from factpipe.sources.files import limits
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.cells import language_of, text_of, urls_of
+from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.dates import date_order, read_day
+from factpipe.sources.files.encodings import detect_encoding
+from factpipe.sources.files.glance import Glance
+from factpipe.sources.files.json_values import json_values
+from factpipe.sources.files.rows import read_rows
+from factpipe.sources.files.streams import DataFile
+from factpipe.sources.items import Intake
+
+Found = Iterator[tuple[str, Review | None]]
+"""Each with its place. None for a row that holds no review."""
+
+COLUMNS = Columns(
+    required={
+        "claim": ["claimReviewed", "claimReview_claimReviewed", "claim", "text"],
+        "rating": [
+            *("alternateName", "rating_alternateName", "reviewRating.alternateName", "alternativeName"),
+            *("textualRating", "rating", "label"),
+        ],
+    },
+    optional={
+        "url": ["claimReview_url", "review_url", "url"],
+        "publisher": ["claimReview_author_name", "publisher", "author.name", "author"],
+        "reviewed": ["claimReview_datePublished", "reviewDate", "datePublished", "date"],
+        "claimed": ["creativeWork_datePublished", "itemReviewed.datePublished", "claimDate"],
+        "language": ["languageCode", "inLanguage", "language"],
+        "article": ["extra_body", "reviewBody", "article", "body"],
+        "urls": ["extra_refered_links"],
+    },
+)
+
+
+def read_reviews(glance: Glance, intake: Intake) -> Found:
+    if glance.form == "page":
+        return _from_page(glance.file)
+    if glance.form == "json" and glance.has("dataFeedElement") and glance.text.startswith("{"):
+        return _from_feed(glance.file)
+    if glance.form == "json" and glance.has_any("reviewRating", "claimReview", "@type"):
+        return _from_json(glance.file, intake)
+    return _from_table(glance.file, intake)
+
+
+def _each(place: str, value: Any) -> Found:
+    reviews: list[Review | None] = list(reviews_in(value))
+    for number, review in enumerate(reviews or [None], start=1):
+        yield (f"{place}, review {number}".lstrip(", ") if len(reviews) > 1 else place), review
+
+
+def _from_feed(file: DataFile) -> Found:
+    import ijson
+
+    number = 0
+    with file.open() as stream:
+        stream.seek(3 if file.head(3) == b"\xef\xbb\xbf" else 0)
+        try:
+            for number, element in enumerate(ijson.items(stream, "dataFeedElement.item"), start=1):
+                limits.check_value(element, f"{file}, element {number}")
+                yield from _each(f"element {number}", element)
+        except (ijson.JSONError, UnicodeError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(
+                f"{file} is cut short or damaged after element {number} ({cause}). Fetch it again."
+            ) from None
+
+
+def _from_json(file: DataFile, intake: Intake) -> Found:
+    breakage, good = Breakage(file), 0
+    for place, value in json_values(file, detect_encoding(file, intake.reading.encoding), breakage):
+        good += 1
+        yield from _each(place, value)
+    breakage.settle(good)
+    intake.landed.drop_broken(breakage, "broken_row")
+
+
+def _from_page(file: DataFile) -> Found:
+    content = file.read(limits.MAX_PAGE_BYTES, "Save the page as HTML only.")
+    tree, values = html_tree(content), []
+    for script in tree.xpath("//script[contains(@type, 'ld+json')]") if tree is not None else ():
+        text = (script.text or "").strip().removeprefix("<!--").removesuffix("-->")
+        # A page has many such scripts, and one that is broken need not be the review's.
+        with suppress(ValueError, RecursionError):
+            values.append(json.JSONDecoder(strict=False).raw_decode(text.strip())[0])
+    limits.check_value(values, file)
+    found = list(_each("", values))
+    page = read_html(content) if found[0][1] else None
+    for place, review in found:
+        if review and page:
+            review.article = max(page.text, review.article or "", key=len) or None
+            review.url, review.reviewed = review.url or page.url, review.reviewed or page.published
+        yield place, review
+
+
+def _from_table(file: DataFile, intake: Intake) -> Found:
+    breakage = Breakage(file)
+    rows = list(read_rows(file, COLUMNS, intake.reading.encoding, breakage))
+    breakage.settle(len(rows))
+    intake.landed.drop_broken(breakage, "broken_row")
+    order = date_order((row.values[key] for row in rows for key in ("reviewed", "claimed")), intake.reading.date_order)
+    for row in rows:
+        values, article = row.values, text_of(row.values["article"])
+        yield (
+            row.place,
+            Review(
+                **{key: prose(values[key]) for key in ("claim", "rating", "url", "publisher")},
+                reviewed=read_day(values["reviewed"], order, f"{file}, {row.place}"),
+                claimed=read_day(values["claimed"], order, f"{file}, {row.place}"),
+                language=language_of(values["language"]),
+                # A lone word, such as "Empty", stands in for an article that was not scraped.
+                article=article if article and len(article) > 12 else None,
+                urls=urls_of(values["urls"]),
+            ),
+        )

@@ -1,0 +1,1 @@
+"""Published benchmarks, each in its authors' layout."""

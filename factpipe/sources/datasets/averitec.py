@@ -1,0 +1,63 @@
+"""AVeriTeC: real claims, with questions and answers as their evidence."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from factpipe.hashing import hash_value
+from factpipe.records.archive import Item
+from factpipe.sources.base import Roles
+from factpipe.sources.files.cells import list_of, text_of
+from factpipe.sources.files.dates import read_day
+from factpipe.sources.files.glance import Glance
+from factpipe.sources.items import Intake, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.sources.labels import read_label
+from factpipe.vocabulary import LABELS
+
+
+class Averitec(ItemSource):
+    name = "averitec"
+    description = "AVeriTeC's JSON"
+    labels = LABELS
+
+    def recognises(self, glance: Glance) -> bool:
+        return glance.form == "json" and glance.has("claim", "questions", "answers")
+
+    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+        return with_distinct_ids(
+            (where, _item(numbered(file, roles["items"], index), row, where, intake, split_by_name(file)))
+            for file in roles["items"]
+            for index, (where, row) in enumerate(intake.objects(file))
+        )
+
+
+def _answers(row: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
+    """Each answer after its question, since many are a bare yes or a date, with the answer's source."""
+    for question in (q for q in list_of(row.get("questions")) if isinstance(q, dict)):
+        asked = (text_of(question.get("question")) or "").rstrip("?. ") + "?"
+        for answer in (a for a in list_of(question.get("answers")) if isinstance(a, dict)):
+            parts = [text for key in ("answer", "boolean_explanation") if (text := text_of(answer.get(key)))]
+            if parts and answer.get("answer_type") != "Unanswerable":
+                yield " ".join(f"{asked} {'. '.join(parts)}".split()), text_of(answer.get("source_url"))
+
+
+def _item(position: str, row: dict[str, Any], where: str, intake: Intake, split: Any) -> Item:
+    answers, justification = dict(_answers(row)), text_of(row.get("justification"))
+    return Item(
+        item_id=text_of(row.get("claim_id")) or position,
+        language="en",
+        text=claim_text(text_of(row.get("claim")), where),
+        date=read_day(row.get("claim_date"), "dmy", where),
+        label=read_label(row.get("label"), intake.reading, where),
+        rating=text_of(row.get("label")),
+        publisher="AVeriTeC's annotators",
+        review_url=text_of(row.get("fact_checking_article")),
+        urls=list(dict.fromkeys(url for url in answers.values() if url and "/" in url)),
+        withheld=[justification] if justification else [],
+        oracle="\n".join(answers) or None,
+        oracle_kind="question-answer pairs",
+        explanation=justification,
+        gold_evidence=[
+            intake.gold(f"answer-{hash_value(text)[:16]}", text, "en", url) for text, url in answers.items()
+        ],
+        given_split=split,
+    )

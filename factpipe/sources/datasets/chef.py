@@ -1,0 +1,75 @@
+"""CHEF, cleaned as TrendFact cleans it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+import regex
+
+from factpipe.hashing import hash_value
+from factpipe.records.archive import Item
+from factpipe.sources.base import Roles, Rules
+from factpipe.sources.datasets.trendfact import evidence_slots, numbered_label
+from factpipe.sources.files.cells import domain_of, text_of
+from factpipe.sources.files.dates import read_day
+from factpipe.sources.files.glance import Glance
+from factpipe.sources.files.streams import DataFile
+from factpipe.sources.items import Intake, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+
+_GIVES_VERDICT = "谣言|辟谣|不实|假的|造谣|假消息|假新闻|网传|误传|讹传|属实|误导|真的吗|是真的|真相"
+_NOT_PROSE = regex.compile(r"[^\p{Han}\p{N}\p{P}\p{Z}\s\x20-\x7e]|锟斤拷|烫烫")
+_GARBLED_SHARE = 0.1
+
+
+def is_garbled(text: str) -> bool:
+    """As when bytes were decoded in the wrong encoding."""
+    return sum(map(len, _NOT_PROSE.findall(text))) > _GARBLED_SHARE * len(text)
+
+
+class Chef(ItemSource):
+    name = "chef"
+    description = "CHEF's JSON"
+    treatment = "chef"
+    labels = ("supported", "refuted", "nei")
+
+    def recognises(self, glance: Glance) -> bool:
+        return glance.form == "json" and glance.has("claim", "evidence") and '"gold evidence"' in glance.text
+
+    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+        return with_distinct_ids(
+            (where, _item(numbered(file, roles["items"], index), row, where, file, intake))
+            for file in roles["items"]
+            for index, (where, row) in enumerate(intake.objects(file))
+        )
+
+    def judge(self, items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+        garbled = pl.Series([is_garbled(text or "") for text in items["oracle"]])
+        word = pl.col("text").str.extract(_GIVES_VERDICT, 0)
+        reason = (
+            pl.when(garbled).then(pl.lit("garbled_evidence")).when(word.is_not_null()).then(pl.lit("gives_verdict"))
+        )
+        return items.with_columns(reason=reason, detail=word)
+
+
+def _item(position: str, row: dict[str, Any], where: str, file: DataFile, intake: Intake) -> Item:
+    def keep(texts: list[str]) -> list[str]:
+        return [intake.gold(f"chef-{hash_value(text)[:16]}", text, "zh") for text in texts if not is_garbled(text)]
+
+    found, gold = (
+        [text_of(s["text"]) or "" for s in evidence_slots(row.get(k))] for k in ("evidence", "gold evidence")
+    )
+    keep(found)
+    return Item(
+        item_id=text_of(row.get("claimId")) or position,
+        language="zh",
+        text=claim_text(text_of(row.get("claim")), where),
+        date=read_day(row.get("publish_date"), intake.reading.date_order, where),
+        label=numbered_label(row.get("label"), intake.reading, where),
+        rating=text_of(row.get("label")),
+        publisher="CHEF's annotators",
+        oracle="\n".join(gold) or None,
+        oracle_kind="gold evidence",
+        gold_evidence=list(dict.fromkeys(keep(gold))),
+        given_domain=domain_of(row.get("domain")),
+        given_split=split_by_name(file),
+    )

@@ -1,0 +1,41 @@
+"""ClaimReview2025Q4, the Déjà Vu study's benchmark."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from factpipe.hashing import hash_value
+from factpipe.records.archive import Item
+from factpipe.sources.base import Roles
+from factpipe.sources.files.cells import language_of, text_of
+from factpipe.sources.files.dates import read_day
+from factpipe.sources.files.glance import Glance
+from factpipe.sources.items import Intake, ItemSource, claim_text
+from factpipe.sources.labels import read_label
+
+
+class ClaimReview2025Q4(ItemSource):
+    name = "claimreview-2025q4"
+    description = "the ClaimReview2025Q4 file"
+    labels = ("supported", "refuted", "nei")
+
+    def recognises(self, glance: Glance) -> bool:
+        return glance.form == "json" and glance.has("claim", "label", "review_url", "fact_checker")
+
+    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+        seen = Counter[str]()
+        for where, row in (found for file in roles["items"] for found in intake.objects(file)):
+            text, url = claim_text(text_of(row.get("claim")), where), text_of(row.get("review_url"))
+            checker = row["fact_checker"] if isinstance(row.get("fact_checker"), dict) else {}
+            seen[key := hash_value([url, text])[:16]] += 1
+            day = read_day(row.get("date_published"), intake.reading.date_order, where)
+            yield Item(
+                item_id=key if seen[key] == 1 else f"{key}-{seen[key]}",
+                language=language_of(checker.get("language")) or "en",
+                text=text,
+                date=day,
+                reviewed_at=day,
+                label=read_label(row.get("label"), intake.reading, where),
+                rating=text_of(row.get("label")),
+                publisher=text_of(checker.get("domain") or checker.get("name")),
+                review_url=url,
+            )

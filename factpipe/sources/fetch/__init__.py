@@ -1,0 +1,1 @@
+"""Downloads archives into the inbox."""

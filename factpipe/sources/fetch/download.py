@@ -1,0 +1,71 @@
+"""One file over HTTP, resumed where an earlier try broke off."""
+
+import json
+import re
+from pathlib import Path
+
+import httpx2
+
+from factpipe.errors import FactpipeError
+from factpipe.models.hosted.faults import CallError, retry_after
+from factpipe.models.hosted.pacing import retrying
+from factpipe.progress import progress
+
+MAX_BYTES = 50 * 2**30
+_RETRIES = 4
+_TIMEOUT = 60
+# Storage servers answer 403 for a file that is not there.
+_ABSENT = (403, 404, 410)
+
+
+def download(url: str, target: Path) -> bool:
+    """False if the server has no such file. `target` appears only when it is whole."""
+    try:
+        return retrying(_RETRIES)(_attempt, url, target)
+    except CallError as error:
+        raise FactpipeError(f"{url} could not be fetched: {error}. Run the command again to resume.") from None
+
+
+def _attempt(url: str, target: Path) -> bool:
+    partial, record = target.with_name(f".{target.name}.part"), target.with_name(f".{target.name}.from")
+    known_url, version = json.loads(record.read_text()) if record.exists() else (None, None)
+    have = partial.stat().st_size if partial.exists() and version and known_url == url else 0
+    # With If-Range, a file that has changed since comes whole, and is never joined to the old one's start.
+    headers = {"accept-encoding": "identity"} | ({"range": f"bytes={have}-", "if-range": str(version)} if have else {})
+    try:
+        with httpx2.stream("GET", url, headers=headers, timeout=_TIMEOUT, follow_redirects=True) as reply:
+            if reply.status_code in _ABSENT:
+                return False
+            if (start := _start(reply, have)) is None:
+                partial.unlink(missing_ok=True)
+                raise CallError("the server sent another part than was asked for", retry=True)
+            # A range counts bytes as they are sent, so a reply that is unpacked on its way cannot be resumed.
+            resumable = reply.headers.get("content-encoding", "identity") == "identity"
+            with partial.open("ab" if start else "wb") as file:
+                record.write_text(json.dumps([url, resumable and _version(reply.headers)]))
+                size = start + int(reply.headers.get("content-length", 0))
+                with progress(target.name, size) as advance:
+                    advance(start)
+                    for chunk in reply.iter_bytes():
+                        if max(size, file.tell()) > MAX_BYTES:
+                            raise CallError(f"it is larger than the limit of {MAX_BYTES // 2**30} GB")
+                        advance(file.write(chunk))
+    except httpx2.RequestError as error:
+        raise CallError(f"{type(error).__name__}: {error}", retry=isinstance(error, httpx2.TransportError)) from None
+    partial.replace(target)
+    record.unlink()
+    return True
+
+
+def _version(headers: httpx2.Headers) -> str | None:
+    tag = headers.get("etag", "")
+    return str(tag if tag.startswith('"') else headers.get("last-modified", "")) or None
+
+
+def _start(reply: httpx2.Response, have: int) -> int | None:
+    status = reply.status_code
+    if status in (206, 416):
+        return have if status == 206 and re.match(rf"bytes {have}-", reply.headers.get("content-range", "")) else None
+    if status != 200:
+        raise CallError(f"HTTP {status}", retry=status == 429 or status >= 500, wait=retry_after(reply.headers))
+    return 0

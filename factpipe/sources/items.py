@@ -1,0 +1,150 @@
+"""What all sources but the notes share: each lands its rows as items, in one table."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from factpipe.config import Reading
+from factpipe.errors import InputError
+from factpipe.records.archive import Item
+from factpipe.records.benchmark import Candidate, Document, Dropped
+from factpipe.sources.base import Landed, Roles, Rules, Selected, Staging
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.encodings import detect_encoding
+from factpipe.sources.files.glance import Glance
+from factpipe.sources.files.json_values import json_values, listed_objects
+from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
+from factpipe.sources.files.streams import DataFile
+from factpipe.tables import CANDIDATES, ITEMS, SOURCE_EVIDENCE
+from factpipe.text.language import detect_language
+from factpipe.vocabulary import LABELS, Label, Split, TreatmentName
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.store import SnapshotStore
+from factpipe.warehouse.writer import TableWriter
+
+_ITEMS_AT_ONCE = 5_000
+
+
+@dataclass
+class Intake:
+    """What one landing gathers besides its items."""
+
+    reading: Reading
+    landed: Landed = field(default_factory=Landed)
+    documents: dict[str, Document] = field(default_factory=dict)
+
+    def drop(self, place: str, reason: str, detail: str | None = None) -> None:
+        self.landed.rows_read += 1
+        self.landed.dropped.append(Dropped(stage="raw_archive", item_id=place, reason=reason, detail=detail))
+
+    def gold(self, evidence_id: str, text: str, language: str, url: str | None = None) -> str:
+        """A data set's own evidence. It was picked with the answer in hand, so it stays undated."""
+        document = Document(evidence_id=evidence_id, language=language, url=url, text=text, origin="dataset")
+        return self.documents.setdefault(evidence_id, document).evidence_id
+
+    def objects(self, file: DataFile) -> list[tuple[str, dict[str, Any]]]:
+        """With where each stands. For published data, of which no row may be lost."""
+        values = json_values(file, detect_encoding(file, self.reading.encoding), Breakage(file, strict=True))
+        found = []
+        for line, value in values:
+            for number, item in enumerate(listed_objects(value), start=1):
+                where = f"{file}, {line or f'item {number}'}"
+                if not isinstance(item, dict):
+                    raise InputError(f"{where}: it is not a JSON object.")
+                found.append((where, item))
+        return found
+
+
+class ItemSource(ABC):
+    name: str
+    description: str
+    treatment: TreatmentName = "published"
+    labels: tuple[Label, ...] = ()
+    """Empty where the rows decide."""
+
+    @abstractmethod
+    def recognises(self, glance: Glance) -> bool: ...
+
+    @abstractmethod
+    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]: ...
+
+    def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[Glance]) -> Roles:
+        return {"items": own}
+
+    def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed:
+        intake, labels = Intake(reading), {"supported", "refuted"}
+        items, landed = self.read(roles, intake), intake.landed
+        with TableWriter(ITEMS, staging.snapshot, staging.folder / "items.parquet") as writer:
+            while len(frame := ITEMS.frame(islice(items, _ITEMS_AT_ONCE))):
+                labels.update(frame["label"])
+                writer.write(frame)
+        if not writer.rows:
+            cause = f" The first row was dropped as {landed.dropped[0].reason}." if landed.dropped else ""
+            raise InputError(f"{roles['items'][0]} holds no claims.{cause}")
+        landed.tables |= {ITEMS: writer.path, SOURCE_EVIDENCE: list(intake.documents.values())}
+        landed.rows_read += writer.rows + len(intake.documents)
+        landed.labels = self.labels or tuple(label for label in LABELS if label in labels)
+        return landed
+
+    def select(self, store: SnapshotStore, raw: Entry, rules: Rules, staging: Staging) -> Selected:
+        judged = self.judge(store.scan(ITEMS, raw).collect(), rules)
+        kept = judged.filter(pl.col("reason").is_null()).select(CANDIDATES.schema.names())
+        rejected = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "detail", "language")
+        return Selected(kept, rejected.lazy(), len(judged))
+
+    def judge(self, items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+        """Adds `reason` and `detail`, which are null for a candidate. Published data passes whole."""
+        return items.with_columns(reason=pl.lit(None, pl.String), detail=pl.lit(None, pl.String))
+
+    def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
+        return []
+
+
+def outside_window(day: pl.Expr, rules: Rules) -> pl.Expr:
+    """The reason, or null."""
+    since, until = rules.selection.since, rules.selection.until
+    if not (since or until):
+        return pl.lit(None, pl.String)
+    inside = day.dt.date().is_between(since or day.dt.date(), until or day.dt.date())
+    return pl.when(day.is_null()).then(pl.lit("undated")).when(~inside).then(pl.lit("outside_window"))
+
+
+def claim_text(text: str | None, where: str) -> str:
+    if not text:
+        raise InputError(f"{where}: the claim is empty.")
+    if len(text) > MAX_CLAIM_CHARACTERS:
+        raise InputError(f"{where}: the claim is longer than the limit of {MAX_CLAIM_CHARACTERS:,} characters.")
+    return text
+
+
+def split_by_name(file: DataFile) -> Split:
+    return "train" if "train" in file.name else "test"
+
+
+def numbered(file: DataFile, files: Sequence[DataFile], index: int) -> str:
+    """A data set without ids is cited by position, from 0. Training files, and one of several, add their name."""
+    alone = [other for other in files if split_by_name(other) == "test"] == [file]
+    return str(index) if alone else f"{file.name.partition('.')[0]}-{index}"
+
+
+def with_distinct_ids(items: Iterator[tuple[str, Item]]) -> Iterator[Item]:
+    places: dict[str, str] = {}
+    for where, item in items:
+        if item.item_id in places:
+            raise InputError(f'{where}: the id "{item.item_id}" is also that of {places[item.item_id]}.')
+        places[item.item_id] = where
+        yield item
+
+
+def languages_of(texts: Sequence[str]) -> list[str]:
+    """Claims are short and full of names, so where one language prevails, only a sure finding overrules it."""
+    found = [detect_language(text) for text in texts]
+    usual = max(sorted(set(found)), key=found.count, default="")
+    if found.count(usual) < 0.7 * len(found):
+        return found
+    return [own if own == usual else detect_language(t, otherwise=usual) for t, own in zip(texts, found, strict=True)]

@@ -1,0 +1,59 @@
+"""Pairs each note with its post: from the archive, else from X."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from factpipe.curation.base import Filtered, Rejection
+from factpipe.progress import log
+from factpipe.records.benchmark import Pair
+from factpipe.sources.base import Context
+from factpipe.sources.notes.lookup import Found
+from factpipe.stages.plan import RAW, Survey
+from factpipe.tables import POSTS
+from factpipe.text.language import detect_language, language_from_tag
+from factpipe.vocabulary import UNDETERMINED
+
+
+def notes_only(survey: Survey) -> bool | None:
+    """None leaves it to whether there is any post text."""
+    curation = survey.project.config.curation
+    return curation.notes_only if curation.model else False
+
+
+def pair_with_posts(survey: Survey, notes: Sequence[Pair]) -> tuple[list[Filtered], set[str]]:
+    """What became of each note, and the ids of those whose post a token could still fetch."""
+    if notes_only(survey) or not notes:
+        return list(notes), set()
+    lookup, posts = survey.project.posts, _in_the_archive(survey, notes)
+    posts |= lookup.look_up([note for note in notes if note.item_id not in posts])
+    missing = {note.item_id for note in notes} - posts.keys()
+    if not (posts or survey.current[RAW].rows(POSTS.name)):
+        stand_alone = notes_only(survey) is None
+        log.warning(
+            "There are no posts beside the notes (such as in posts.jsonl) and %s is not set, so %s.",
+            lookup.settings.token_env,
+            "claims are written from the notes alone" if stand_alone else "no note can be paired",
+        )
+        if stand_alone:
+            return list(notes), missing
+    found = (posts.get(note.item_id, Rejection("no_post")) for note in notes)
+    return [
+        _paired(n, post) if isinstance(post, Context) else post for n, post in zip(notes, found, strict=True)
+    ], missing
+
+
+def _in_the_archive(survey: Survey, notes: Sequence[Pair]) -> Found:
+    items = {note.post_id: note.item_id for note in notes}
+    posts = survey.store.read(
+        POSTS, survey.current[RAW], where=pl.col("post_id").is_in(list(items)) & (pl.col("text") != "")
+    )
+    return {items[p.post_id]: Context(p.text, language_from_tag(p.language) or detect_language(p.text)) for p in posts}
+
+
+def _paired(note: Pair, post: Context) -> Pair | Rejection:
+    if post.language != note.language:
+        return Rejection(
+            "post_has_no_words" if post.language == UNDETERMINED else "post_in_other_language", post.language
+        )
+    return note.model_copy(update={"context": post.text})
