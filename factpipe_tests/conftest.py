@@ -7,6 +7,7 @@ from factpipe.models.providers import PROVIDERS
 from factpipe_tests.support.cli import Cli
 from factpipe_tests.support.fakes import FakeProvider
 from factpipe_tests.support.provider import KEY, Provider
+from factpipe_tests.support.web import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -41,4 +42,10 @@ def provider(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     with Provider() as server:
+        yield server
+
+
+@pytest.fixture
+def site():
+    with Site() as server:
         yield server

@@ -2,10 +2,13 @@
 
 import io
 import logging
+import warnings
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+_SURROUNDINGS = ["//nav", "//footer"]
+"""On a short page, trafilatura would fall back to all the text that there is."""
 _PDF_PAGES = 100
 _MOST_CHARACTERS = 500_000
 
@@ -21,7 +24,9 @@ class PageText:
 
 def html_tree(content: bytes | str) -> Any:
     """None where it is not HTML."""
-    from trafilatura import load_html
+    # It warns of a SOCKS library that only its own downloader would use.
+    with warnings.catch_warnings(action="ignore"):
+        from trafilatura import load_html
 
     for noisy in ("trafilatura", "htmldate"):
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
@@ -29,16 +34,21 @@ def html_tree(content: bytes | str) -> Any:
 
 
 def read_html(content: bytes | str) -> PageText:
+    if (tree := html_tree(content)) is None:
+        return PageText("")
     from htmldate import find_date
     from trafilatura import extract
 
-    if (tree := html_tree(content)) is None:
-        return PageText("")
     # The extensive search guesses from any year in the text, and a guess that is too early lets an answer through.
     days = (find_date(tree, extensive_search=False, original_date=first) for first in (True, False))
     published, edited = (date.fromisoformat(day) if day else None for day in days)
     own_url = next(iter(tree.xpath("//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")), None)
-    return PageText(_storable(extract(tree, include_comments=False) or ""), published, edited, own_url and str(own_url))
+    return PageText(
+        _storable(extract(tree, include_comments=False, prune_xpath=_SURROUNDINGS) or ""),
+        published,
+        edited,
+        own_url and str(own_url),
+    )
 
 
 def read_pdf(content: bytes) -> PageText:

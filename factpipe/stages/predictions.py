@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from factpipe.curation.claims import pass_through
 from factpipe.evidence.library import Embargo, embedder_of
 from factpipe.evidence.window import Window
 from factpipe.progress import log
 from factpipe.records.benchmark import Claim, Document, Pair
 from factpipe.records.results import Prediction
 from factpipe.stages.evidence import Libraries, library_entries
-from factpipe.stages.plan import Job, Step, Survey
+from factpipe.stages.pairs import language_candidates
+from factpipe.stages.plan import CANDIDATES_KEY, Job, Step, Survey
 from factpipe.systems.base import Answer, Baseline, Checker, Question, System
 from factpipe.systems.fitting import run_baseline
 from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS
@@ -25,7 +27,9 @@ def _plan(survey: Survey) -> Iterator[Job]:
         library = library_entries(survey, domain)
         for name, system in survey.project.systems.items() if claims.facts["test"] else ():
             key = SliceKey("model_predictions", survey.language, domain, name)
-            if not system.needs_evidence:
+            if isinstance(system, Baseline) and survey.source.treatment == "published":
+                yield Job.of(key, _VERSION, [claims, survey.current[CANDIDATES_KEY]], **recipes[name])
+            elif not system.needs_evidence:
                 yield Job.of(key, _VERSION, [claims], **recipes[name])
             elif library:
                 yield Job.of(key, _VERSION, [claims, survey.need("filtered_pairs", domain), *library], **recipes[name])
@@ -42,7 +46,8 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
             else:
                 slices.append((job, claims))
         if isinstance(system, Baseline):
-            answers = {key: answer for _, claims in slices for key, answer in run_baseline(system, claims).items()}
+            sets = _fitting_sets(survey, [claims for _, claims in slices])
+            answers = {key: answer for claims in sets for key, answer in run_baseline(system, claims).items()}
         else:
             assert isinstance(system, Checker)
             answers = _check(
@@ -50,6 +55,14 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
             )
         for job, claims in slices:
             yield job, _output(name, [claim for claim in claims if claim.split == "test"], answers)
+
+
+def _fitting_sets(survey: Survey, slices: list[list[Claim]]) -> list[list[Claim]]:
+    """Published data was not split by domain, so a baseline is fitted on its whole language, built or not."""
+    if survey.source.treatment != "published":
+        return slices
+    pairs = [Pair(**dict(candidate), domain="other") for candidate in language_candidates(survey)]
+    return [pass_through(pairs, survey.treatment.draft_claims(pairs, lambda *_: []))[0]]
 
 
 def _lack_of_evidence(survey: Survey, system: System, claims: Sequence[Claim]) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -59,17 +60,20 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.asked.append(asked)
         sent = self.server.handle(asked)
         sent = sent if isinstance(sent, Sent) else Sent(sent)
-        content = sent.body if isinstance(sent.body, bytes) else json.dumps(sent.body).encode()
+        if isinstance(sent.body, Iterator):
+            content, chunks = b"", sent.body
+        else:
+            chunks = [content := sent.body if isinstance(sent.body, bytes) else json.dumps(sent.body).encode()]
         headers = {"content-type": "application/json", "content-length": len(content), **sent.headers}
         self.send_response(sent.status)
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(content)
+        for chunk in chunks:
+            self.wfile.write(chunk)
         self.close_connection = int(headers["content-length"]) != len(content)
 
-    do_POST = do_HEAD = do_GET  # noqa: N815
+    do_POST = do_GET  # noqa: N815
 
     def log_message(self, *_):
         pass

@@ -1,6 +1,7 @@
 """One request to an address that a stranger gave: guarded, paced, and limited in size and time."""
 
 import ipaddress
+import re
 import socket
 import threading
 import time
@@ -67,7 +68,8 @@ class Transport:
             raise NoPageError("unreachable", f"{type(error).__name__}: {error}"[:200]) from None
 
     def _checked_addresses(self, url: httpx2.URL) -> list[str]:
-        if url.scheme not in ("http", "https") or not url.host or url.userinfo or (url.port or 0) > 65_535:
+        is_named = re.fullmatch(rb"[\w.:-]+", url.raw_host)
+        if url.scheme not in ("http", "https") or not is_named or url.userinfo or (url.port or 0) > 65_535:
             raise NoPageError("bad_url", "only plain http and https addresses are fetched")
         try:
             addresses = self._resolver(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
