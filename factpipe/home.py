@@ -49,6 +49,10 @@ class Home:
         return self.root / "responses.sqlite"
 
     @property
+    def calibration(self) -> Path:
+        return self.root / "calibration.json"
+
+    @property
     def prompts(self) -> Path:
         return self.root / "prompts"
 

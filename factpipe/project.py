@@ -6,7 +6,10 @@ from pathlib import Path
 
 from factpipe.config import Config
 from factpipe.config.file import load_config
+from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric
+from factpipe.contamination.study import Method
+from factpipe.contamination.thresholds import Thresholds
 from factpipe.curation.base import Curator, Treatment
 from factpipe.curation.extractive import ExtractiveCurator
 from factpipe.curation.headlines import Headlines
@@ -30,7 +33,7 @@ from factpipe.sources.claimreview.ratings import read_ratings
 from factpipe.sources.notes.lookup import PostLookup
 from factpipe.systems.base import System
 from factpipe.systems.registry import build_systems
-from factpipe.vocabulary import Label, TreatmentName
+from factpipe.vocabulary import SENTENCES, Label, TreatmentName
 
 
 @dataclass
@@ -53,6 +56,8 @@ class Project:
         config, require = self.config, self.gateway.require
         if config.curation.model:
             self.gateway.require_effort(config.curation.model, config.curation.effort, "curation.effort")
+        if config.twins.embedder:
+            require(config.twins.embedder, "embeddings", "twins.embedder")
         require(config.curation.nli, "NLI", "curation.nli")
         require(config.curation.embedder, "embeddings", "curation.embedder")
         for name in config.contamination.embedders:
@@ -75,7 +80,9 @@ class Project:
         roles = {curation.model: "generation"} if curation.model else roles
         for system in (self.systems[name] for name in systems if self.systems[name].model_role):
             roles[system.model] = "NLI" if system.model_role == "nli" else "generation"
-        roles |= dict.fromkeys(studied, "generation")
+        helpers = [*self.config.contamination.extractors, self.config.contamination.judge] if studied else []
+        roles |= dict.fromkeys([*studied, *(name for name in helpers if name and name != SENTENCES)], "generation")
+        roles |= dict.fromkeys(filter(None, [self.twin_embedder]), "embeddings")
         roles |= dict.fromkeys(filter(None, map(embedder_of, self.config.retrievers)), "embeddings")
         return roles | dict.fromkeys(self.config.contamination.embedders if studied else [], "embeddings")
 
@@ -138,6 +145,30 @@ class Project:
     def metrics(self) -> list[Metric]:
         cosines = (CosineMetric(name, self.gateway) for name in self.config.contamination.embedders)
         return [MeteorMetric.best_available(), *cosines]
+
+    @cached_property
+    def study(self) -> Method:
+        def asker(model: str) -> Asker:
+            return Asker(self.gateway, model, None, None, self.prompt)
+
+        own = self.config.contamination
+        extractors = [
+            Extractor(name, None if name == SENTENCES else asker(name)) for name in dict.fromkeys(own.extractors)
+        ]
+        return Method(
+            self.gateway, self.prompt("article"), self.metrics, extractors, asker(own.judge) if own.judge else None
+        )
+
+    @cached_property
+    def thresholds(self) -> Thresholds:
+        return Thresholds.load(self.home, self.config)
+
+    @property
+    def twin_embedder(self) -> str | None:
+        is_studying = self.studied_models(list(self.config.default_systems))
+        return self.config.twins.embedder or next(
+            iter(self.config.contamination.embedders if is_studying else ()), None
+        )
 
     def prompt(self, name: str) -> Prompt:
         """Read once, so that an edit during a run cannot part a prompt from its hash."""

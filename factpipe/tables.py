@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from factpipe.records import archive, base, benchmark, contamination, results
+from factpipe.records import analyses, archive, base, benchmark, contamination, results
 from factpipe.vocabulary import Asset
 
 R = TypeVar("R", bound=base.Record)
@@ -90,6 +90,16 @@ CONTAMINATION = Table("contamination", contamination.ContaminationScore, ("claim
 MATCHES = Table("contamination_matches", contamination.EvidenceMatch, ())
 STANDINGS = Table("contamination_flags", contamination.ClaimStanding, ("claim_id", "model"))
 RATES = Table("contamination_rates", contamination.ContaminationRate, ("model", "metric"))
+EXTRACTOR_SCORES = Table("extractor_scores", contamination.ExtractorScore, ("claim_id", "model", "metric", "extractor"))
+EFFECTS = Table("contamination_effects", analyses.ContaminationEffect, ("system", "measure"))
+CUTOFF_SPLITS = Table("cutoff_splits", analyses.CutoffSplit, ("model", "period", "system"))
+PRIOR_KNOWLEDGE = Table("prior_knowledge", analyses.PriorKnowledge, ("model", "period"))
+EXTRACTOR_AGREEMENT = Table(
+    "extractor_agreement", analyses.ExtractorAgreement, ("model", "metric", "extractor_a", "extractor_b")
+)
+CONFOUNDS = Table("confound_checks", analyses.ConfoundCheck, ("model",))
+SWEEP = Table("calibration", analyses.SweepPoint, ("metric", "threshold"))
+CLAIM_CLUSTERS = Table("claim_clusters", benchmark.ClaimCluster, ("claim_id",))
 LEADERBOARD = Table("leaderboard", results.Score, ("system", "language", "domain", "subset"))
 PAIRED_TESTS = Table("paired_tests", results.PairedTest, ("system_a", "system_b", "language", "domain", "subset"))
 ALIGNMENT = Table("source_alignment", results.SourceAlignment, ("system", "language", "domain"))
@@ -109,6 +119,7 @@ MAIN_TABLES: dict[Asset, Table[Any]] = {
     "model_predictions": PREDICTIONS,
     "contamination_scores": CONTAMINATION,
     "retrieval_scores": RECALLS,
+    "claim_clusters": CLAIM_CLUSTERS,
     "leaderboards": LEADERBOARD,
 }
 """The table whose rows stand for each asset in counts and previews."""

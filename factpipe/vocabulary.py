@@ -19,6 +19,7 @@ Asset = Literal[
     "model_predictions",
     "contamination_scores",
     "retrieval_scores",
+    "claim_clusters",
     "leaderboards",
 ]
 
@@ -29,4 +30,6 @@ TRACKS: tuple[Track, ...] = get_args(Track)
 ASSETS: tuple[Asset, ...] = get_args(Asset)
 
 ALL = "all"
+SENTENCES = "sentences"
+"""The keyless evidence extractor."""
 UNDETERMINED = "und"

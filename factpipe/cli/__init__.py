@@ -7,9 +7,10 @@ from factpipe.cli.inspect import score, sql, status
 from factpipe.cli.run import demo, fetch, run
 from factpipe.cli.setup import check, init, ui
 from factpipe.cli.shell import Shell, home_option
+from factpipe.cli.study import calibrate, report
 
 
-@click.group(cls=Shell, commands=[demo, init, check, fetch, run, sql, score, status, ui])
+@click.group(cls=Shell, commands=[demo, init, check, fetch, run, sql, score, status, report, calibrate, ui])
 @home_option
 @click.version_option(__version__, prog_name="factpipe")
 def main() -> None:

@@ -15,7 +15,7 @@ from factpipe.models.money.spend import read_spend
 from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.publish.cells import dollars
-from factpipe.publish.terminal import print_leaderboard, print_rates, print_table
+from factpipe.publish.terminal import print_controlled, print_leaderboard, print_rates, print_table
 from factpipe.sources.registry import detect_source
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.languages import chosen_systems, is_up_to_date
@@ -113,7 +113,7 @@ def _row_counts(store: SnapshotStore, assets: Collection[str]) -> Counter[tuple[
 
 
 def _log_rows(store: SnapshotStore, language: str | None, assets: Collection[str]) -> None:
-    counts = _row_counts(store, set(assets) - {"leaderboards"})
+    counts = _row_counts(store, set(assets) - {"claim_clusters", "leaderboards"})
     own = (f"{asset} {n:,}" for (asset, of), n in counts.items() if of == language)
     log.info("%s: %s", language or store.snapshot, ", ".join(own))
 
@@ -130,6 +130,7 @@ def _print_results(store: SnapshotStore) -> None:
     board = store.manifest().slices[str(LEADERBOARDS)]
     if scores := store.read(LEADERBOARD, board):
         print_leaderboard(store.snapshot, scores)
+        print_controlled(scores)
         print_rates(store.read(RATES, board))
     else:
         click.echo("There are no test claims to score. To see why: factpipe sql 'FROM funnel'")

@@ -18,9 +18,10 @@ from factpipe.config.sections import (
     Search,
     Selection,
     System,
+    Twins,
 )
 from factpipe.errors import suggest
-from factpipe.vocabulary import DOMAINS, Domain
+from factpipe.vocabulary import DOMAINS, SENTENCES, Domain
 
 BASELINES = {"majority": System(kind="majority"), "wording-only": System(kind="wording-only")}
 KEYLESS_SYSTEMS = {
@@ -51,6 +52,7 @@ class Config(Settings):
     retrieval: Retrieval = Retrieval()
     search: Search = Search()
     contamination: Contamination = Contamination()
+    twins: Twins = Twins()
     scoring: Scoring = Scoring()
 
     @field_validator("models")
@@ -65,6 +67,9 @@ class Config(Settings):
             ("curation.nli", self.curation.nli),
             ("curation.embedder", self.curation.embedder),
             *(("contamination.models", name) for name in self.contamination.models or []),
+            ("twins.embedder", self.twins.embedder),
+            ("contamination.judge", self.contamination.judge),
+            *(("contamination.extractors", name) for name in self.contamination.extractors if name != SENTENCES),
             *(("contamination.embedders", name) for name in self.contamination.embedders),
             *((f"systems.{name}.model", system.model) for name, system in self.systems.items()),
         ]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from factpipe.config.base import AboveZero, Address, Amount, Positive, Probability, Settings, Site, Variable
-from factpipe.vocabulary import Effort
+from factpipe.vocabulary import SENTENCES, Effort
 
 
 class Selection(Settings):
@@ -175,12 +175,23 @@ class Contamination(Settings):
     """Whom to test. Default: the language models behind the systems. `[]` switches the study off."""
     embedders: list[str] = ["minilm"]
     """Each gives a metric named `cosine-<name>`."""
+    extractors: Annotated[list[str], Field(min_length=1)] = [SENTENCES]
+    """Who pulls evidence from articles: models, or the keyless `sentences`. The first counts; others are compared."""
+    judge: str | None = None
+    """A model that tells direct from synthesized knowledge, for one more call per article."""
     thresholds: dict[str, Probability] = {}
-    """By metric name. Default: 0.25 for METEOR and 0.5 for cosine."""
+    """By metric name. Default: the calibrated ones, else 0.25 for METEOR and 0.5 for cosine."""
     strict: bool = False
     """Call a claim clean only when no metric flags it."""
     max_tokens: Positive | None = None
     """The limit on an article. Default: 128 for local models and 2,048 for hosted ones."""
+
+
+class Twins(Settings):
+    embedder: str | None = None
+    """Finds twins across languages. Default: the contamination study's first; with no study, wording alone counts."""
+    similarity: Probability = 0.9
+    """The least cosine between twins."""
 
 
 class Scoring(Settings):

@@ -1,5 +1,7 @@
 """The keyless evidence extractor: an article's own sentences, without those that only restate the claim."""
 
+from collections.abc import Iterable
+
 import regex
 
 from factpipe.text.near_copies import jaccard
@@ -24,9 +26,13 @@ def _restates(sentence: frozenset[str], claim: frozenset[str]) -> bool:
 
 
 def extract_evidence(article: str, claim: str) -> list[str]:
+    return distinct_evidence(split_sentences(_MARKUP.sub("", strip_urls(article))), claim)
+
+
+def distinct_evidence(sentences: Iterable[str], claim: str) -> list[str]:
     claimed = frozenset(words(claim))
     kept: dict[str, frozenset[str]] = {}
-    for sentence in split_sentences(_MARKUP.sub("", strip_urls(article))):
+    for sentence in sentences:
         own = frozenset(tokens := words(sentence))
         is_heading_or_question = sentence.endswith((":", "：", "?", "？"))
         if len(tokens) < _MIN_WORDS or is_heading_or_question or _restates(own, claimed):

@@ -28,10 +28,6 @@ class Metric(Protocol):
         """Per claim, a row for each oracle sentence and a column for each generated one, from 0 to 1."""
 
 
-def default_threshold(metric: str) -> float:
-    return 0.25 if metric.startswith("meteor") else 0.5
-
-
 @cache
 def meteor_with(wordnet: Path | None) -> "Meteor":
     from factpipe.scoring.meteor import Meteor

@@ -4,21 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from factpipe.config import Contamination
-from factpipe.contamination.metrics import default_threshold
+from factpipe.contamination.thresholds import Thresholds
 from factpipe.records.contamination import ClaimStanding, ContaminationRate, ContaminationScore, Standing
 from factpipe.vocabulary import ALL, Label
 
-
-def threshold(metric: str, settings: Contamination) -> float:
-    return settings.thresholds.get(metric, default_threshold(metric))
-
-
-def _is_flagged(score: ContaminationScore, settings: Contamination) -> bool:
-    return score.score is not None and score.score > threshold(score.metric, settings)
+MIN_FOR_A_RATE = 5
+TOO_FEW = "too few"
 
 
-def _standing(scores: Sequence[ContaminationScore], settings: Contamination) -> Standing:
+def _is_flagged(score: ContaminationScore, settings: Thresholds) -> bool:
+    return score.score is not None and score.score > settings.of(score.metric)
+
+
+def _standing(scores: Sequence[ContaminationScore], settings: Thresholds) -> Standing:
     for score in scores:
         if score.status != "scored":
             return score.status
@@ -28,7 +26,7 @@ def _standing(scores: Sequence[ContaminationScore], settings: Contamination) -> 
     return "borderline" if settings.strict and any(flags) else "clean"
 
 
-def standings(scores: Sequence[ContaminationScore], settings: Contamination) -> list[ClaimStanding]:
+def standings(scores: Sequence[ContaminationScore], settings: Thresholds) -> list[ClaimStanding]:
     grouped = defaultdict(list)
     for score in scores:
         grouped[score.claim_id, score.model].append(score)
@@ -45,7 +43,7 @@ def controlled_set(flags: Sequence[ClaimStanding], models: Sequence[str]) -> set
 
 
 def rates(
-    scores: Sequence[ContaminationScore], labels: Mapping[str, Label], settings: Contamination
+    scores: Sequence[ContaminationScore], labels: Mapping[str, Label], settings: Thresholds
 ) -> list[ContaminationRate]:
     rows = []
     for model in sorted({score.model for score in scores}):
@@ -53,11 +51,18 @@ def rates(
         for metric in sorted({score.metric for score in own}):
             group = [score for score in own if score.metric == metric]
             flagged = sum(_is_flagged(score, settings) for score in group)
-            rows.append(_rate(model, metric, group, flagged, labels, threshold(metric, settings)))
+            rows.append(_rate(model, metric, group, flagged, labels, settings))
         flagged = sum(flag.standing == "contaminated" for flag in standings(own, settings))
         one_per_claim = list({score.claim_id: score for score in own}.values())
-        rows.append(_rate(model, ALL, one_per_claim, flagged, labels, None))
+        rows.append(_rate(model, ALL, one_per_claim, flagged, labels, settings))
     return rows
+
+
+def _share(flagged: int, scored: int) -> dict[str, float]:
+    from scipy.stats import binomtest
+
+    low, high = binomtest(flagged, scored).proportion_ci(method="wilson")
+    return {"rate": flagged / scored, "rate_low": low, "rate_high": high}
 
 
 def _rate(
@@ -66,18 +71,20 @@ def _rate(
     group: Sequence[ContaminationScore],
     flagged: int,
     labels: Mapping[str, Label],
-    limit: float | None,
+    settings: Thresholds,
 ) -> ContaminationRate:
     scored = [score for score in group if score.status == "scored"]
     unscorable = Counter(labels[score.claim_id] for score in group if score.status == "unscorable")
+    is_enough = len(scored) >= MIN_FOR_A_RATE
     return ContaminationRate(
         model=model,
         metric=metric,
-        threshold=limit,
-        calibrated=False,
+        threshold=None if metric == ALL else settings.of(metric),
+        calibrated=metric in settings.calibrated,
+        threshold_source=None if metric == ALL else settings.source(metric),
         n=len(scored),
-        mean_score=fmean(score.score or 0 for score in scored) if scored and metric != ALL else None,
-        rate=flagged / len(scored) if scored else None,
+        mean_score=fmean(score.score or 0 for score in scored) if is_enough and metric != ALL else None,
+        **(_share(flagged, len(scored)) if is_enough else {"rate": None}),
         truncated_share=fmean(score.truncated for score in scored) if scored else None,
         unknown=sum(score.status == "unknown" for score in group),
         unscorable=unscorable.total(),

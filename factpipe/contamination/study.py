@@ -1,18 +1,21 @@
 """Déjà Vu's measurement for one model: write an article, extract its evidence, match it to the oracle's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from textwrap import wrap
 
 import regex
 
-from factpipe.contamination.extraction import extract_evidence
+from factpipe.contamination.basis import Basis, judge_bases
+from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import Metric
+from factpipe.hashing import hash_value
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request, Response
+from factpipe.models.structured import Asker, Failure
 from factpipe.prompts import Prompt
 from factpipe.records.benchmark import Claim
-from factpipe.records.contamination import Article, ContaminationScore, EvidenceMatch
+from factpipe.records.contamination import Article, ContaminationScore, EvidenceMatch, ExtractorScore
 from factpipe.scoring.verdicts import without_thoughts
 
 _DECLINES = regex.compile(
@@ -24,6 +27,8 @@ _DECLINES = regex.compile(
     regex.VERBOSE | regex.IGNORECASE,
 )
 _LONGEST_REFUSAL = 400
+Evidence = dict[str, list[str]]
+"""Sentences by claim id."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class Findings:
     articles: list[Article] = field(default_factory=list)
     scores: list[ContaminationScore] = field(default_factory=list)
     matches: list[EvidenceMatch] = field(default_factory=list)
+    extractor_scores: list[ExtractorScore] = field(default_factory=list)
+    failures: list[tuple[str, str]] = field(default_factory=list)
+    """Claim ids and causes, of the calls that the next run should try again."""
 
 
 def _article(claim: Claim, model: str, response: Response) -> Article:
@@ -50,68 +58,129 @@ def _article(claim: Claim, model: str, response: Response) -> Article:
     return Article(claim_id=claim.claim_id, model=model, text=text, outcome=outcome)
 
 
+def _assumed(claim: Claim, max_tokens: int) -> Response:
+    """For a dry run: as long as an article is, so that what reads it can be counted."""
+    sentences = (" ".join(wrap(hash_value([claim.claim_id, n]), 4)) for n in range(min(max_tokens, 600) // 25))
+    return Response(text="\n".join(sentences))
+
+
 def _is_scorable(article: Article) -> bool:
     """A limit that was used up before the first word says nothing of what the model knows."""
     return article.outcome in ("answered", "truncated") and bool(article.text)
 
 
-def measure(
-    subjects: Sequence[Subject],
-    model: str,
-    gateway: Gateway,
-    prompt: Prompt,
-    max_tokens: int,
-    metrics: Sequence[Metric],
-) -> Findings:
+@dataclass(frozen=True)
+class Method:
+    gateway: Gateway
+    prompt: Prompt
+    metrics: Sequence[Metric]
+    extractors: Sequence[Extractor]
+    """The first one counts."""
+    judge: Asker | None = None
+
+    def measure(self, subjects: Sequence[Subject], model: str, max_tokens: int) -> Findings:
+        findings, claims = Findings(), {subject.claim.claim_id: subject.claim for subject in subjects}
+        oracles = {subject.claim.claim_id: subject.oracle for subject in subjects}
+        wanted = _extract(self.extractors[0], oracles, claims, findings, "the oracle's")
+        # An article that could not be scored is not worth its cost.
+        asked = [claim for claim_id, claim in claims.items() if wanted.get(claim_id)]
+        requests = [Request.of(self.prompt.render(claim=claim.text), max_tokens=max_tokens) for claim in asked]
+        responses = self.gateway.generate(model, requests, f"Articles by {model}")
+        responses = [
+            _assumed(c, max_tokens) if self.gateway.assumes(r) else r for c, r in zip(asked, responses, strict=True)
+        ]
+        articles = {c.claim_id: _article(c, model, response) for c, response in zip(asked, responses, strict=True)}
+        findings.failures += [(key, article.text) for key, article in articles.items() if article.outcome == "error"]
+        texts = {claim_id: article.text for claim_id, article in articles.items() if _is_scorable(article)}
+
+        given = _extract(self.extractors[0], texts, claims, findings, "the model's")
+        bases = self._bases(claims, given, findings)
+        for metric in self.metrics:
+            scores, matches = _match(metric, model, wanted, given)
+            findings.matches += matches
+            findings.scores += [_score(s, model, metric.name, scores, wanted, given, articles) for s in subjects]
+        findings.articles = [
+            article.model_copy(
+                update={"evidence": given.get(key, []), "oracle_evidence": wanted[key], "basis": bases.get(key)}
+            )
+            for key, article in articles.items()
+        ]
+        for extractor in self.extractors if len(self.extractors) > 1 else ():
+            if extractor is not self.extractors[0]:
+                wanted = _extract(extractor, {key: oracles[key] for key in texts}, claims, findings, "the oracle's")
+                given = _extract(
+                    extractor, {k: t for k, t in texts.items() if wanted.get(k)}, claims, findings, "the model's"
+                )
+            for metric in self.metrics:
+                scores, where = _match(metric, model, wanted, given)[0], {"model": model, "metric": metric.name}
+                findings.extractor_scores += [
+                    ExtractorScore(claim_id=key, **where, extractor=extractor.name, score=scores.get(key))
+                    for key in texts
+                ]
+        return findings
+
+    def _bases(self, claims: Mapping[str, Claim], given: Evidence, findings: Findings) -> dict[str, str]:
+        if not self.judge:
+            return {}
+        known = {claim_id: (claims[claim_id].text, facts) for claim_id, facts in given.items() if facts}
+        answers = dict(zip(known, judge_bases(self.judge, list(known.values())), strict=True))
+        findings.failures += [(key, a.cause) for key, a in answers.items() if isinstance(a, Failure) and not a.final]
+        return {claim_id: answer.basis for claim_id, answer in answers.items() if isinstance(answer, Basis)}
+
+
+def _extract(
+    extractor: Extractor, texts: Mapping[str, str], claims: Mapping[str, Claim], findings: Findings, whose: str
+) -> Evidence:
+    """Without the claims that the extractor failed on."""
+    found = extractor.extract([(text, claims[key].text) for key, text in texts.items()], f"Extracting {whose} evidence")
+    results = dict(zip(texts, found, strict=True))
+    findings.failures += [(key, r.cause) for key, r in results.items() if isinstance(r, Failure) and not r.final]
+    return {claim_id: result for claim_id, result in results.items() if isinstance(result, list)}
+
+
+def _match(
+    metric: Metric, model: str, wanted: Evidence, given: Evidence
+) -> tuple[dict[str, float], list[EvidenceMatch]]:
     from factpipe.scoring.matching import match_evidence
 
-    oracles = {s.claim.claim_id: extract_evidence(s.oracle, s.claim.text) for s in subjects}
-    # An article that could not be scored is not worth its cost.
-    asked = [subject.claim for subject in subjects if oracles[subject.claim.claim_id]]
-    requests = [Request.of(prompt.render(claim=claim.text), max_tokens=max_tokens) for claim in asked]
-    responses = gateway.generate(model, requests, f"Articles by {model}")
-    articles = {c.claim_id: _article(c, model, response) for c, response in zip(asked, responses, strict=True)}
-    generated = {
-        claim.claim_id: extract_evidence(articles[claim.claim_id].text, claim.text)
-        for claim in asked
-        if _is_scorable(articles[claim.claim_id])
-    }
+    scores, matches = {}, []
+    matrices = metric.similarities([(wanted[claim_id], sentences) for claim_id, sentences in given.items()])
+    for (claim_id, sentences), matrix in zip(given.items(), matrices, strict=True):
+        scores[claim_id], pairs = match_evidence(matrix)
+        matches += [
+            EvidenceMatch(
+                claim_id=claim_id,
+                model=model,
+                metric=metric.name,
+                oracle_sentence=wanted[claim_id][row],
+                generated_sentence=sentences[column],
+                similarity=matrix[row, column],
+            )
+            for row, column in pairs
+        ]
+    return scores, matches
 
-    findings = Findings(list(articles.values()))
-    for metric in metrics:
-        matrices = metric.similarities([(oracles[claim_id], given) for claim_id, given in generated.items()])
-        scores = {}
-        for (claim_id, given), matrix in zip(generated.items(), matrices, strict=True):
-            scores[claim_id], pairs = match_evidence(matrix)
-            findings.matches += [
-                EvidenceMatch(
-                    claim_id=claim_id,
-                    model=model,
-                    metric=metric.name,
-                    oracle_sentence=oracles[claim_id][row],
-                    generated_sentence=given[column],
-                    similarity=matrix[row, column],
-                )
-                for row, column in pairs
-            ]
-        for subject in subjects:
-            claim_id = subject.claim.claim_id
-            status: Literal["scored", "unknown", "unscorable"] = (
-                "scored" if claim_id in scores else "unknown" if oracles[claim_id] else "unscorable"
-            )
-            findings.scores.append(
-                ContaminationScore(
-                    claim_id=claim_id,
-                    model=model,
-                    metric=metric.name,
-                    language=subject.claim.language,
-                    domain=subject.claim.domain,
-                    score=scores.get(claim_id),
-                    status=status,
-                    truncated=claim_id in articles and articles[claim_id].outcome == "truncated",
-                    oracle_kind=subject.oracle_kind,
-                    oracle_size=len(oracles[claim_id]),
-                    generated_size=len(generated.get(claim_id, ())),
-                )
-            )
-    return findings
+
+def _score(
+    subject: Subject,
+    model: str,
+    metric: str,
+    scores: Mapping[str, float],
+    wanted: Evidence,
+    given: Evidence,
+    articles: Mapping[str, Article],
+) -> ContaminationScore:
+    claim_id = subject.claim.claim_id
+    return ContaminationScore(
+        claim_id=claim_id,
+        model=model,
+        metric=metric,
+        language=subject.claim.language,
+        domain=subject.claim.domain,
+        score=scores.get(claim_id),
+        status="scored" if claim_id in scores else "unscorable" if wanted.get(claim_id) == [] else "unknown",
+        truncated=claim_id in articles and articles[claim_id].outcome == "truncated",
+        oracle_kind=subject.oracle_kind,
+        oracle_size=len(wanted.get(claim_id, ())),
+        generated_size=len(given.get(claim_id, ())),
+    )

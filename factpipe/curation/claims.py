@@ -8,11 +8,9 @@ from factpipe.curation.base import Draft, Drafted, Rejection
 from factpipe.curation.split import newest_clusters
 from factpipe.hashing import hash_value
 from factpipe.records.benchmark import Claim, Dropped, Pair
-from factpipe.text.near_copies import similar_pairs
+from factpipe.text.near_copies import NEAR_DUPLICATE, similar_pairs
 from factpipe.text.words import words
 from factpipe.vocabulary import Split
-
-_NEAR_DUPLICATE = 0.7
 
 
 def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[list[Claim], list[Dropped]]:
@@ -95,7 +93,7 @@ def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:
             index = parent[index]
         return index
 
-    for a, b in similar_pairs([draft.text for _, draft in kept], _NEAR_DUPLICATE):
+    for a, b in similar_pairs([draft.text for _, draft in kept], NEAR_DUPLICATE):
         older, newer = sorted((root(a), root(b)))
         parent[newer] = older
     return [kept[root(index)][0].item_id for index in range(len(kept))]

@@ -86,7 +86,15 @@ def retrieval_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> E
 
 
 @dg.asset(
-    deps=[model_predictions, contamination_scores, retrieval_scores],
+    deps=[extracted_claims], partitions_def=by_snapshot, check_specs=checks_of("claim_clusters"), group_name="benchmark"
+)
+def claim_clusters(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """Each claim's twins across languages and snapshots, and when it was first seen."""
+    yield from materialize(context, factpipe, "claim_clusters")
+
+
+@dg.asset(
+    deps=[model_predictions, contamination_scores, retrieval_scores, claim_clusters],
     partitions_def=by_snapshot,
     check_specs=checks_of("leaderboards"),
     group_name="evaluation",
@@ -105,4 +113,4 @@ LANGUAGE_ASSETS = [
     contamination_scores,
     retrieval_scores,
 ]
-ALL_ASSETS = [*SNAPSHOT_ASSETS, *LANGUAGE_ASSETS, leaderboards]
+ALL_ASSETS = [*SNAPSHOT_ASSETS, *LANGUAGE_ASSETS, claim_clusters, leaderboards]

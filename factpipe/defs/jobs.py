@@ -2,12 +2,12 @@
 
 import dagster as dg
 
-from factpipe.defs.assets import LANGUAGE_ASSETS, SNAPSHOT_ASSETS, leaderboards
+from factpipe.defs.assets import LANGUAGE_ASSETS, SNAPSHOT_ASSETS, claim_clusters, leaderboards
 
 ingest = dg.define_asset_job("ingest", SNAPSHOT_ASSETS, description="From an archive to its candidates.")
 build_language = dg.define_asset_job(
     "build_language", LANGUAGE_ASSETS, description="One language's benchmark, answers and contamination scores."
 )
-rank = dg.define_asset_job("rank", [leaderboards], description="A snapshot's leaderboards and report.")
+rank = dg.define_asset_job("rank", [claim_clusters, leaderboards], description="A snapshot's leaderboards and report.")
 
 JOBS = [ingest, build_language, rank]

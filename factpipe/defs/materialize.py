@@ -31,7 +31,9 @@ def checks_of(asset: Asset) -> list[dg.AssetCheckSpec]:
     names = ["schema"]
     names += ["rows_accounted_for"] if asset not in ("evidence_library", "retrieval_scores", "leaderboards") else []
     names += (
-        ["calls_succeeded"] if asset not in ("raw_archive", "candidates", "retrieval_scores", "leaderboards") else []
+        ["calls_succeeded"]
+        if asset not in ("raw_archive", "candidates", "retrieval_scores", "claim_clusters", "leaderboards")
+        else []
     )
     return [dg.AssetCheckSpec(name, asset=asset, description=CHECKS[name]) for name in names]
 

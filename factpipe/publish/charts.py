@@ -8,7 +8,6 @@ import vl_convert
 from markupsafe import Markup
 
 from factpipe.records.contamination import ContaminationRate, ContaminationScore
-from factpipe.records.results import Score
 
 _BLUE = "#2f6fb0"
 _STYLE = {
@@ -29,23 +28,17 @@ def _names(field: str) -> dict[str, Any]:
     return {"field": field, "type": "nominal", "sort": None, "title": None, "axis": {"labelLimit": 220}}
 
 
-def score_chart(scores: Sequence[Score]) -> Markup:
+def interval_chart(rows: Sequence[tuple[Any, ...]], title: str, signed: bool = False) -> Markup:
+    """Each row is a name, a fraction, and the ends of its interval."""
+    axis = _PERCENT | {"scale": {"zero": True}} if signed else _PERCENT
+    rule = {"x": {"field": "low", "title": f"{title}, with its 95% interval", **axis}, "x2": {"field": "high"}}
     return _svg(
-        [score.model_dump(include={"system", "macro_f1", "macro_f1_low", "macro_f1_high"}) for score in scores],
+        [dict(zip(("name", "value", "low", "high"), row, strict=True)) for row in rows],
         height={"step": 28},
-        encoding={"y": _names("system"), "color": {"value": _BLUE}},
+        encoding={"y": _names("name"), "color": {"value": _BLUE}},
         layer=[
-            {
-                "mark": {"type": "rule", "strokeWidth": 2},
-                "encoding": {
-                    "x": {"field": "macro_f1_low", "title": "Macro-F1, with its 95% interval", **_PERCENT},
-                    "x2": {"field": "macro_f1_high"},
-                },
-            },
-            {
-                "mark": {"type": "circle", "size": 90, "opacity": 1},
-                "encoding": {"x": {"field": "macro_f1", **_PERCENT}},
-            },
+            {"mark": {"type": "rule", "strokeWidth": 2}, "encoding": rule},
+            {"mark": {"type": "circle", "size": 90, "opacity": 1}, "encoding": {"x": {"field": "value", **axis}}},
         ],
     )
 

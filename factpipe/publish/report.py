@@ -13,16 +13,21 @@ from factpipe.shipped import sql
 from factpipe.tables import (
     ALIGNMENT,
     ARCHIVE_FILES,
+    CONFOUNDS,
     CONTAMINATION,
+    CUTOFF_SPLITS,
+    EFFECTS,
+    EXTRACTOR_AGREEMENT,
     GUIDED_EFFECTS,
     LEADERBOARD,
     PAIRED_TESTS,
+    PRIOR_KNOWLEDGE,
     RATES,
     TOP_HOSTS,
 )
 from factpipe.vocabulary import ALL
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.store import SnapshotStore
+from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import connect_to
 
 _TEMPLATES = jinja2.Environment(
@@ -40,11 +45,11 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
     """`entries` are the archive, the slices that the leaderboard read, and last the leaderboard itself."""
     board = entries[-1]
     with connect_to([(store, entries)]) as database:
-        funnel, benchmark, labellers, retrieval, pages = (
+        funnel, benchmark, labellers, retrieval, pages, (twins,) = (
             database.sql(query).pl().to_dicts()
             for query in (
                 "FROM funnel",
-                *(sql(f"report/{name}") for name in ("benchmark", "labellers", "retrieval", "pages")),
+                *(sql(f"report/{name}") for name in ("benchmark", "labellers", "retrieval", "pages", "twins")),
             )
         )
     scores, rates = store.read(LEADERBOARD, board), store.read(RATES, board)
@@ -69,8 +74,40 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
         labels=entries[0].facts["labels"],
         retrieval=retrieval,
         pages=pages,
+        twins=twins,
+        study=_study(store, board),
         files=store.read(ARCHIVE_FILES, *entries),
     )
+
+
+def _study(store: SnapshotStore, board: Entry) -> dict[str, Any]:
+    """With the same models' rates in the home's other snapshots, as they stand now."""
+    models = {rate.model for rate in store.read(RATES, board)}
+    beside = [
+        (other.snapshot, rate)
+        for other in stored_snapshots(store.home)
+        for rate in other.read(RATES, *other.manifest().consistent())
+        if rate.model in models
+    ]
+    beside.sort(key=lambda row: row[1].model)
+    effects = store.read(EFFECTS, board)
+    shares = [
+        (f"{r.model}, {name}", r.rate, r.rate_low, r.rate_high)
+        for name, r in beside
+        if r.metric == ALL and r.rate is not None
+    ]
+    gaps = [(e.system, e.difference, e.low, e.high) for e in effects if e.measure == "macro_f1" and not e.remark]
+    return {
+        "snapshots": {name for name, _ in beside},
+        "beside": beside,
+        "beside_chart": shares and charts.interval_chart(shares, "Contaminated under all metrics"),
+        "effects": effects,
+        "effect_chart": gaps and charts.interval_chart(gaps, "Macro-F1, contaminated minus clean", signed=True),
+        "splits": store.read(CUTOFF_SPLITS, board),
+        "knowledge": store.read(PRIOR_KNOWLEDGE, board),
+        "extractors": store.read(EXTRACTOR_AGREEMENT, board),
+        "confounds": store.read(CONFOUNDS, board),
+    }
 
 
 def _totals(rows: Sequence[Any]) -> list[Any]:
@@ -94,7 +131,9 @@ def _track(scores: Sequence[Score]) -> dict[str, Any]:
     return {
         "name": overall[0].track,
         "overall": overall,
-        "chart": charts.score_chart(overall),
+        "chart": charts.interval_chart(
+            [(s.system, s.macro_f1, s.macro_f1_low, s.macro_f1_high) for s in overall], "Macro-F1"
+        ),
         "controlled": slices.get((ALL, ALL, "controlled"), []),
         "margins": {key: rows for key, rows in parts.items() if key.count(ALL) == 1},
         "cells": {key: rows for key, rows in parts.items() if ALL not in key},

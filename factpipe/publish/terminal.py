@@ -45,20 +45,36 @@ def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
         own = [score for score in scores if score.track == track and score.domain == ALL]
         overall = [score for score in own if (score.language, score.subset) == (ALL, ALL)]
         f1 = {(score.system, score.language, score.subset): score for score in own}
-        controlled = next((s.n for s in own if (s.language, s.subset) == (ALL, "controlled")), None)
         columns = ["rank", "system", "macro-F1 [95%]", "accuracy"]
         rows = [
             [rank(s), s.system, with_interval(s.macro_f1, s.macro_f1_low, s.macro_f1_high), percent(s.accuracy)]
             for s in overall
         ]
-        extra = {f"controlled ({controlled})": (ALL, "controlled")} if controlled else {}
-        extra |= {language: (language, ALL) for language in languages} if 1 < len(languages) <= 6 else {}
+        extra = {language: (language, ALL) for language in languages} if 1 < len(languages) <= 6 else {}
         for row, score in zip(rows, overall, strict=True):
             found = (f1.get((score.system, *where)) for where in extra.values())
             row += [percent(other.macro_f1 if other else None) for other in found]
         notes = [f"{s.system}: {note}." for s in overall for note in (failures(s), s.remark) if note]
         title = f"{name}: {track} track, {overall[0].n:,} test claims, in percent"
         print_table([*columns, *extra], rows, title, "\n".join(map(printable, notes)))
+
+
+def print_controlled(scores: Sequence[Score]) -> None:
+    totals = [score for score in scores if (score.language, score.domain) == (ALL, ALL)]
+    full = {score.system: score for score in totals if score.subset == ALL}
+    if clean := [score for score in totals if score.subset == "controlled"]:
+        rows = [
+            (
+                s.track,
+                rank(s),
+                s.system,
+                with_interval(s.macro_f1, s.macro_f1_low, s.macro_f1_high),
+                rank(full[s.system]),
+            )
+            for s in clean
+        ]
+        title = f"Controlled leaderboard: the {clean[0].n:,} of {totals[0].n:,} claims that are clean for every model"
+        print_table(["track", "rank", "system", "macro-F1 [95%]", "rank on all claims"], rows, title)
 
 
 def print_paired_tests(tests: Sequence[PairedTest]) -> None:
@@ -72,10 +88,11 @@ def print_paired_tests(tests: Sequence[PairedTest]) -> None:
 
 
 def print_rates(rates: Sequence[ContaminationRate]) -> None:
-    rows = [
-        (r.model, r.metric, "" if r.threshold is None else r.threshold, percent(r.rate), r.n, r.unscorable, r.unknown)
-        for r in rates
-    ]
+    rows = []
+    for r in rates:
+        share = "too few" if r.rate is None else with_interval(r.rate, r.rate_low or 0, r.rate_high or 0)
+        limit = "" if r.threshold is None else f"{r.threshold:g} ({(r.threshold_source or '').split()[0]})"
+        rows.append((r.model, r.metric, limit, share, r.n, r.unscorable, r.unknown))
     if rows:
-        columns = ["model", "metric", "above", "flagged %", "scored", "unscorable", "unknown"]
-        print_table(columns, rows, "Contamination", "Thresholds are uncalibrated. `all`: flagged by every metric.\n")
+        columns = ["model", "metric", "above", "flagged % [95%]", "scored", "unscorable", "unknown"]
+        print_table(columns, rows, "Contamination", "`all`: flagged by every metric.\n")

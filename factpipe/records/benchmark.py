@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from factpipe.records.base import Fraction, Record, Text
+from factpipe.records.base import Count, Fraction, Record, Text
 from factpipe.vocabulary import Asset, Domain, Label, Split
 
 
@@ -90,6 +90,19 @@ class Claim(Record):
     explanation: str | None = None
     """The gold explanation: the note, the justification or the source's own."""
     risk: float | None = None
+
+
+class ClaimCluster(Record):
+    """A claim's twins, in any language of its snapshot and of those that landed before it."""
+
+    claim_id: str
+    twin_group: str
+    twins: Count
+    first_seen: datetime | None
+    """The earliest date in its group."""
+    first_seen_in: str
+    twin_of_test: bool
+    """A training claim with a twin in the test set. `released_claims` leaves it out."""
 
 
 class Dropped(Record):

@@ -18,7 +18,7 @@ class ContaminationScore(Record):
     domain: Domain
     score: Fraction | None
     status: Literal["scored", "unscorable", "unknown"]
-    """`unscorable`: the oracle holds no evidence. `unknown`: the model refused or failed."""
+    """`unscorable`: the oracle holds no evidence. `unknown`: the model or the extractor refused or failed."""
     truncated: bool
     """The article was cut at the token limit, so the score is a lower bound."""
     oracle_kind: str
@@ -44,6 +44,22 @@ class Article(Record):
     model: str
     text: str
     outcome: Outcome
+    evidence: list[str] = []
+    """The sentences that were extracted from it."""
+    oracle_evidence: list[str] = []
+    """And those from the oracle."""
+    basis: Literal["direct", "synthesized", "neither"] | None = None
+    """How the judge found that its evidence settles the claim."""
+
+
+class ExtractorScore(Record):
+    """A contamination score under each extractor, where there are several."""
+
+    claim_id: str
+    model: str
+    metric: str
+    extractor: str
+    score: Fraction | None
 
 
 class ClaimStanding(Record):
@@ -62,10 +78,17 @@ class ContaminationRate(Record):
     metric: str
     threshold: Fraction | None
     calibrated: bool
+    threshold_source: str | None = None
+    kind: Literal["static", "dynamic", "mixed", "unknown"] = "unknown"
+    """`dynamic` if every test claim was first seen after the model's cut-off, and `static` if none was."""
     n: Count
     """Scored claims, the denominator of `rate`."""
     mean_score: Fraction | None
     rate: Fraction | None
+    """Null with fewer than five scored claims."""
+    rate_low: Fraction | None = None
+    rate_high: Fraction | None = None
+    """Wilson's 95% interval."""
     truncated_share: Fraction | None
     unknown: Count
     unscorable: Count

@@ -5,13 +5,13 @@ from itertools import groupby
 
 import polars as pl
 
-from factpipe.contamination.study import Subject, measure
+from factpipe.contamination.study import Subject
 from factpipe.project import Project
 from factpipe.records.benchmark import Claim, Pair
 from factpipe.stages.plan import Job, Step, Survey
-from factpipe.tables import ARTICLES, CLAIMS, CONTAMINATION, MATCHES, PAIRS
+from factpipe.tables import ARTICLES, CLAIMS, CONTAMINATION, EXTRACTOR_SCORES, MATCHES, PAIRS
 from factpipe.warehouse.manifest import SliceKey
-from factpipe.warehouse.store import Output
+from factpipe.warehouse.store import Output, Tables
 
 _VERSION = 1
 _LOCAL_TOKENS, _HOSTED_TOKENS = 128, 2048
@@ -32,6 +32,8 @@ def _plan(survey: Survey) -> Iterator[Job]:
             "max_tokens": _max_tokens(project, model),
             "metrics": [metric.name for metric in project.metrics],
             "embedders": [project.gateway.fingerprint(name) for name in project.config.contamination.embedders],
+            "extractors": [extractor.recipe() for extractor in project.study.extractors],
+            "judge": project.study.judge and project.study.judge.recipe("knowledge_basis"),
         }
         for domain, claims in with_tests.items():
             key = SliceKey("contamination_scores", survey.language, domain, model)
@@ -56,26 +58,18 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     for model, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
         slices = [(job, _subjects(survey, job)) for job in grouped]
         everyone = [subject for _, subjects in slices for subject in subjects]
-        found = measure(
-            everyone, model, project.gateway, project.prompt("article"), _max_tokens(project, model), project.metrics
-        )
+        found = project.study.measure(everyone, model, _max_tokens(project, model))
         for job, subjects in slices:
             ids = {subject.claim.claim_id for subject in subjects}
-            articles = [row for row in found.articles if row.claim_id in ids]
             scores = [row for row in found.scores if row.claim_id in ids]
-            yield (
-                job,
-                Output(
-                    {
-                        CONTAMINATION: scores,
-                        ARTICLES: articles,
-                        MATCHES: [m for m in found.matches if m.claim_id in ids],
-                    },
-                    rows_in=len(ids) * len(project.metrics),
-                    rows_kept=len(scores),
-                    failures=[article.text for article in articles if article.outcome == "error"],
-                ),
-            )
+            tables: Tables = {
+                CONTAMINATION: scores,
+                ARTICLES: [row for row in found.articles if row.claim_id in ids],
+                MATCHES: [row for row in found.matches if row.claim_id in ids],
+                EXTRACTOR_SCORES: [row for row in found.extractor_scores if row.claim_id in ids],
+            }
+            failures = [cause for claim_id, cause in found.failures if claim_id in ids]
+            yield job, Output(tables, len(ids) * len(project.metrics), len(scores), failures=failures)
 
 
 STEPS = [Step("contamination_scores", _plan, _build)]

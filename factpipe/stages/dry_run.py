@@ -100,12 +100,15 @@ def estimate_run(
             for language in dict.fromkeys(languages or chosen_languages(real.config, candidates)):
                 gateway.projecting = False
                 _estimate_language(project, replace(scope, language=language), assets)
+        if "claim_clusters" in assets:
+            with suppress(NotAskedError):
+                build_slices(project, "claim_clusters", scope)
     return {key: estimate for key, estimate in gateway.estimates.items() if estimate.calls or estimate.cached}
 
 
 def _estimate_language(project: Project, scope: Scope, assets: Collection[str]) -> None:
     systems = chosen_systems(project, scope)
-    for asset in (asset for asset in ASSETS[2:-1] if asset in assets):
+    for asset in (asset for asset in ASSETS[2:-2] if asset in assets):
         # One at a time, so that a system that cannot go on without its model does not hide the next.
         for chosen in [[name] for name in systems] if asset == "model_predictions" else [systems]:
             with suppress(NotAskedError):

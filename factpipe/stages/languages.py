@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from factpipe.errors import InputError, suggest
 from factpipe.project import Project
 from factpipe.stages import claims, contamination, evidence, pairs, predictions, retrieval
+from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Built, NotReadyError, Scope, Survey
 from factpipe.vocabulary import Asset
 from factpipe.warehouse.manifest import Manifest, SliceKey
@@ -27,6 +28,17 @@ def survey_language(
             if (stored := manifest.get(job.key)) and stored.recipe == job.recipe:
                 survey.current[job.key] = stored
     return survey
+
+
+def survey_snapshot(
+    project: Project, store: SnapshotStore, manifest: Manifest, until: Asset | None = None
+) -> list[Survey]:
+    """The languages that are built, and those that the config wants."""
+    candidates = next((entry for entry in manifest.consistent() if entry.key == CANDIDATES_KEY), None)
+    if not candidates:
+        raise NotReadyError("candidates", store.snapshot)
+    languages = sorted({*manifest.languages, *chosen_languages(project.config, candidates)})
+    return [survey_language(project, store, manifest, language, until) for language in languages]
 
 
 def chosen_systems(project: Project, scope: Scope) -> list[str]:

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 import polars as pl
 
 from factpipe.config import as_json
-from factpipe.contamination.standing import controlled_set, rates, standings
+from factpipe.contamination.standing import controlled_set, standings
 from factpipe.project import Project
 from factpipe.records.benchmark import Claim
 from factpipe.records.contamination import ClaimStanding
 from factpipe.records.results import Prediction
 from factpipe.scoring.alignment import Searcher, align_sources
 from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
-from factpipe.stages.candidates import candidates_job, chosen_languages
-from factpipe.stages.languages import survey_language, wanted_by
-from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, RAW, Built, Job, NotReadyError, Scope, Survey
+from factpipe.stages.analyses import analyse
+from factpipe.stages.candidates import candidates_job
+from factpipe.stages.clusters import plan_clusters
+from factpipe.stages.languages import survey_snapshot, wanted_by
+from factpipe.stages.plan import CANDIDATES_KEY, CLUSTERS, LEADERBOARDS, RAW, Built, Job, NotReadyError, Scope, Survey
 from factpipe.tables import (
     ALIGNMENT,
     CLAIMS,
@@ -24,8 +26,6 @@ from factpipe.tables import (
     LEADERBOARD,
     PAIRED_TESTS,
     PREDICTIONS,
-    RATES,
-    STANDINGS,
     TOP_HOSTS,
 )
 from factpipe.warehouse.manifest import Entry, Manifest
@@ -43,13 +43,16 @@ _READS = (
 
 
 def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest) -> tuple[Job, list[Entry]]:
-    top = {entry.key: entry for entry in manifest.consistent() if entry.key in (RAW, CANDIDATES_KEY)}
-    if CANDIDATES_KEY not in top:
-        raise NotReadyError("candidates", store.snapshot)
-    languages = sorted({*manifest.languages, *chosen_languages(project.config, top[CANDIDATES_KEY])})
-    surveys = [survey_language(project, store, manifest, language) for language in languages]
-    inputs = [top[CANDIDATES_KEY]]
-    inputs += [entry for survey in surveys for key, entry in survey.current.items() if key.asset in _READS]
+    surveys = survey_snapshot(project, store, manifest)
+    raw, candidates = (manifest.slices[str(key)] for key in (RAW, CANDIDATES_KEY))
+    inputs = [
+        candidates,
+        *(entry for survey in surveys for key, entry in survey.current.items() if key.asset in _READS),
+    ]
+    if (clusters := manifest.get(CLUSTERS)) and clusters.recipe == plan_clusters(project, store, raw, surveys)[
+        0
+    ].recipe:
+        inputs.append(clusters)
     config = project.config
     job = Job.of(
         LEADERBOARDS,
@@ -57,9 +60,9 @@ def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest
         inputs,
         seed=config.seed,
         scoring=as_json(config.scoring),
-        thresholds=config.contamination.thresholds,
-        strict=config.contamination.strict,
-        notices=_notices(project, top[RAW], top[CANDIDATES_KEY], surveys),
+        thresholds=project.thresholds.recipe(),
+        cutoffs={name: str(model.cutoff) for name, model in config.models.items() if model.cutoff},
+        notices=_notices(project, raw, candidates, surveys),
     )
     return job, inputs
 
@@ -118,16 +121,17 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
     config = project.config
     claims = store.read(CLAIMS, *inputs, where=pl.col("split") == "test")
     scores = store.read(CONTAMINATION, *inputs)
-    flags = standings(scores, config.contamination)
+    flags = standings(scores, project.thresholds)
     predictions: dict[str, list[Prediction]] = {}
     for prediction in store.read(PREDICTIONS, *inputs):
         predictions.setdefault(prediction.system, []).append(prediction)
 
     models = project.studied_models(list(predictions))
     gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in claims]
+    entrants = [_entrant(project, name, rows, claims, flags) for name, rows in predictions.items()]
     board = build_leaderboard(
         gold,
-        [_entrant(project, name, rows, claims, flags) for name, rows in predictions.items()],
+        entrants,
         {"controlled": controlled_set(flags, models)} if models else {},
         config.scoring.draws,
         config.seed,
@@ -140,7 +144,6 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
     aligned = align_sources(
         gold, {c.claim_id: c.evidence_urls for c in claims}, searchers, config.scoring.draws, config.seed
     )
-    labels = {claim.claim_id: claim.label for claim in claims}
     return Output(
         {
             LEADERBOARD: board.scores,
@@ -148,8 +151,7 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
             ALIGNMENT: aligned.systems,
             TOP_HOSTS: aligned.hosts,
             GUIDED_EFFECTS: aligned.effects,
-            STANDINGS: flags,
-            RATES: rates(scores, labels, config.contamination),
+            **analyse(project, store, inputs, claims, scores, flags, entrants),
         },
         facts={"test": len(claims)},
     )

@@ -16,6 +16,7 @@ from factpipe.warehouse.store import Output, SnapshotStore
 
 RAW = SliceKey("raw_archive")
 CANDIDATES_KEY = SliceKey("candidates")
+CLUSTERS = SliceKey("claim_clusters")
 LEADERBOARDS = SliceKey("leaderboards")
 
 

@@ -5,13 +5,19 @@ from factpipe.models.money.spend import read_spend
 from factpipe.project import Project
 from factpipe.stages.archive import land_archive
 from factpipe.stages.candidates import select_candidates
+from factpipe.stages.clusters import build_clusters
 from factpipe.stages.languages import build_language
 from factpipe.stages.leaderboards import build_leaderboards
 from factpipe.stages.plan import Built, Scope
 from factpipe.vocabulary import Asset
 from factpipe.warehouse.views import refresh_database
 
-_PER_SNAPSHOT = {"raw_archive": land_archive, "candidates": select_candidates, "leaderboards": build_leaderboards}
+_PER_SNAPSHOT = {
+    "raw_archive": land_archive,
+    "candidates": select_candidates,
+    "claim_clusters": build_clusters,
+    "leaderboards": build_leaderboards,
+}
 
 
 def build_slices(project: Project, asset: Asset, scope: Scope) -> Built:

@@ -8,6 +8,8 @@ from factpipe.text.urls import strip_urls
 from factpipe.text.words import words
 
 Shingles = frozenset[tuple[str, ...]]
+NEAR_DUPLICATE = 0.7
+"""The least Jaccard similarity of two claims that say the same."""
 _MIN_SHARED_SHINGLES = 0.5
 
 

@@ -10,6 +10,7 @@ import regex
 
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}ー々"
 _CJK_RUN = regex.compile(f"[{_CJK}]+")
+_CJK_SHARE = 0.2
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _OTHER_UNSPACED_RUN = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
 _HAN_PAIR = regex.compile(r"\p{Han}{2}")
@@ -32,6 +33,11 @@ def _chinese() -> Callable[[str], Iterable[str]]:
     jieba.setLogLevel(logging.WARNING)
     cut: Callable[[str], Iterable[str]] = jieba.cut
     return cut
+
+
+def is_cjk(text: str) -> bool:
+    """Whether it is written in Chinese or Japanese, and does not just quote a name."""
+    return not text.isascii() and sum(map(len, _CJK_RUN.findall(text))) > _CJK_SHARE * len(text)
 
 
 def segmented(text: str) -> str:

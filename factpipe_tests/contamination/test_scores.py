@@ -1,5 +1,6 @@
 import http.server
 import io
+import json
 import threading
 import zipfile
 from itertools import permutations
@@ -15,25 +16,11 @@ import factpipe
 from factpipe.contamination import wordnet
 from factpipe.contamination.extraction import extract_evidence
 from factpipe.scoring.matching import match_evidence
+from factpipe_tests.support.archives import real_data
 
 WORDNET = wordnet.find_wordnet()
 needs_wordnet = pytest.mark.skipif(not WORDNET, reason=wordnet.HOW_TO_GET)
-VOCABULARY = [
-    "The",
-    "the",
-    "car",
-    "cars",
-    "auto",
-    "machine",
-    "big",
-    "large",
-    "run",
-    "running",
-    "ran",
-    "go",
-    ",",
-    "U.S.",
-]
+VOCABULARY = "The the car cars auto machine big large run running ran go , U.S.".split()
 sentences = st.lists(st.sampled_from(VOCABULARY), max_size=10).map(" ".join)
 
 
@@ -43,6 +30,15 @@ def test_meteor_equals_nltks(reference, candidate):
     tokens = map(wordpunct_tokenize, (reference, candidate))
     expected = single_meteor_score(*tokens, wordnet=wordnet.open_wordnet(WORDNET))
     assert factpipe.meteor(reference, candidate) == pytest.approx(expected, abs=1e-9)
+
+
+@needs_wordnet
+def test_meteor_equals_nltks_on_averitec():
+    for row in json.loads((real_data("averitec") / "dev.json").read_text("utf-8")):
+        for answer in (answer["answer"] for question in row["questions"] for answer in question["answers"]):
+            tokens = map(wordpunct_tokenize, (answer, row["justification"]))
+            expected = single_meteor_score(*tokens, wordnet=wordnet.open_wordnet(WORDNET))
+            assert factpipe.meteor(answer, row["justification"]) == pytest.approx(expected, abs=1e-9)
 
 
 @needs_wordnet

@@ -1,9 +1,11 @@
 import pytest
 
-from factpipe.config import Config, Contamination
+from factpipe.config import Config
+from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import MeteorMetric
 from factpipe.contamination.standing import controlled_set, rates, standings
-from factpipe.contamination.study import Subject, measure
+from factpipe.contamination.study import Method, Subject
+from factpipe.contamination.thresholds import Thresholds
 from factpipe.models.messages import Response
 from factpipe.project import Project
 from factpipe.records.benchmark import Claim
@@ -31,7 +33,9 @@ def test_refusals_failures_and_empty_oracles_are_never_scored_as_zero(cli, fake_
     monkeypatch.setattr(fake_models, "reply", lambda _, asked: replies[asked.messages[0].text.split()[2]])
     subjects = [*map(subject, replies), subject("own", "The own bridge fell down.")]
     project = Project(cli.home, Config())
-    found = measure(subjects, "smollm2-360m", project.gateway, project.prompt("article"), 64, [MeteorMetric(None)])
+    found = Method(project.gateway, project.prompt("article"), [MeteorMetric(None)], [Extractor("sentences")]).measure(
+        subjects, "smollm2-360m", 64
+    )
     full = pytest.approx(1 - 0.5 / 7**3)
     assert [(s.status, s.score, s.truncated) for s in found.scores] == [
         ("scored", full, False),
@@ -65,20 +69,24 @@ SCORES = scores("m", a=(0.3, 0.6), b=(0.25, 0.9), c=(0.1, 0.1), d=(None, None))
 
 
 def test_a_claim_is_contaminated_when_strictly_above_every_threshold():
-    assert [flag.standing for flag in standings(SCORES, Contamination())] == [
+    assert [flag.standing for flag in standings(SCORES, Thresholds())] == [
         "contaminated",
         "clean",
         "clean",
         "unknown",
     ]
-    assert [flag.standing for flag in standings(SCORES, Contamination(strict=True))][1] == "borderline"
+    assert [flag.standing for flag in standings(SCORES, Thresholds(strict=True))][1] == "borderline"
 
 
 def test_rates_leave_unknown_claims_out_of_the_denominator():
-    found = {rate.metric: (rate.n, rate.rate, rate.unknown) for rate in rates(SCORES, {}, Contamination())}
-    assert found == {"meteor": (3, 1 / 3, 1), "cosine-minilm": (3, 2 / 3, 1), "all": (3, 1 / 3, 1)}
+    found = {
+        rate.metric: (rate.n, rate.rate, rate.unknown)
+        for rate in rates([*SCORES, *scores("m", e=(0, 0), f=(0, 0))], {}, Thresholds())
+    }
+    assert found == {"meteor": (5, 0.2, 1), "cosine-minilm": (5, 0.4, 1), "all": (5, 0.2, 1)}
+    assert {rate.rate for rate in rates(SCORES, {}, Thresholds())} == {None}
 
 
 def test_the_controlled_set_is_clean_for_every_model():
-    flags = standings([*SCORES, *scores("n", a=(0, 0), b=(0, 0), d=(0, 0))], Contamination())
+    flags = standings([*SCORES, *scores("n", a=(0, 0), b=(0, 0), d=(0, 0))], Thresholds())
     assert controlled_set(flags, ["m", "n"]) == {"b"}

@@ -29,7 +29,8 @@ def test_the_graph_has_the_documented_shape():
         "model_predictions": ({"extracted_claims", "evidence_library"}, True),
         "contamination_scores": ({"extracted_claims"}, True),
         "retrieval_scores": ({"evidence_library"}, True),
-        "leaderboards": ({"model_predictions", "contamination_scores", "retrieval_scores"}, False),
+        "claim_clusters": ({"extracted_claims"}, False),
+        "leaderboards": ({"claim_clusters", "model_predictions", "contamination_scores", "retrieval_scores"}, False),
     }
 
 

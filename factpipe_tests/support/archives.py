@@ -77,17 +77,17 @@ def write_archive(folder, notes, posts=None):
     return folder
 
 
-def ingest(cli, path, limit=None):
+def ingest(cli, path, limit=None, snapshot="test"):
     """`raw_archive` and `candidates`, without the seconds that a Dagster run takes."""
     project = Project.open(Home(cli.home.root))
     for asset in ("raw_archive", "candidates"):
-        build_asset(project, asset, Scope("test", path=path, limit=limit))
+        build_asset(project, asset, Scope(snapshot, path=path, limit=limit))
 
 
-def build(cli, path=DEMO_ARCHIVE, languages=("en",), **choices):
+def build(cli, path=DEMO_ARCHIVE, languages=("en",), snapshot="test", **choices):
     """Every asset, without Dagster. Returns the project, whose gateway counted the calls."""
     project = Project.open(Home(cli.home.root))
-    ingest(cli, path)
+    ingest(cli, path, snapshot=snapshot)
     for language in languages:
         for asset in (
             "filtered_pairs",
@@ -97,6 +97,7 @@ def build(cli, path=DEMO_ARCHIVE, languages=("en",), **choices):
             "contamination_scores",
             "retrieval_scores",
         ):
-            build_asset(project, asset, Scope("test", language, **choices))
-    build_asset(project, "leaderboards", Scope("test"))
+            build_asset(project, asset, Scope(snapshot, language, **choices))
+    for asset in ("claim_clusters", "leaderboards"):
+        build_asset(project, asset, Scope(snapshot))
     return project

@@ -1,0 +1,93 @@
+"""The threshold of each metric, and where it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+from pydantic import BaseModel, ValidationError
+
+from factpipe.config import Config
+from factpipe.errors import FactpipeError
+from factpipe.home import Home
+from factpipe.progress import log
+
+_FORMAT = 1
+
+
+class Calibrated(BaseModel):
+    threshold: float
+    accuracies: list[float]
+    """At each threshold of the sweep."""
+    setup: str
+    """What made the scores. Under another extractor or embedder, the threshold does not hold."""
+    snapshot: str
+    sheet: str
+    sheet_sha256: str
+    day: date
+    labelled: int
+    raters: int
+    agreement: float
+    kappa: float | None
+
+    @property
+    def source(self) -> str:
+        return f"calibrated on {self.labelled} labels of {self.snapshot}, from {self.sheet} ({self.day})"
+
+
+class CalibrationFile(BaseModel):
+    format: int = _FORMAT
+    metrics: dict[str, Calibrated] = {}
+
+    @classmethod
+    def read(cls, home: Home) -> "CalibrationFile":
+        try:
+            stored = cls.model_validate_json(home.calibration.read_bytes())
+        except FileNotFoundError:
+            return cls()
+        except ValidationError:
+            raise FactpipeError(f"{home.calibration} is damaged. Remove it, and import your sheet again.") from None
+        if stored.format > _FORMAT:
+            raise FactpipeError(f"{home.calibration} was written by a newer factpipe. Upgrade factpipe.")
+        return stored
+
+
+def setup_of(metric: str, config: Config) -> str:
+    names = [config.contamination.extractors[0], metric.removeprefix("cosine-")]
+    return " + ".join(
+        f"{m.model} {m.embedding_prompt or ''}".strip() if (m := config.models.get(n)) else n for n in names
+    )
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The config's come first, then the calibrated ones, then the defaults."""
+
+    own: Mapping[str, float] = field(default_factory=dict)
+    calibrated: Mapping[str, Calibrated] = field(default_factory=dict)
+    strict: bool = False
+
+    @classmethod
+    def load(cls, home: Home, config: Config) -> "Thresholds":
+        own, valid = config.contamination.thresholds, {}
+        for metric, found in CalibrationFile.read(home).metrics.items():
+            if found.setup != setup_of(metric, config):
+                log.warning("The threshold of %s was calibrated for %s, and so is not used.", metric, found.setup)
+            elif metric not in own:
+                valid[metric] = found
+        return cls(own, valid, config.contamination.strict)
+
+    def of(self, metric: str) -> float:
+        if metric in self.calibrated:
+            return self.calibrated[metric].threshold
+        return self.own.get(metric, 0.25 if metric.startswith("meteor") else 0.5)
+
+    def source(self, metric: str) -> str:
+        if metric in self.calibrated:
+            return self.calibrated[metric].source
+        return "factpipe.toml" if metric in self.own else "uncalibrated default"
+
+    def recipe(self) -> dict[str, object]:
+        calibrated = {
+            metric: found.model_dump(mode="json", exclude={"accuracies"}) for metric, found in self.calibrated.items()
+        }
+        return {"own": dict(self.own), "calibrated": calibrated, "strict": self.strict}

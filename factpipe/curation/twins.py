@@ -1,0 +1,63 @@
+"""Groups the claims that say the same thing, in any language and any snapshot."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from factpipe.records.benchmark import Claim, ClaimCluster
+from factpipe.text.near_copies import NEAR_DUPLICATE, similar_pairs
+
+_CELLS_AT_ONCE = 20_000_000
+
+
+def _figures(text: str) -> set[str]:
+    return set(re.findall(r"\d+", re.sub(r"(?<=\d)[ .,](?=\d)", "", unicodedata.normalize("NFKC", text))))
+
+
+def _alike(texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: float) -> Iterator[tuple[int, int]]:
+    """Embedders barely see figures, so two claims whose figures have nothing in common are no twins."""
+    step = max(1, _CELLS_AT_ONCE // len(texts))
+    for start in range(0, own, step):
+        rows, columns = np.nonzero(vectors[start : min(start + step, own)] @ vectors.T >= least)
+        for a, b in zip((rows + start).tolist(), columns.tolist(), strict=True):
+            if a < b and not ((ours := _figures(texts[a])) and (theirs := _figures(texts[b])) and not ours & theirs):
+                yield a, b
+
+
+def group_twins(
+    claims: Sequence[tuple[str, Claim]], own: int, vectors: NDArray[np.float32] | None, least: float
+) -> list[ClaimCluster]:
+    """Each claim with its snapshot. The first `own` are those to report on, and the rest come from earlier ones."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    if not own:
+        return []
+    texts = [claim.text for _, claim in claims]
+    edges = [*similar_pairs(texts, NEAR_DUPLICATE), *(() if vectors is None else _alike(texts, vectors, own, least))]
+    graph = coo_array((np.ones(len(edges)), np.array(edges, np.intp).reshape(-1, 2).T), shape=(len(claims),) * 2)
+    groups = defaultdict(list)
+    for position, group in enumerate(connected_components(graph, directed=False)[1]):
+        groups[group].append(position)
+    rows = []
+    for members in groups.values():
+        snapshot, first = claims[min(members, key=lambda n: (claims[n][1].date or datetime.max, n < own, n))]
+        ours = [claims[n][1] for n in members if n < own]
+        has_test = any(claim.split == "test" for claim in ours)
+        rows += [
+            ClaimCluster(
+                claim_id=claim.claim_id,
+                twin_group=f"{snapshot}/{first.claim_id}",
+                twins=len(members) - 1,
+                first_seen=first.date,
+                first_seen_in=snapshot,
+                twin_of_test=has_test and claim.split == "train",
+            )
+            for claim in ours
+        ]
+    return rows

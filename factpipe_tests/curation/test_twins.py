@@ -1,0 +1,52 @@
+import pytest
+
+from factpipe.warehouse.store import SnapshotStore
+from factpipe_tests.support.archives import build
+
+HEADER = "id,claim,label,language,date,split,domain\n"
+MEANINGS = {"bridge": 0, "puente": 0, "moon": 1, "luna": 1, "tax": 2}
+
+
+@pytest.fixture(autouse=True)
+def _meanings(cli, fake_models, monkeypatch):
+    def embed(_, texts):
+        yield {n: [float(axis == MEANINGS[text.split()[1]]) for axis in range(3)] for n, text in enumerate(texts)}
+
+    monkeypatch.setattr(fake_models, "embed", embed)
+    cli.configure('[twins]\nembedder = "minilm"\n[systems.closed]\nkind = "closed-book"\nmodel = "smollm2-360m"')
+
+
+def snapshot(cli, folder, name, rows):
+    (folder / f"{name}.csv").write_text(HEADER + "".join(f"{row},other\n" for row in rows))
+    build(cli, folder / f"{name}.csv", ["en", "es"], snapshot=name)
+
+
+def test_twins_across_languages_and_snapshots(cli, tmp_path):
+    snapshot(
+        cli,
+        tmp_path,
+        "old",
+        ["hoax,La luna es hueca,false,es,2019-01-01,test", "same,The tax rose,true,en,2024-01-01,test"],
+    )
+    before = SnapshotStore(cli.home, "old").manifest()
+    new = [
+        "recycled,The moon is hollow,false,en,2025-03-01,test",
+        'tested,"The bridge cost 5,000 crowns",false,en,2025-02-01,test',
+        "twin,El puente costó 5.000 coronas,false,es,2025-01-01,train",
+        "other-figure,El puente tiene 12 arcos,true,es,2025-01-01,train",
+        "same,The tax rose,true,en,2024-01-01,train",
+    ]
+    snapshot(cli, tmp_path, "new", new)
+    found = "SELECT claim_id, twins, first_seen::DATE, first_seen_in, twin_of_test FROM claim_clusters"
+    assert cli.rows(f"{found} WHERE snapshot = 'new' ORDER BY 1") == [
+        ("other-figure", 0, "2025-01-01", "new", False),
+        ("recycled", 1, "2019-01-01", "old", False),
+        ("same", 0, "2024-01-01", "new", False),
+        ("tested", 1, "2025-01-01", "new", False),
+        ("twin", 1, "2025-01-01", "new", True),
+    ]
+    assert cli.rows("SELECT claim_id, split FROM claims ANTI JOIN released_claims USING (snapshot, claim_id)") == [
+        ("twin", "train")
+    ]
+    build(cli, tmp_path / "old.csv", ["en", "es"], snapshot="old")
+    assert SnapshotStore(cli.home, "old").manifest() == before
