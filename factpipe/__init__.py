@@ -7,18 +7,32 @@ if TYPE_CHECKING:
     from factpipe.contamination.api import contamination_score, meteor
     from factpipe.errors import FactpipeError, InputError
     from factpipe.scoring.comparison import Comparison, compare
+    from factpipe.scoring.hot_claims import hcpi
     from factpipe.scoring.verdicts import parse_verdict
+    from factpipe.systems.custom import Case
 
 __version__ = "0.1.0"
-__all__ = ["Comparison", "FactpipeError", "InputError", "compare", "contamination_score", "meteor", "parse_verdict"]
+__all__ = [
+    "Case",
+    "Comparison",
+    "FactpipeError",
+    "InputError",
+    "compare",
+    "contamination_score",
+    "hcpi",
+    "meteor",
+    "parse_verdict",
+]
 
 # Imported on first use, so that `factpipe --help` does not wait for NumPy and NLTK.
 _MODULES = {
+    "Case": "systems.custom",
     "Comparison": "scoring.comparison",
     "FactpipeError": "errors",
     "InputError": "errors",
     "compare": "scoring.comparison",
     "contamination_score": "contamination.api",
+    "hcpi": "scoring.hot_claims",
     "meteor": "contamination.api",
     "parse_verdict": "scoring.verdicts",
 }

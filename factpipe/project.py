@@ -23,8 +23,11 @@ from factpipe.evidence.library import embedder_of
 from factpipe.evidence.web.crawler import Crawler
 from factpipe.evidence.web.gather import Gatherer
 from factpipe.evidence.web.search import WebSearcher
+from factpipe.explanations.grader import Grader
+from factpipe.explanations.reach import Weigher
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
+from factpipe.models.local.provider import bertscore_layer
 from factpipe.models.money.prices import require_price
 from factpipe.models.providers import Feature
 from factpipe.models.structured import Asker
@@ -58,6 +61,9 @@ class Project:
             self.gateway.require_effort(config.curation.model, config.curation.effort, "curation.effort")
         if config.twins.embedder:
             require(config.twins.embedder, "embeddings", "twins.embedder")
+        if encoder := config.scoring.bertscore:
+            require(encoder, "BERTScore", "scoring.bertscore")
+            bertscore_layer(encoder, config.models[encoder])
         require(config.curation.nli, "NLI", "curation.nli")
         require(config.curation.embedder, "embeddings", "curation.embedder")
         for name in config.contamination.embedders:
@@ -82,6 +88,8 @@ class Project:
             roles[system.model] = "NLI" if system.model_role == "nli" else "generation"
         helpers = [*self.config.contamination.extractors, self.config.contamination.judge] if studied else []
         roles |= dict.fromkeys([*studied, *(name for name in helpers if name and name != SENTENCES)], "generation")
+        roles |= dict.fromkeys(filter(None, [self.config.scoring.judge]), "generation")
+        roles |= dict.fromkeys(filter(None, [self.config.scoring.bertscore]), "BERTScore")
         roles |= dict.fromkeys(filter(None, [self.twin_embedder]), "embeddings")
         roles |= dict.fromkeys(filter(None, map(embedder_of, self.config.retrievers)), "embeddings")
         return roles | dict.fromkeys(self.config.contamination.embedders if studied else [], "embeddings")
@@ -146,18 +154,22 @@ class Project:
         cosines = (CosineMetric(name, self.gateway) for name in self.config.contamination.embedders)
         return [MeteorMetric.best_available(), *cosines]
 
+    def _helper(self, model: str | None) -> Asker | None:
+        return Asker(self.gateway, model, None, None, self.prompt) if model else None
+
     @cached_property
     def study(self) -> Method:
-        def asker(model: str) -> Asker:
-            return Asker(self.gateway, model, None, None, self.prompt)
-
         own = self.config.contamination
-        extractors = [
-            Extractor(name, None if name == SENTENCES else asker(name)) for name in dict.fromkeys(own.extractors)
-        ]
-        return Method(
-            self.gateway, self.prompt("article"), self.metrics, extractors, asker(own.judge) if own.judge else None
-        )
+        extractors = [Extractor(n, self._helper(None if n == SENTENCES else n)) for n in dict.fromkeys(own.extractors)]
+        return Method(self.gateway, self.prompt("article"), self.metrics, extractors, self._helper(own.judge))
+
+    @cached_property
+    def grader(self) -> Grader:
+        return Grader(self.gateway, self._helper(self.config.scoring.judge), self.config.scoring.bertscore)
+
+    @cached_property
+    def weigher(self) -> Weigher:
+        return Weigher(self.config.scoring.influence, self._helper(self.config.scoring.judge))
 
     @cached_property
     def thresholds(self) -> Thresholds:

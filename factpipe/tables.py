@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from factpipe.records import analyses, archive, base, benchmark, contamination, results
+from factpipe.records import analyses, archive, base, benchmark, contamination, explanations, results
 from factpipe.vocabulary import Asset
 
 R = TypeVar("R", bound=base.Record)
@@ -85,6 +85,11 @@ DROPPED = Table("dropped", benchmark.Dropped, ())
 FAILURES = Table("failures", benchmark.Failed, ("item_id",))
 EVIDENCE = Table("evidence", benchmark.Document, ("evidence_id",))
 PREDICTIONS = Table("predictions", results.Prediction, ("claim_id", "system"))
+TRACES = Table("traces", explanations.TraceStep, ("claim_id", "system", "step"))
+EXPLANATION_SCORES = Table("explanation_scores", explanations.ExplanationScore, ("claim_id", "system"))
+INFLUENCE = Table("influence", explanations.Influence, ("item_id",))
+IMAGES = Table("images", archive.ClaimImage, ("name",), public=False)
+SYSTEMS = Table("systems", results.SystemCard, ("system",))
 ARTICLES = Table("articles", contamination.Article, ("claim_id", "model"))
 CONTAMINATION = Table("contamination", contamination.ContaminationScore, ("claim_id", "model", "metric"))
 MATCHES = Table("contamination_matches", contamination.EvidenceMatch, ())
@@ -113,10 +118,12 @@ SPEND = Table("spend", results.Spend, ())
 MAIN_TABLES: dict[Asset, Table[Any]] = {
     "raw_archive": NOTES,
     "candidates": CANDIDATES,
+    "influence_scores": INFLUENCE,
     "filtered_pairs": PAIRS,
     "extracted_claims": CLAIMS,
     "evidence_library": EVIDENCE,
     "model_predictions": PREDICTIONS,
+    "explanation_scores": EXPLANATION_SCORES,
     "contamination_scores": CONTAMINATION,
     "retrieval_scores": RECALLS,
     "claim_clusters": CLAIM_CLUSTERS,

@@ -13,10 +13,12 @@ TreatmentName = Literal["posts", "reviews", "published", "chef", "headlines"]
 Asset = Literal[
     "raw_archive",
     "candidates",
+    "influence_scores",
     "filtered_pairs",
     "extracted_claims",
     "evidence_library",
     "model_predictions",
+    "explanation_scores",
     "contamination_scores",
     "retrieval_scores",
     "claim_clusters",
@@ -28,6 +30,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 TRACKS: tuple[Track, ...] = get_args(Track)
 ASSETS: tuple[Asset, ...] = get_args(Asset)
+INGEST_ASSETS, LANGUAGE_ASSETS = ASSETS[:3], ASSETS[3:-2]
 
 ALL = "all"
 SENTENCES = "sentences"

@@ -52,7 +52,7 @@ def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: 
     from factpipe.home import default_snapshot_name
     from factpipe.project import Project
     from factpipe.publish.formats import print_rows
-    from factpipe.publish.terminal import print_leaderboard, print_paired_tests
+    from factpipe.publish.terminal import print_explanations, print_leaderboard, print_paired_tests
     from factpipe.stages.outside import score_files
     from factpipe.tables import LEADERBOARD
 
@@ -60,6 +60,7 @@ def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: 
     name = default_snapshot_name(claims)
     if output == "table":
         print_leaderboard(name, board.scores)
+        print_explanations(board.scores)
         print_paired_tests(board.tests)
     else:
         print_rows(["snapshot", *LEADERBOARD.schema], [(name, *dict(row).values()) for row in board.scores], output)

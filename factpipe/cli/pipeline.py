@@ -15,13 +15,13 @@ from factpipe.models.money.spend import read_spend
 from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.publish.cells import dollars
-from factpipe.publish.terminal import print_controlled, print_leaderboard, print_rates, print_table
+from factpipe.publish.terminal import print_controlled, print_explanations, print_leaderboard, print_rates, print_table
 from factpipe.sources.registry import detect_source
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.languages import chosen_systems, is_up_to_date
 from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, Scope
 from factpipe.tables import LEADERBOARD, RATES, main_table
-from factpipe.vocabulary import ALL, ASSETS, Asset
+from factpipe.vocabulary import ALL, INGEST_ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
 
 
@@ -31,7 +31,7 @@ def _open(home: Home, scope: Scope, until: Asset) -> Project:
     project = Project.open(home)
     systems = chosen_systems(project, scope)
     source, _ = detect_source(scope.path, scope.source)
-    if until not in ASSETS[:2]:
+    if until not in INGEST_ASSETS:
         project.treatment(source.treatment).check_ready()
     for name in project.models_in_use(systems):
         model = project.config.models[name]
@@ -79,7 +79,7 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
         launcher = Launcher(instance, scope.snapshot, assets, config)
         runs = [launcher.run("ingest")]
         _log_rows(store, None, assets)
-        for language in _languages(project, store, languages) if until not in ASSETS[:2] else ():
+        for language in _languages(project, store, languages) if until not in INGEST_ASSETS else ():
             try:
                 if not (
                     is_up_to_date(project, replace(scope, language=language), assets)
@@ -130,10 +130,11 @@ def _print_results(store: SnapshotStore) -> None:
     board = store.manifest().slices[str(LEADERBOARDS)]
     if scores := store.read(LEADERBOARD, board):
         print_leaderboard(store.snapshot, scores)
+        print_explanations(scores)
         print_controlled(scores)
         print_rates(store.read(RATES, board))
     else:
         click.echo("There are no test claims to score. To see why: factpipe sql 'FROM funnel'")
-    for notice in board.recipe.settings["notices"]:
+    for notice in [*board.recipe.settings["notices"], *board.facts["absent"]]:
         click.echo(notice)
     click.echo(f"Report: {store.home.report(store.snapshot)}")

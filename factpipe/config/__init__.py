@@ -3,7 +3,8 @@
 from factpipe.config.base import as_json, checked_domain, checked_language
 from factpipe.config.models import KEYLESS_MODELS, Model
 from factpipe.config.root import BASELINES, Config
-from factpipe.config.sections import Contamination, Crawl, Curation, Fetch, Posts, Reading, Search, Selection, System
+from factpipe.config.sections import Contamination, Crawl, Curation, Fetch, Posts, Reading, Search, Selection
+from factpipe.config.systems import System
 
 __all__ = [
     "BASELINES",

@@ -9,7 +9,7 @@ from factpipe.config.base import AboveZero, Address, Amount, Count, Positive, Se
 
 _HOSTED = ("openai", "anthropic", "openai-compatible")
 _ONLY_FOR = {
-    **dict.fromkeys(("revision", "dtype"), ("local",)),
+    **dict.fromkeys(("revision", "dtype", "layer"), ("local",)),
     **dict.fromkeys(("base_url", "api_key_env", "structured_output", "extra_body", "usd_per_million"), _HOSTED),
     **dict.fromkeys(("batch", "usd_per_search"), ("openai", "anthropic")),
     "temperature": ("openai", "openai-compatible"),
@@ -40,6 +40,8 @@ class Model(Settings):
     """Local: the hub branch, tag or commit."""
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     """Local: `auto` takes bfloat16 for generation where the hardware has it."""
+    layer: Count | None = None
+    """Local: the layer that BERTScore reads. Default: the one that its authors chose, for the usual encoders."""
     base_url: Address | None = None
     """The endpoint. `openai-compatible` needs it."""
     api_key_env: Variable | None = None
@@ -82,6 +84,7 @@ class Model(Settings):
 
 KEYLESS_MODELS = {
     "mdeberta": Model(provider="local", model="MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"),
+    "mbert": Model(provider="local", model="google-bert/bert-base-multilingual-cased"),
     "minilm": Model(provider="local", model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
     "smollm2-360m": Model(provider="local", model="HuggingFaceTB/SmolLM2-360M-Instruct"),
 }

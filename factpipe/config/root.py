@@ -17,9 +17,9 @@ from factpipe.config.sections import (
     Scoring,
     Search,
     Selection,
-    System,
     Twins,
 )
+from factpipe.config.systems import System, swept
 from factpipe.errors import suggest
 from factpipe.vocabulary import DOMAINS, SENTENCES, Domain
 
@@ -60,6 +60,11 @@ class Config(Settings):
     def _with_keyless_models(cls, models: dict[str, Model]) -> dict[str, Model]:
         return KEYLESS_MODELS | models
 
+    @field_validator("systems")
+    @classmethod
+    def _with_sweeps_spelt_out(cls, systems: dict[str, System]) -> dict[str, System]:
+        return {own: point for name, system in systems.items() for own, point in swept(name, system).items()}
+
     @model_validator(mode="after")
     def _named_models_exist(self) -> Self:
         named: list[tuple[str, str | None]] = [
@@ -67,6 +72,8 @@ class Config(Settings):
             ("curation.nli", self.curation.nli),
             ("curation.embedder", self.curation.embedder),
             *(("contamination.models", name) for name in self.contamination.models or []),
+            ("scoring.judge", self.scoring.judge),
+            ("scoring.bertscore", self.scoring.bertscore),
             ("twins.embedder", self.twins.embedder),
             ("contamination.judge", self.contamination.judge),
             *(("contamination.extractors", name) for name in self.contamination.extractors if name != SENTENCES),

@@ -87,25 +87,6 @@ class Curation(Settings):
         return self
 
 
-class System(Settings):
-    kind: str
-    """One of the kinds in [systems](systems.md)."""
-    model: str | None = None
-    """The name of a `[models.NAME]` section, or a keyless model."""
-    effort: Effort | None = None
-    """`none` switches thinking off; `minimal`, `low`, `medium`, `high`, `xhigh` or `max` switch it on."""
-    max_tokens: Positive | None = None
-    """The limit on an answer, thinking included."""
-    top_k: Positive | None = None
-    """How many documents to retrieve."""
-    retriever: str | None = None
-    """Default: the one under `[retrieval]`."""
-    track: Literal["standard", "pooled", "gold"] = "standard"
-    """What a system that reads evidence is given: dated documents, a data set's undated ones too, or the gold ones."""
-    max_searches: Positive | None = None
-    """How many web searches one claim may take. Default: 5."""
-
-
 class Search(Settings):
     blocked_domains: list[Site] = []
     """More sites to keep from web search and retrieval, with their subdomains."""
@@ -197,3 +178,9 @@ class Twins(Settings):
 class Scoring(Settings):
     draws: Annotated[int, Field(ge=100, le=1_000_000)] = 10_000
     """Bootstrap and permutation draws."""
+    judge: str | None = None
+    """The model that compares explanations, for ECS and HCPI. It also rates risk where the source does not."""
+    bertscore: str | None = None
+    """A local encoder for BERTScore, such as the keyless `mbert`."""
+    influence: Literal["paper", "code"] = "paper"
+    """TrendFact's formula as its paper gives it, or as its authors' code has it."""

@@ -6,7 +6,8 @@ from typing import Any
 
 from factpipe.curation.base import Curator, Draft, Drafted
 from factpipe.curation.written import ClaimsAnswer
-from factpipe.models.money.estimate import NOT_ASKED, EstimatingGateway, NotAskedError
+from factpipe.models.messages import NOT_ASKED
+from factpipe.models.money.estimate import EstimatingGateway, NotAskedError
 from factpipe.models.structured import Failure
 from factpipe.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.vocabulary import Domain

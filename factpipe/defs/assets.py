@@ -19,6 +19,12 @@ def candidates(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     yield from materialize(context, factpipe, "candidates")
 
 
+@dg.asset(deps=[candidates], partitions_def=by_snapshot, check_specs=checks_of("influence_scores"), group_name="ingest")
+def influence_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """Each candidate's reach, times the harm if it is false. Empty where the source has no indicators."""
+    yield from materialize(context, factpipe, "influence_scores")
+
+
 @dg.asset(
     deps=[candidates],
     partitions_def=by_snapshot_and_language,
@@ -53,7 +59,7 @@ def evidence_library(context: dg.AssetExecutionContext, factpipe: Factpipe) -> E
 
 
 @dg.asset(
-    deps=[extracted_claims, evidence_library],
+    deps=[extracted_claims, evidence_library, influence_scores],
     partitions_def=by_snapshot_and_language,
     check_specs=checks_of("model_predictions"),
     group_name="evaluation",
@@ -61,6 +67,17 @@ def evidence_library(context: dg.AssetExecutionContext, factpipe: Factpipe) -> E
 def model_predictions(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """One row per test claim and system."""
     yield from materialize(context, factpipe, "model_predictions")
+
+
+@dg.asset(
+    deps=[model_predictions],
+    partitions_def=by_snapshot_and_language,
+    check_specs=checks_of("explanation_scores"),
+    group_name="evaluation",
+)
+def explanation_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+    """Each system's explanations against the gold ones."""
+    yield from materialize(context, factpipe, "explanation_scores")
 
 
 @dg.asset(
@@ -94,7 +111,7 @@ def claim_clusters(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Eve
 
 
 @dg.asset(
-    deps=[model_predictions, contamination_scores, retrieval_scores, claim_clusters],
+    deps=[model_predictions, explanation_scores, contamination_scores, retrieval_scores, claim_clusters],
     partitions_def=by_snapshot,
     check_specs=checks_of("leaderboards"),
     group_name="evaluation",
@@ -104,12 +121,13 @@ def leaderboards(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Event
     yield from materialize(context, factpipe, "leaderboards")
 
 
-SNAPSHOT_ASSETS = [raw_archive, candidates]
+SNAPSHOT_ASSETS = [raw_archive, candidates, influence_scores]
 LANGUAGE_ASSETS = [
     filtered_pairs,
     extracted_claims,
     evidence_library,
     model_predictions,
+    explanation_scores,
     contamination_scores,
     retrieval_scores,
 ]

@@ -29,7 +29,8 @@ _PREVIEW_CHARACTERS = 160
 
 def checks_of(asset: Asset) -> list[dg.AssetCheckSpec]:
     names = ["schema"]
-    names += ["rows_accounted_for"] if asset not in ("evidence_library", "retrieval_scores", "leaderboards") else []
+    derived = ("influence_scores", "evidence_library", "retrieval_scores", "leaderboards")
+    names += ["rows_accounted_for"] if asset not in derived else []
     names += (
         ["calls_succeeded"]
         if asset not in ("raw_archive", "candidates", "retrieval_scores", "claim_clusters", "leaderboards")

@@ -98,6 +98,14 @@ class Library:
         rows = (row for key in (*claim.gold_evidence, *claim.evidence_urls) for row in self._gold_rows.get(key, ()))
         return [self._document(row) for row in dict.fromkeys(rows)]
 
+    def page(self, passage: Document, embargo: Embargo | None) -> list[Document]:
+        """The passages of its page that a search could have given too."""
+        if not passage.page_id:
+            return [passage]
+        rows = (self._documents["page_id"] == passage.page_id).arg_true().to_list()
+        found = self._open(iter(rows), embargo) if embargo else map(self._document, rows)
+        return [document for document in found if not embargo or embargo.window.admits(document)]
+
     @cached_property
     def _gold_rows(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}

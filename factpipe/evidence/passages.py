@@ -4,6 +4,8 @@ from factpipe.text.sentences import split_sentences
 from factpipe.text.urls import strip_urls
 from factpipe.text.words import words
 
+_BYTES_PER_TOKEN = 3.5
+
 
 def best_passage(text: str, claim: str, max_characters: int) -> str:
     """The run of whole sentences, within the limit, that holds the most of the claim's words."""
@@ -32,3 +34,8 @@ def split_passages(text: str, max_characters: int = 1_000) -> list[str]:
         else:
             passages.append(piece)
     return list(dict.fromkeys(passages))
+
+
+def within_tokens(text: str, tokens: int) -> str:
+    """By bytes, so that every model reads the same text whatever its tokenizer."""
+    return text.encode()[: int(tokens * _BYTES_PER_TOKEN)].decode(errors="ignore")

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from factpipe.records.benchmark import Document
+
 # Undated documents lie below all dates, and a data set's own, which were picked with the answer in hand, lowest.
 _OWN_UNDATED, _UNDATED, _FIRST_DATE, _LAST_DATE = -(2**62), -(2**61), -(2**60), 2**62
 Undated = Literal["none", "foreign", "all"]
@@ -23,7 +25,15 @@ class Window(NamedTuple):
     def until(cls, date: datetime | None, undated: Undated = "none") -> "Window":
         """An undated claim gets no dated document, since none is known to precede it."""
         low = {"none": _FIRST_DATE, "foreign": _UNDATED, "all": _OWN_UNDATED}[undated]
-        return cls(low, (date - datetime(1970, 1, 1)) // timedelta(microseconds=1) if date else _FIRST_DATE)
+        return cls(low, _position(date) if date else _FIRST_DATE)
+
+    def admits(self, document: Document) -> bool:
+        undated = _OWN_UNDATED if document.origin == "dataset" else _UNDATED
+        return self.low <= (_position(document.known_by) if document.known_by else undated) <= self.high
+
+
+def _position(moment: datetime) -> int:
+    return (moment - datetime(1970, 1, 1)) // timedelta(microseconds=1)
 
 
 EVERYTHING = Window(_OWN_UNDATED, _LAST_DATE)

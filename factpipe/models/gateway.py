@@ -34,7 +34,7 @@ class Gateway:
         self.calls = Counter[str]()
         self.replayed = Counter[str]()
         self.store = Store(home.responses)
-        self._home = home
+        self.home = home
         self.ledger = Ledger(self.store, config.budgets)
         self._backends: dict[str, Backend] = {}
 
@@ -44,7 +44,7 @@ class Gateway:
             self._backends[model] = (
                 HostedBackend(model, settings, self.ledger)
                 if settings.is_hosted
-                else LocalBackend(model, settings, self._home.root, self.store)
+                else LocalBackend(model, settings, self.home.root, self.store)
             )
         return self._backends[model]
 
@@ -80,6 +80,10 @@ class Gateway:
         answers = self._ask(model, "entail", pairs, pairs, task)
         return [Entailment(*(answer[name] for name in Entailment._fields)) for answer in answers]
 
+    def bertscore(self, model: str, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """F1. Each pair is a reference and a candidate."""
+        return [answer["f1"] for answer in self._ask(model, "bertscore", pairs, pairs, "BERTScore")]
+
     def embed(self, model: str, texts: Sequence[str], task: str) -> NDArray[np.float32]:
         """A row of unit length per text."""
         # Hosted APIs refuse an empty text.
@@ -109,6 +113,10 @@ class Gateway:
 
     def assumes(self, response: Response) -> bool:
         """Whether a dry run should go on as if this answer had come."""
+        return False
+
+    def skips_call(self, task: str, service: str) -> bool:
+        """Whether a call to something that is not a model is only to be counted."""
         return False
 
     def _count_replayed(self, model: str, task: str, count: int) -> None:

@@ -1,10 +1,18 @@
 """What goes to a model and what comes back, the same for every provider."""
 
+import base64
+import re
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from factpipe.vocabulary import Effort
+
+NOT_ASKED = "not asked in a dry run"
+MAX_IMAGE_BYTES = 3_750_000
+"""As base64 that is 5 MB, the least of the providers' limits."""
+_SIGNATURES = {"jpeg": rb"\xff\xd8\xff", "png": rb"\x89PNG", "gif": rb"GIF8", "webp": rb"RIFF....WEBP"}
 
 
 class _Frozen(BaseModel):
@@ -14,6 +22,15 @@ class _Frozen(BaseModel):
 class Image(_Frozen):
     media_type: Literal["image/jpeg", "image/png", "image/gif", "image/webp"]
     base64: str
+
+    @classmethod
+    def of(cls, content: bytes) -> "Image":
+        if len(content) > MAX_IMAGE_BYTES:
+            raise ValueError(f"is over {MAX_IMAGE_BYTES / 1e6:g} MB, which providers refuse")
+        for kind, signature in _SIGNATURES.items():
+            if re.match(signature, content, re.DOTALL):
+                return cls.model_validate({"media_type": f"image/{kind}", "base64": base64.b64encode(content)})
+        raise ValueError("is no JPEG, PNG, GIF or WebP")
 
     @property
     def url(self) -> str:
@@ -47,9 +64,10 @@ class Request(_Frozen):
     """Tells repeated votes and second tries apart."""
 
     @classmethod
-    def of(cls, prompt: tuple[str, str], **settings: object) -> "Request":
+    def of(cls, prompt: tuple[str, str], images: Sequence[Image] = (), **settings: object) -> "Request":
         system, user = prompt
-        return cls.model_validate({"system": system, "messages": [{"role": "user", "text": user}], **settings})
+        message = Message(role="user", text=user, images=tuple(images))
+        return cls.model_validate({"system": system, "messages": [message], **settings})
 
     @property
     def thinks(self) -> bool:

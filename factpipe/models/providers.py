@@ -5,8 +5,8 @@ from typing import Any, Literal, Protocol
 
 from factpipe.models.money.ledger import Account
 
-Feature = Literal["generation", "effort", "images", "web search", "embeddings", "NLI", "batch"]
-Kind = Literal["generate", "entail", "embed"]
+Feature = Literal["generation", "effort", "images", "web search", "embeddings", "NLI", "BERTScore", "batch"]
+Kind = Literal["generate", "entail", "embed", "bertscore"]
 Answers = Iterator[dict[str, dict[str, Any]]]
 """JSON answers by key, handed over as they arrive."""
 
@@ -17,7 +17,7 @@ PROVIDERS = {
     "openai-compatible": "factpipe.models.hosted.chat_completions:ChatCompletions",
 }
 FEATURES: dict[str, set[Feature]] = {
-    "local": {"generation", "effort", "embeddings", "NLI"},
+    "local": {"generation", "effort", "embeddings", "NLI", "BERTScore"},
     "openai": {"generation", "effort", "images", "web search", "embeddings", "batch"},
     "anthropic": {"generation", "effort", "images", "web search", "batch"},
     "openai-compatible": {"generation", "effort", "images", "embeddings"},

@@ -50,7 +50,7 @@ def _whole_characters(value: object) -> object:
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="ignore"))
 
 
-def _parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
+def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     if response.outcome == "truncated":
         return Failure("the answer was cut off at the token limit; raise max_tokens")
     if response.outcome == "refused":
@@ -78,7 +78,7 @@ def ask_for(
             for i in tries_left
         ]
         for position, response in zip(list(tries_left), gateway.generate(model, asked, task), strict=True):
-            results[position] = result = _parsed(response, shape)
+            results[position] = result = parsed(response, shape)
             if (assumed := getattr(shape, "assumed", None)) and gateway.assumes(response):
                 results[position] = assumed(hash_value(requests[position].messages[0].text))
             if isinstance(result, Failure) and sample == tries - 1 and response.outcome != "error":
@@ -120,6 +120,6 @@ class Asker:
         self, shape: type[Shape], prompt: str, values: Sequence[Mapping[str, object]], task: str, vote: int = 0
     ) -> list[Shape | Failure]:
         limit = self.max_tokens or self.gateway.token_limit(self.model, self.effort, _LOCAL_TOKENS)
-        settings = {"max_tokens": limit, "effort": self.effort, "sample": vote * _TRIES_EVER}
+        settings: dict[str, Any] = {"max_tokens": limit, "effort": self.effort, "sample": vote * _TRIES_EVER}
         requests = [Request.of(self.load_prompt(prompt).render(**own), **settings) for own in values]
         return ask_for(shape, self.gateway, self.model, requests, task)

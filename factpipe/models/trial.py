@@ -27,6 +27,8 @@ def try_model(gateway: Gateway, model: str, role: Feature | None) -> Trial:
     try:
         if role == "embeddings":
             gateway.embed(model, [text], _TASK)
+        elif role == "BERTScore":
+            gateway.bertscore(model, [(text, text)])
         elif role == "NLI":
             gateway.entail(model, [(text, text)], _TASK)
         else:

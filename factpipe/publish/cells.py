@@ -1,6 +1,25 @@
 """Numbers as the terminal and the report both show them."""
 
+from collections.abc import Sequence
+
 from factpipe.records.results import Score
+from factpipe.vocabulary import ALL
+
+MEASURES = {
+    "hcpi": "HCPI",
+    "ecs": "ECS",
+    "bleu4": "BLEU-4",
+    "rouge1": "ROUGE-1",
+    "rouge2": "ROUGE-2",
+    "rouge_l": "ROUGE-L",
+    "bertscore": "BERTScore",
+}
+
+
+def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
+    """The overall rows that have explanation scores, and the titles of the columns that any of them fills."""
+    rows = [s for s in scores if (s.language, s.domain, s.subset) == (ALL, ALL, ALL) and s.rouge1 is not None]
+    return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
 
 
 def percent(fraction: float | None) -> str:
@@ -33,3 +52,7 @@ def failures(score: Score) -> str:
 
 def dollars(usd: float | None) -> str:
     return "unknown" if usd is None else f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.4f}"
+
+
+def decimal(value: float | None, places: int = 2) -> str:
+    return "–" if value is None else f"{value:,.{places}f}"

@@ -14,7 +14,7 @@ _STYLE = {
     "background": "transparent",
     "view": {"stroke": None},
     "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal", "gridOpacity": 0.5},
-    "legend": {"orient": "bottom", "labelFontSize": 12, "title": None, "labelLimit": 300, "columns": 2},
+    "legend": {"orient": "bottom", "labelFontSize": 12, "title": None, "labelLimit": 460, "columns": 2},
 }
 _PERCENT = {"scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}, "type": "quantitative"}
 
@@ -83,3 +83,30 @@ def threshold_chart(scores: Sequence[ContaminationScore], rates: Sequence[Contam
             },
         ],
     )
+
+
+def sweep_chart(ablations: Sequence[Mapping[str, Any]]) -> Markup | None:
+    """HCPI, or macro-F1 where there is none, against dollars, or tokens where the calls were free."""
+    score = "hcpi" if all(row["hcpi"] is not None for row in ablations) else "macro_f1"
+    cost = "usd_per_claim" if all(row["usd_per_claim"] for row in ablations) else "tokens_per_claim"
+    rows = [
+        {
+            "score": row[score],
+            "cost": row[cost],
+            "line": f"{row['model']}, {row['track']}: {'up to ' * row['augment']}{row['top_k']} documents",
+            "k": f"k = {row['k'] * row['reflect']:g}",
+        }
+        for row in ablations
+        if row[cost] is not None
+    ]
+    free = {"type": "quantitative", "scale": {"zero": False, "padding": 24}}
+    encoding = {
+        "x": {"field": "cost", "title": f"{'Dollars' if cost == 'usd_per_claim' else 'Tokens'} per claim", **free},
+        "y": {"field": "score", "title": "HCPI" if score == "hcpi" else "Macro-F1", "axis": {"format": "%"}, **free},
+    }
+    lines = {
+        "mark": {"type": "line", "point": True},
+        "encoding": {"color": {"field": "line", "legend": {"columns": 1}}},
+    }
+    labels = {"mark": {"type": "text", "dy": -10}, "encoding": {"text": {"field": "k"}}}
+    return _svg(rows, height=260, encoding=encoding, layer=[lines, labels]) if len(rows) > 1 else None

@@ -38,21 +38,25 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"percent": cells.percent, "rank": cells.rank, "failures": cells.failures}
-_TEMPLATES.filters["number"] = "{:,}".format
+_TEMPLATES.filters |= {"number": "{:,}".format, "decimal": cells.decimal, "dollars": cells.dollars}
 
 
 def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config) -> str:
     """`entries` are the archive, the slices that the leaderboard read, and last the leaderboard itself."""
     board = entries[-1]
     with connect_to([(store, entries)]) as database:
-        funnel, benchmark, labellers, retrieval, pages, (twins,) = (
+        funnel, benchmark, labellers, retrieval, pages, ablations, (twins,) = (
             database.sql(query).pl().to_dicts()
             for query in (
                 "FROM funnel",
-                *(sql(f"report/{name}") for name in ("benchmark", "labellers", "retrieval", "pages", "twins")),
+                *(
+                    sql(f"report/{name}")
+                    for name in ("benchmark", "labellers", "retrieval", "pages", "ablations", "twins")
+                ),
             )
         )
     scores, rates = store.read(LEADERBOARD, board), store.read(RATES, board)
+    explained, measures = cells.explained(scores)
     kept = {row["stage"]: row["items"] for row in funnel if row["fate"] == "kept"}
     return _TEMPLATES.get_template("report.html").render(
         snapshot=store.snapshot,
@@ -64,6 +68,10 @@ def render_report(store: SnapshotStore, entries: Sequence[Entry], config: Config
         alignment=_totals(store.read(ALIGNMENT, board)),
         effects=_totals(store.read(GUIDED_EFFECTS, board)),
         top_hosts=_top_hosts(store.read(TOP_HOSTS, board)),
+        explained=explained,
+        measures=measures,
+        ablations=ablations,
+        sweep_chart=charts.sweep_chart(ablations),
         rates=rates,
         threshold_chart=any(rate.n for rate in rates)
         and charts.threshold_chart(store.read(CONTAMINATION, *entries), rates),

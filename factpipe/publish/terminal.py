@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from factpipe.publish.cells import failures, percent, rank, with_interval
+from factpipe.publish.cells import dollars, explained, failures, percent, rank, with_interval
 from factpipe.records.contamination import ContaminationRate
 from factpipe.records.results import PairedTest, Score
 from factpipe.vocabulary import ALL
@@ -54,9 +54,23 @@ def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
         for row, score in zip(rows, overall, strict=True):
             found = (f1.get((score.system, *where)) for where in extra.values())
             row += [percent(other.macro_f1 if other else None) for other in found]
+        if any(score.usd_per_claim for score in overall):
+            extra["per claim"] = ALL, ALL
+            rows = [[*row, dollars(score.usd_per_claim)] for row, score in zip(rows, overall, strict=True)]
         notes = [f"{s.system}: {note}." for s in overall for note in (failures(s), s.remark) if note]
         title = f"{name}: {track} track, {overall[0].n:,} test claims, in percent"
         print_table([*columns, *extra], rows, title, "\n".join(map(printable, notes)))
+
+
+def print_explanations(scores: Sequence[Score]) -> None:
+    def cell(score: Score, name: str) -> str:
+        value, *ends = (getattr(score, name + end) for end in ("", "_low", "_high"))
+        return with_interval(value, *ends) if name in ("hcpi", "ecs") and value is not None else percent(value)
+
+    rows, measures = explained(scores)
+    if rows:
+        cells = [(score.track, score.system, *(cell(score, name) for name in measures)) for score in rows]
+        print_table(["track", "system", *measures.values()], cells, "Explanations, in percent")
 
 
 def print_controlled(scores: Sequence[Score]) -> None:

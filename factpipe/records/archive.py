@@ -1,6 +1,7 @@
 """What is read from a source."""
 
 from datetime import datetime
+from typing import Literal
 
 from factpipe.records.base import Count, Record
 from factpipe.records.benchmark import Candidate
@@ -45,6 +46,21 @@ class Post(Record):
     language: str | None = None
     """As the file gave it."""
     created_at: datetime | None = None
+    views: float | None = None
+    discussions: float | None = None
+    """Replies."""
+    engagements: float | None = None
+    """Likes."""
+    posts: float | None = None
+    """Reposts and quotes."""
+
+
+class ClaimImage(Record):
+    """An image that came with a claim."""
+
+    name: str
+    media_type: Literal["image/jpeg", "image/png", "image/gif", "image/webp"]
+    base64: str
 
 
 class Item(Candidate):

@@ -17,6 +17,9 @@ class Prediction(Record):
     outcome: Outcome
     answer: str | None = None
     """The raw answer, or the cause of an error."""
+    explanation: str | None = None
+    images_unseen: bool = False
+    """The claim has images, and the system was not shown them all."""
     evidence_ids: list[str] = []
     """The documents that the system read."""
     served_model: str | None = None
@@ -29,6 +32,20 @@ class Prediction(Record):
     usd: float | None = None
     """What the answer cost when it was first made. Null where the price is unknown."""
     seconds: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class SystemCard(Record):
+    """A system on the leaderboard, as it was set up."""
+
+    system: str
+    kind: str
+    track: Track
+    model: str | None
+    settings: str
+    """As JSON, with the defaults."""
+    served_models: list[str]
 
 
 class Score(Record):
@@ -66,6 +83,37 @@ class Score(Record):
     leaks: int | None = None
     """On tracks that search the web, the claims for which a blocked page was cited or consulted."""
     remark: str | None = None
+    macro_precision: Fraction | None = None
+    macro_recall: Fraction | None = None
+    hcpi: float | None = None
+    """From -2 to 1. Needs a judge, and indicators of reach."""
+    hcpi_low: float | None = None
+    hcpi_high: float | None = None
+    ecs: float | None = None
+    """Like the text metrics, over the claims that have a gold explanation. Needs a judge."""
+    ecs_low: float | None = None
+    ecs_high: float | None = None
+    bleu4: float | None = None
+    bleu4_low: float | None = None
+    bleu4_high: float | None = None
+    rouge1: float | None = None
+    rouge1_low: float | None = None
+    rouge1_high: float | None = None
+    rouge2: float | None = None
+    rouge2_low: float | None = None
+    rouge2_high: float | None = None
+    rouge_l: float | None = None
+    rouge_l_low: float | None = None
+    rouge_l_high: float | None = None
+    bertscore: float | None = None
+    bertscore_low: float | None = None
+    bertscore_high: float | None = None
+    usd_per_claim: float | None = None
+    """What its answers cost when they were first made. Null where a price is unknown."""
+    seconds_per_claim: float | None = None
+    """The model's time. For a local model, the claim's share of its batch."""
+    tokens_per_claim: float | None = None
+    documents_per_claim: float | None = None
 
 
 class PairedTest(Record):

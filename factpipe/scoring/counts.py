@@ -80,3 +80,12 @@ def macro_f1(gold: Floats, systems: Floats) -> Floats:
 
 def accuracy(gold: Floats, systems: Floats) -> Floats:
     return np.asarray(systems[:, :, 0].sum(axis=-1) / gold.sum(axis=-1, keepdims=True))
+
+
+def macro_precision(gold: Floats, systems: Floats) -> Floats:
+    """A label that a system never gives counts as 0."""
+    return np.asarray((systems[:, :, 0] / np.maximum(systems[:, :, 1], 1)).mean(axis=-1))
+
+
+def macro_recall(gold: Floats, systems: Floats) -> Floats:
+    return np.asarray((systems[:, :, 0] / gold[:, None]).mean(axis=-1))

@@ -7,7 +7,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from factpipe.records.results import PairedTest, Score
-from factpipe.scoring.counts import Counts, Floats, accuracy, macro_f1
+from factpipe.scoring.counts import Counts, Floats, accuracy, macro_f1, macro_precision, macro_recall
+from factpipe.scoring.measures import Measures, measured_columns
 from factpipe.scoring.resampling import bootstrap, holm, interval, permutation_p_values
 from factpipe.vocabulary import ALL, TRACKS, Label, Outcome, Track
 
@@ -35,6 +36,7 @@ class Entrant:
     """By claim id, for the claims that were scored for its model."""
     leaked: set[str] | None = None
     """The claims for which it met a blocked page. None if it does not search the web."""
+    measures: Measures = field(default_factory=dict)
 
 
 class Slice(NamedTuple):
@@ -79,7 +81,10 @@ def _score_slice(
     verdicts = [[verdict if outcome == "answered" else None for verdict, outcome in row] for row in given]
     outcomes = [Counter[str](outcome for _, outcome in row) for row in given]
     counts = Counts.of([c.label for c in claims], verdicts, [c.cluster_id for c in claims])
-    f1s, accuracies = (metric(*counts.totals())[0] for metric in (macro_f1, accuracy))
+    metrics = (macro_f1, accuracy, macro_precision, macro_recall)
+    f1s, accuracies, precisions, recalls = (metric(*counts.totals())[0] for metric in metrics)
+    ids, clusters = [c.claim_id for c in claims], [c.cluster_id for c in claims]
+    measured = measured_columns([entrant.measures for entrant in entrants], ids, clusters, draws, seed)
     f1_draws, accuracy_draws = bootstrap(counts, draws, seed)
     unanswered = [tally["error"] + tally["missing"] for tally in outcomes]
 
@@ -124,6 +129,9 @@ def _score_slice(
                     contaminated=sum(flags) / len(flags) if flags else None,
                     leaks=None if entrant.leaked is None else sum(c.claim_id in entrant.leaked for c in claims),
                     remark="; ".join(text for text in (gap, entrant.remark) if text) or None,
+                    macro_precision=precisions[i],
+                    macro_recall=recalls[i],
+                    **measured[i],
                 )
             )
 

@@ -10,10 +10,12 @@ from factpipe.scoring.resampling import MIN_UNITS, resampled
 _CELLS_AT_ONCE = 2_000_000
 
 
-def _cluster_sums(values: Sequence[float], clusters: Sequence[Hashable]) -> Floats:
+def _cluster_sums(values: Sequence[float] | Floats, clusters: Sequence[Hashable]) -> Floats:
     numbers: dict[Hashable, int] = {}
     units = [numbers.setdefault(cluster, len(numbers)) for cluster in clusters]
-    return np.bincount(units, np.asarray(values, np.float64)).astype(np.float64)
+    sums = np.zeros((len(numbers), *np.shape(values)[1:]))
+    np.add.at(sums, units, values)
+    return sums
 
 
 def _chunks(draws: int, units: int) -> Iterator[int]:
@@ -22,16 +24,26 @@ def _chunks(draws: int, units: int) -> Iterator[int]:
 
 
 def mean_interval(
-    values: Sequence[float], clusters: Sequence[Hashable], draws: int, seed: int, weights: Sequence[float] | None = None
+    values: Sequence[float], clusters: Sequence[Hashable], draws: int, seed: int
 ) -> tuple[float, float] | None:
-    """95%, for the sum of `values` over the sum of `weights`, which are 1 by default. None with too few clusters."""
-    sums = np.column_stack([_cluster_sums(v, clusters) for v in (values, weights or [1.0] * len(values))])
-    if len(sums) < MIN_UNITS:
-        return None
+    return ratio_intervals([np.column_stack([values, np.ones(len(values))])], clusters, draws, seed)[0]
+
+
+def ratio_intervals(
+    terms: Sequence[Floats], clusters: Sequence[Hashable], draws: int, seed: int
+) -> list[tuple[float, float] | None]:
+    """95%, for each array's first column summed over its second. None where too few clusters have a weight."""
+    if not terms:
+        return []
+    sums = _cluster_sums(np.hstack(terms), clusters)
     rng, copies = np.random.default_rng([seed, 2]), np.ones(len(sums), np.intp)
     totals = np.concatenate([resampled(copies, size, rng) @ sums for size in _chunks(draws, len(sums))])
-    low, high = np.percentile(totals[:, 0] / totals[:, 1], [2.5, 97.5])
-    return float(low), float(high)
+    intervals: list[tuple[float, float] | None] = []
+    for above in range(0, sums.shape[1], 2):
+        drawn = totals[totals[:, above + 1] > 0]
+        low, high = np.percentile(drawn[:, above] / drawn[:, above + 1], [2.5, 97.5]) if len(drawn) else (0, 0)
+        intervals.append((float(low), float(high)) if np.count_nonzero(sums[:, above + 1]) >= MIN_UNITS else None)
+    return intervals
 
 
 def sign_flip_p_value(differences: Sequence[float], clusters: Sequence[Hashable], draws: int, seed: int) -> float:

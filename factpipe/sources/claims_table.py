@@ -51,6 +51,17 @@ class OwnClaim:
     cluster_id: str
     row: Row = field(default_factory=lambda: Row("", {}))
 
+    @property
+    def explanation(self) -> str | None:
+        return text_of(self.row.values["explanation"])
+
+    def signals(self, where: str) -> dict[str, float | None]:
+        """Its risk and its indicators of reach."""
+        found = {name: count_of(self.row.values[name]) for name in ("risk", *_INDICATORS)}
+        if (risk := found["risk"]) is not None and not 1 <= risk <= 5:
+            raise InputError(f"{where}: the risk is {risk:g}, and should be from 1 to 5.")
+        return found
+
 
 def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
     """Without an `id` column, claims are numbered from 1."""
@@ -108,7 +119,7 @@ def _items(file: DataFile, one_of_several: bool, intake: Intake) -> Iterator[tup
         values, where = claim.row.values, f"{file}, {claim.row.place}"
         if one_of_several and values["id"] is None:
             claim = replace(claim, claim_id=f"{file.name.partition('.')[0]}-{claim.claim_id}")
-        evidence, explanation = _evidence(values["evidence"]), text_of(values["explanation"])
+        evidence, explanation = _evidence(values["evidence"]), claim.explanation
         yield (
             where,
             Item(
@@ -132,7 +143,7 @@ def _items(file: DataFile, one_of_several: bool, intake: Intake) -> Iterator[tup
                 given_domain=(domain_of(claim.domain) or "other") if values["domain"] else None,
                 given_split=split_by_name(file) if one_of_several and not values["split"] else claim.split,
                 given_cluster=None if values["cluster"] is None else claim.cluster_id,
-                **{name: count_of(values[name]) for name in ("risk", *_INDICATORS)},
+                **claim.signals(where),
             ),
         )
 

@@ -1,13 +1,15 @@
 """Answers that were made outside factpipe: a table of id and verdict, or a JSON object of id to answer."""
 
+import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from factpipe.config import Reading
 from factpipe.errors import InputError
 from factpipe.progress import log
-from factpipe.scoring.verdicts import parse_verdict, without_thoughts
+from factpipe.scoring.verdicts import json_object_in, parse_verdict, without_thoughts
 from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.cells import text_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.json_values import listed_objects
@@ -16,11 +18,19 @@ from factpipe.sources.files.streams import DataFile
 from factpipe.sources.labels import own_label
 from factpipe.vocabulary import OUTCOMES, Label, Outcome
 
-Answers = dict[str, tuple[Label | None, Outcome]]
+
+class Given(NamedTuple):
+    verdict: Label | None
+    outcome: Outcome
+    explanation: str | None
+    raw: str | None
+
+
+Answers = dict[str, Given]
 
 _COLUMNS = Columns(
     required={"id": ["id", "claim_id"], "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"]},
-    optional={"system": ["system"], "outcome": ["outcome"]},
+    optional={"system": ["system"], "outcome": ["outcome"], "explanation": ["explanation", "justification"]},
 )
 
 
@@ -39,10 +49,14 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
             raise InputError(f"{where}: the id is empty.")
         claim_id = id_text(values["id"], where, "id")
         answers = systems.setdefault(str(values["system"] or default_name), {})
-        answer = _answer(values["verdict"], values["outcome"], reading, where)
+        raw = values["verdict"]
+        inner = raw if isinstance(raw, dict) else json_object_in(without_thoughts(text_of(raw) or "")) or {}
+        explanation = text_of(values["explanation"] or inner.get("explanation"))
+        shown = text_of(json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw)
+        answer = Given(*_answer(raw, values["outcome"], reading, where), explanation, shown)
         if claim_id in answers:
-            if answers[claim_id] != answer:
-                raise InputError(f'{where}: the id "{claim_id}" is given twice, with different verdicts.')
+            if answers[claim_id][:3] != answer[:3]:
+                raise InputError(f'{where}: the id "{claim_id}" is given twice, with different answers.')
             log.warning('%s: the id "%s" is given twice; it counts once.', where, claim_id)
         answers[claim_id] = answer
     if not systems:

@@ -11,11 +11,12 @@ from factpipe.hashing import hash_file
 from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.records.archive import ArchiveFile
-from factpipe.sources.base import Roles, Staging
+from factpipe.sources.base import Landed, Roles, Staging
+from factpipe.sources.images import are_unchanged, land_images
 from factpipe.sources.registry import detect_source
 from factpipe.sources.supplied_evidence import land_evidence
 from factpipe.stages.plan import RAW, Built, Job, Scope
-from factpipe.tables import ARCHIVE_FILES, DROPPED
+from factpipe.tables import ARCHIVE_FILES, DROPPED, IMAGES, ITEMS
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Output, Rows, SnapshotStore
 from factpipe.warehouse.validation import prepare_validation
@@ -48,23 +49,32 @@ def land_archive(project: Project, scope: Scope) -> Built:
             hashes = {file.name: file.sha256 for file in files.result()}
             return Job.of(RAW, _VERSION, [], files=hashes, source=source.name, reading=as_json(reading))
 
-        if stored and stored.recipe == job().recipe:
+        if stored and stored.recipe == job().recipe and are_unchanged(stored.facts["images"]):
             return Built([stored])
         beside.submit(prepare_validation)
         if unread := found.get("unread"):
             log.warning("These files are not read as %s: %s.", source.name, ", ".join(f.name for f in unread[:8]))
         landed = source.land(roles, Staging(scope.snapshot, scratch), reading)
         land_evidence(roles["evidence"], reading, landed)
+        images, image_hashes = land_images(_image_names(landed), path, [f.path.parent for f in roles.get("items", ())])
+        facts = {"source": source.name, "path": str(path), "named": named, "labels": list(landed.labels)}
         output = Output(
-            {**landed.tables, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped},
+            {**landed.tables, IMAGES: images, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped},
             rows_in=landed.rows_read,
             rows_kept=sum(map(_row_count, landed.tables.values())),
-            facts={"source": source.name, "path": str(path), "named": named, "labels": list(landed.labels)},
+            facts=facts | {"images": image_hashes},
         )
         entry = store.publish(*job(), output)
     if stored and (before := stored.facts["path"]) != str(path):
         log.warning('The snapshot "%s" came from %s, and now comes from %s.', scope.snapshot, before, path)
     return Built([entry], rebuilt=1)
+
+
+def _image_names(landed: Landed) -> list[str]:
+    items = landed.tables.get(ITEMS)
+    return (
+        list(pq.read_table(items, columns=["images"])["images"].combine_chunks().flatten().to_pylist()) if items else []
+    )
 
 
 def _row_count(rows: Rows) -> int:

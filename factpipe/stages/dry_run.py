@@ -23,7 +23,7 @@ from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.languages import chosen_systems
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_slices
-from factpipe.vocabulary import ASSETS
+from factpipe.vocabulary import LANGUAGE_ASSETS
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,9 @@ class _CountedCrawler(Crawler):
         self.gateway.count(task, "the crawler", len(links), 0)
         page = {"outcome": "ok", "published": date.min}
         return {url: Crawled(**page, text=_some_text(url)) for url in links}
+
+    def _fetch_image(self, url: str) -> None:
+        self.gateway.count("Fetching images", "the crawler", 1, 0)
 
 
 class _CountedSearcher(WebSearcher):
@@ -97,6 +100,8 @@ def estimate_run(
         build_slices(project, "raw_archive", scope)
         if "candidates" in assets:
             candidates = build_slices(project, "candidates", scope).entries[0]
+            if "influence_scores" in assets:
+                build_slices(project, "influence_scores", scope)
             for language in dict.fromkeys(languages or chosen_languages(real.config, candidates)):
                 gateway.projecting = False
                 _estimate_language(project, replace(scope, language=language), assets)
@@ -108,7 +113,7 @@ def estimate_run(
 
 def _estimate_language(project: Project, scope: Scope, assets: Collection[str]) -> None:
     systems = chosen_systems(project, scope)
-    for asset in (asset for asset in ASSETS[2:-2] if asset in assets):
+    for asset in (asset for asset in LANGUAGE_ASSETS if asset in assets):
         # One at a time, so that a system that cannot go on without its model does not hide the next.
         for chosen in [[name] for name in systems] if asset == "model_predictions" else [systems]:
             with suppress(NotAskedError):

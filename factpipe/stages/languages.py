@@ -4,14 +4,24 @@ from collections.abc import Callable, Collection
 
 from factpipe.errors import InputError, suggest
 from factpipe.project import Project
-from factpipe.stages import claims, contamination, evidence, pairs, predictions, retrieval
+from factpipe.stages import claims, contamination, evidence, explanations, pairs, predictions, retrieval
 from factpipe.stages.candidates import chosen_languages
-from factpipe.stages.plan import CANDIDATES_KEY, RAW, Built, NotReadyError, Scope, Survey
+from factpipe.stages.influence import influence_job
+from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Built, NotReadyError, Scope, Survey
+from factpipe.systems.base import Baseline
 from factpipe.vocabulary import Asset
 from factpipe.warehouse.manifest import Manifest, SliceKey
 from factpipe.warehouse.store import SnapshotStore
 
-STEPS = [*pairs.STEPS, *claims.STEPS, *evidence.STEPS, *predictions.STEPS, *contamination.STEPS, *retrieval.STEPS]
+STEPS = [
+    *pairs.STEPS,
+    *claims.STEPS,
+    *evidence.STEPS,
+    *predictions.STEPS,
+    *explanations.STEPS,
+    *contamination.STEPS,
+    *retrieval.STEPS,
+]
 
 
 def survey_language(
@@ -20,6 +30,9 @@ def survey_language(
     above = {entry.key: entry for entry in manifest.consistent() if entry.key in (RAW, CANDIDATES_KEY)}
     if CANDIDATES_KEY not in above:
         raise NotReadyError("candidates", store.snapshot)
+    weighed = manifest.get(INFLUENCE_KEY)
+    if weighed and weighed.recipe == influence_job(project, above[RAW], above[CANDIDATES_KEY]).recipe:
+        above[INFLUENCE_KEY] = weighed
     survey = Survey(project, store, language, above)
     last = max(index for index, step in enumerate(STEPS) if until in (None, step.asset))
     for step in STEPS[: last + 1]:
@@ -43,17 +56,21 @@ def survey_snapshot(
 
 def chosen_systems(project: Project, scope: Scope) -> list[str]:
     """The baselines always run, since a score means little without them."""
+    asked = []
     for name in scope.systems:
-        if name not in project.systems:
+        # A sweep's own name stands for all its points.
+        if not (named := [own for own in project.systems if own == name or own.startswith(f"{name}@")]):
             raise InputError(f'There is no system "{name}". {suggest(name, project.systems)}')
-    baselines = [name for name in project.config.default_systems if not project.systems[name].model_role]
-    return list(dict.fromkeys([*baselines, *(scope.systems or project.config.default_systems)]))
+        asked += named
+    baselines = [name for name in project.config.default_systems if isinstance(project.systems[name], Baseline)]
+    return list(dict.fromkeys([*baselines, *(asked or project.config.default_systems)]))
 
 
 def wanted_by(project: Project, scope: Scope) -> Callable[[SliceKey], bool]:
     domains, systems = scope.domains or project.config.domains, chosen_systems(project, scope)
     parts = {
         "model_predictions": systems,
+        "explanation_scores": systems,
         "contamination_scores": project.studied_models(systems),
         "retrieval_scores": project.config.retrieval.scored,
     }
@@ -87,14 +104,16 @@ def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
             survey.current[job.key] = store.publish(*job, output)
             rebuilt += 1
     entries = [entry for key, entry in survey.current.items() if key.asset == asset and wanted(key)]
-    problems = [f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in entries if e.failures]
-    return Built(entries, rebuilt, problems)
+    return Built(entries, rebuilt)
 
 
 def _require_inputs(survey: Survey, asset: Asset, scope: Scope) -> None:
     """A slice whose input is not current is not even planned, and must not pass for an empty one."""
     project = survey.project
-    searches = any(project.systems[name].needs_evidence for name in chosen_systems(project, scope))
+    systems = [project.systems[name] for name in chosen_systems(project, scope)]
+    searches, weighs = any(s.needs_evidence for s in systems), any(s.needs_influence for s in systems)
+    if asset == "model_predictions" and weighs and INFLUENCE_KEY not in survey.current:
+        raise NotReadyError("influence_scores", scope.snapshot)
     for domain in scope.domains or project.config.domains:
         if asset == "extracted_claims":
             survey.need("filtered_pairs", domain)

@@ -7,16 +7,24 @@ import polars as pl
 from factpipe.config import as_json
 from factpipe.contamination.standing import controlled_set, standings
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim
-from factpipe.records.contamination import ClaimStanding
-from factpipe.records.results import Prediction
 from factpipe.scoring.alignment import Searcher, align_sources
-from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.leaderboard import GoldClaim, build_leaderboard
 from factpipe.stages.analyses import analyse
 from factpipe.stages.candidates import candidates_job
 from factpipe.stages.clusters import plan_clusters
+from factpipe.stages.entrants import Field
+from factpipe.stages.influence import influence_job
 from factpipe.stages.languages import survey_snapshot, wanted_by
-from factpipe.stages.plan import CANDIDATES_KEY, CLUSTERS, LEADERBOARDS, RAW, Built, Job, NotReadyError, Scope, Survey
+from factpipe.stages.plan import (
+    CANDIDATES_KEY,
+    LEADERBOARDS,
+    RAW,
+    Built,
+    Job,
+    NotReadyError,
+    Scope,
+    Survey,
+)
 from factpipe.tables import (
     ALIGNMENT,
     CLAIMS,
@@ -25,18 +33,24 @@ from factpipe.tables import (
     GUIDED_EFFECTS,
     LEADERBOARD,
     PAIRED_TESTS,
-    PREDICTIONS,
+    SYSTEMS,
     TOP_HOSTS,
 )
 from factpipe.warehouse.manifest import Entry, Manifest
 from factpipe.warehouse.store import Output, SnapshotStore
 
 _VERSION = 1
+_NOUNS = {
+    "model_predictions": "answers",
+    "explanation_scores": "explanation scores",
+    "contamination_scores": "contamination scores",
+}
 _READS = (
     "filtered_pairs",
     "extracted_claims",
     "evidence_library",
     "model_predictions",
+    "explanation_scores",
     "contamination_scores",
     "retrieval_scores",
 )
@@ -49,10 +63,8 @@ def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest
         candidates,
         *(entry for survey in surveys for key, entry in survey.current.items() if key.asset in _READS),
     ]
-    if (clusters := manifest.get(CLUSTERS)) and clusters.recipe == plan_clusters(project, store, raw, surveys)[
-        0
-    ].recipe:
-        inputs.append(clusters)
+    for job in (influence_job(project, raw, candidates), plan_clusters(project, store, raw, surveys)[0]):
+        inputs += [entry] if (entry := manifest.get(job.key)) and entry.recipe == job.recipe else []
     config = project.config
     job = Job.of(
         LEADERBOARDS,
@@ -60,6 +72,7 @@ def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest
         inputs,
         seed=config.seed,
         scoring=as_json(config.scoring),
+        failures=sum(entry.failures for entry in inputs),
         thresholds=project.thresholds.recipe(),
         cutoffs={name: str(model.cutoff) for name, model in config.models.items() if model.cutoff},
         notices=_notices(project, raw, candidates, surveys),
@@ -101,7 +114,7 @@ def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[
         missing = [domain for domain in project.config.domains if domain not in built]
         if missing:
             unbuilt.append(survey.language + (f" ({', '.join(missing)})" if built else ""))
-        for asset, noun in (("model_predictions", "answers"), ("contamination_scores", "contamination scores")):
+        for asset, noun in _NOUNS.items():
             keys = [job.key for job in survey.planned if job.key.asset == asset and wanted(job.key)]
             if parts := sorted({key.part or "" for key in keys if key not in survey.current}):
                 notices.append(f"{survey.language}: {noun} of {', '.join(parts)} are missing or out of date.")
@@ -122,13 +135,9 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
     claims = store.read(CLAIMS, *inputs, where=pl.col("split") == "test")
     scores = store.read(CONTAMINATION, *inputs)
     flags = standings(scores, project.thresholds)
-    predictions: dict[str, list[Prediction]] = {}
-    for prediction in store.read(PREDICTIONS, *inputs):
-        predictions.setdefault(prediction.system, []).append(prediction)
-
-    models = project.studied_models(list(predictions))
+    field = Field(project, store, inputs, claims, flags)
+    models, entrants = project.studied_models(list(field.predictions)), field.entrants()
     gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in claims]
-    entrants = [_entrant(project, name, rows, claims, flags) for name, rows in predictions.items()]
     board = build_leaderboard(
         gold,
         entrants,
@@ -138,7 +147,7 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
     )
     searchers = [
         Searcher(name, system.track, (system.model, system.settings.effort), {row.claim_id: row for row in rows})
-        for name, rows in sorted(predictions.items())
+        for name, rows in field.predictions.items()
         if (system := project.systems[name]).searches_the_web
     ]
     aligned = align_sources(
@@ -148,32 +157,11 @@ def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> O
         {
             LEADERBOARD: board.scores,
             PAIRED_TESTS: board.tests,
+            SYSTEMS: field.cards(),
             ALIGNMENT: aligned.systems,
             TOP_HOSTS: aligned.hosts,
             GUIDED_EFFECTS: aligned.effects,
             **analyse(project, store, inputs, claims, scores, flags, entrants),
         },
-        facts={"test": len(claims)},
-    )
-
-
-def _entrant(
-    project: Project, name: str, rows: Sequence[Prediction], claims: Sequence[Claim], flags: Sequence[ClaimStanding]
-) -> Entrant:
-    system = project.systems[name]
-    model = system.settings.model
-    labelled = bool(model) and any(c.labelled_by == project.config.models[system.model].model for c in claims)
-    remarks = {"its model labelled the claims": labelled, "it may read undated documents": system.undated == "foreign"}
-    return Entrant(
-        name,
-        {row.claim_id: (row.verdict, row.outcome) for row in rows},
-        system.track,
-        remark="; ".join(remark for remark, applies in remarks.items() if applies) or None,
-        leaked={row.claim_id for row in rows if row.leaked_urls} if system.searches_the_web else None,
-        rankable=not (labelled and system.track == "gold"),
-        contaminated={
-            flag.claim_id: flag.standing == "contaminated"
-            for flag in flags
-            if flag.model == model and flag.standing not in ("unscorable", "unknown")
-        },
+        facts={"test": len(claims), "absent": field.absent_scores()},
     )

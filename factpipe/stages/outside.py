@@ -1,17 +1,25 @@
 """Scores files of predictions against a table of claims, with no snapshot."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import polars as pl
+
 from factpipe.config import BASELINES
-from factpipe.errors import InputError
+from factpipe.errors import FactpipeError, InputError
+from factpipe.explanations.grader import Explained
 from factpipe.home import default_snapshot_name
+from factpipe.models.money.ledger import Account
 from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.scoring.leaderboard import Board, Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.measures import Measures
+from factpipe.scoring.terms import explanation_terms
 from factpipe.sources.claims_table import OwnClaim, read_claims
 from factpipe.sources.files.streams import one_file
-from factpipe.sources.predictions_file import Answers, read_predictions
+from factpipe.sources.predictions_file import Answers, Given, read_predictions
 from factpipe.systems.base import Baseline
 from factpipe.systems.fitting import run_baseline
 
@@ -24,15 +32,61 @@ def score_files(project: Project, claims_path: Path, prediction_paths: Sequence[
         raise InputError(f"{claims_path} holds no test claims.")
     stems = [default_snapshot_name(path) for path in prediction_paths]
     entrants = {name: _baseline(project, name, claims) for name in BASELINES} if baselines else {}
+    project.gateway.account = Account(default_snapshot_name(claims_path), "score")
+    graded = _Explanations(project, claims_path, claims)
     for path, stem in zip(prediction_paths, stems, strict=True):
         default_name = stem if stems.count(stem) == 1 else str(path)
         for name, answers in read_predictions(one_file(path), default_name, config.reading).items():
             if name in entrants:
                 raise InputError(f'{path}: the system "{name}" is given twice.')
             _check_ids(f"{path}" if name == default_name else f"{path} ({name})", answers, claims)
-            entrants[name] = Entrant(name, answers)
+            own = {claim_id: (given.verdict, given.outcome) for claim_id, given in answers.items()}
+            entrants[name] = Entrant(name, own, measures=graded.measures(name, answers))
     gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in test]
     return build_leaderboard(gold, list(entrants.values()), {}, config.scoring.draws, config.seed)
+
+
+@dataclass
+class _Explanations:
+    project: Project
+    path: Path
+    claims: Sequence[OwnClaim]
+
+    def measures(self, system: str, answers: Answers) -> Measures:
+        test = [claim for claim in self.claims if claim.split == "test"]
+        if not any(given.explanation for given in answers.values()):
+            return {}
+        if not any(claim.explanation for claim in test):
+            log.warning("%s has no explanation column, so the explanations of %s are not scored.", self.path, system)
+            return {}
+        given = {c.claim_id: answers.get(c.claim_id, Given(None, "error", None, None)) for c in test}
+        rows = [
+            Explained(c.claim_id, c.text, c.explanation, own.explanation, own.verdict == c.label)
+            for c, own in zip(test, given.values(), strict=True)
+        ]
+        scores = self.project.grader.grade(system, rows)
+        _stop_at([score.reason or "" for score in scores if score.status == "judge_failed"])
+        verdicts = {claim_id: own.verdict for claim_id, own in given.items()}
+        return explanation_terms(scores, {c.claim_id: c.label for c in test}, verdicts, self._influence)
+
+    @cached_property
+    def _influence(self) -> dict[str, float]:
+        if not self.project.config.scoring.judge:
+            log.warning("ECS and HCPI are absent, since no judge is named under [scoring].")
+            return {}
+        items = [
+            {"item_id": c.claim_id, "text": c.text, **c.signals(f"{self.path}, {c.row.place}")} for c in self.claims
+        ]
+        rows, failures = self.project.weigher.weigh(pl.DataFrame(items, infer_schema_length=None))
+        _stop_at(failures)
+        if not rows:
+            log.warning("HCPI is absent, since %s has no views, discussions, engagements or posts.", self.path)
+        return {row.item_id: row.influence for row in rows}
+
+
+def _stop_at(failures: Sequence[str]) -> None:
+    if failures:
+        raise FactpipeError(f"The judge failed {len(failures)} times, as with: {failures[0]}. Run this again to retry.")
 
 
 def _baseline(project: Project, name: str, claims: Sequence[OwnClaim]) -> Entrant:

@@ -16,6 +16,7 @@ from factpipe.warehouse.store import Output, SnapshotStore
 
 RAW = SliceKey("raw_archive")
 CANDIDATES_KEY = SliceKey("candidates")
+INFLUENCE_KEY = SliceKey("influence_scores")
 CLUSTERS = SliceKey("claim_clusters")
 LEADERBOARDS = SliceKey("leaderboards")
 
@@ -49,7 +50,10 @@ class Built:
 
     entries: list[Entry] = field(default_factory=list)
     rebuilt: int = 0
-    problems: list[str] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in self.entries if e.failures]
 
 
 class NotReadyError(FactpipeError):

@@ -4,17 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from factpipe.curation.claims import pass_through
-from factpipe.evidence.library import Embargo, embedder_of
-from factpipe.evidence.window import Window
+from factpipe.evidence.library import embedder_of
+from factpipe.hashing import hash_value
+from factpipe.models.messages import NOT_ASKED
 from factpipe.progress import log
-from factpipe.records.benchmark import Claim, Document, Pair
+from factpipe.records.benchmark import Claim, Pair
+from factpipe.records.explanations import TraceStep
 from factpipe.records.results import Prediction
 from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.pairs import language_candidates
-from factpipe.stages.plan import CANDIDATES_KEY, Job, Step, Survey
-from factpipe.systems.base import Answer, Baseline, Checker, Question, System
+from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Job, Step, Survey
+from factpipe.stages.questions import pose
+from factpipe.systems.base import Answer, Baseline, Checker, System
 from factpipe.systems.fitting import run_baseline
-from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS
+from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS, TRACES
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output
 
@@ -24,15 +27,18 @@ _VERSION = 1
 def _plan(survey: Survey) -> Iterator[Job]:
     recipes = {name: system.recipe() | {"labels": survey.labels} for name, system in survey.project.systems.items()}
     for domain, claims in survey.by_domain("extracted_claims").items():
-        library = library_entries(survey, domain)
+        library, weighed = library_entries(survey, domain), survey.current.get(INFLUENCE_KEY)
         for name, system in survey.project.systems.items() if claims.facts["test"] else ():
             key = SliceKey("model_predictions", survey.language, domain, name)
             if isinstance(system, Baseline) and survey.source.treatment == "published":
                 yield Job.of(key, _VERSION, [claims, survey.current[CANDIDATES_KEY]], **recipes[name])
-            elif not system.needs_evidence:
+            elif not system.needs_evidence and not system.takes_images:
                 yield Job.of(key, _VERSION, [claims], **recipes[name])
-            elif library:
-                yield Job.of(key, _VERSION, [claims, survey.need("filtered_pairs", domain), *library], **recipes[name])
+            elif (library or not system.needs_evidence) and (weighed or not system.needs_influence):
+                inputs = [claims, survey.need("filtered_pairs", domain), *(library if system.needs_evidence else [])]
+                inputs += [survey.current[RAW]] if system.takes_images else []
+                inputs += [weighed] if weighed and system.needs_influence else []
+                yield Job.of(key, _VERSION, inputs, **recipes[name])
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
@@ -54,7 +60,7 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
                 survey, system, [c for _, claims in slices for c in claims if c.split == "test"], libraries
             )
         for job, claims in slices:
-            yield job, _output(name, [claim for claim in claims if claim.split == "test"], answers)
+            yield job, _output(system, [claim for claim in claims if claim.split == "test"], answers)
 
 
 def _fitting_sets(survey: Survey, slices: list[list[Claim]]) -> list[list[Claim]]:
@@ -66,14 +72,14 @@ def _fitting_sets(survey: Survey, slices: list[list[Claim]]) -> list[list[Claim]
 
 
 def _lack_of_evidence(survey: Survey, system: System, claims: Sequence[Claim]) -> str | None:
-    if not system.needs_evidence:
+    if not system.needs_evidence or system.does_without_evidence:
         return None
     if system.track == "gold":
         pairs = survey.store.read(PAIRS, survey.need("filtered_pairs", claims[0].domain))
         has_gold = any(claim.gold_evidence for claim in claims) or any(pair.oracle for pair in pairs)
         return None if has_gold else "the claims have no gold evidence"
     readable = library_entries(survey, claims[0].domain)[-1].facts
-    if not readable[system.undated]:
+    if not readable[system.undated] and system.settings.search_in == "library":
         hint = ' (track = "pooled" admits its undated ones)' if readable["all"] else ""
         return f"the library has no dated document{hint}"
     is_undated = system.undated == "none" and not any(claim.date for claim in claims)
@@ -82,56 +88,56 @@ def _lack_of_evidence(survey: Survey, system: System, claims: Sequence[Claim]) -
 
 def _check(survey: Survey, system: Checker, claims: Sequence[Claim], libraries: Libraries) -> dict[str, Answer]:
     pairs = {p.item_id: p for p in survey.store.read(PAIRS, *survey.by_domain("filtered_pairs").values())}
-    questions = [_question(claim, pairs[claim.item_id], libraries, system) for claim in claims]
+    questions = pose(survey, system, [(claim, pairs[claim.item_id]) for claim in claims], libraries)
     if system.needs_evidence and system.track != "gold" and (embedder := embedder_of(system.retriever)):
         # At once, since the searches that follow would each embed their one query.
         survey.project.gateway.embed(embedder, [claim.text for claim in claims], "Embedding queries")
     answers = system.check(questions, survey.labels)
     if cut_off := sum(answer.outcome == "truncated" for answer in answers):
-        log.warning(
-            "%d answers hit the token limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name
-        )
+        log.warning("%d answers hit a limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name)
+    for claim, question, answer in zip(claims, questions, answers, strict=True):
+        # An agent that chose not to look was still not kept from looking.
+        answer.trail.images_unseen = len(question.images) < len(pairs[claim.item_id].images)
     return {claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)}
 
 
-def _question(claim: Claim, pair: Pair, libraries: Libraries, system: System) -> Question:
-    window = Window.until(claim.date, system.undated)
-    embargo = Embargo(window, pair.post_id, pair.withheld, pair.review_url, pooled=system.track == "pooled")
-
-    def search(query: str, count: int) -> list[Document]:
-        library = libraries.of(claim.domain)
-        if system.track != "gold":
-            return library.search(query, embargo, count, system.retriever)
-        where = {"evidence_id": f"oracle-{claim.item_id}", "language": claim.language, "origin": "dataset"}
-        return library.gold(claim) or ([Document(**where, text=pair.oracle)] if pair.oracle else [])
-
-    leads = [url for url in claim.evidence_urls if system.track == "guided" and not embargo.covers_url(url)]
-    return Question(claim.text, claim.date, claim.language, search, leads)
-
-
-def _output(system: str, claims: Sequence[Claim], answers: dict[str, Answer]) -> Output:
-    rows = [
-        Prediction(
-            claim_id=claim.claim_id,
-            system=system,
-            language=claim.language,
-            domain=claim.domain,
-            verdict=answer.verdict,
-            outcome=answer.outcome,
-            answer=answer.text,
-            evidence_ids=answer.evidence_ids,
-            served_model=answer.served_model,
-            cited_urls=list(answer.cited_urls),
-            consulted_urls=list(answer.consulted_urls),
-            leaked_urls=list(answer.leaked_urls),
-            usd=answer.usd,
-            seconds=answer.seconds,
-        )
-        for claim in claims
-        if (answer := answers.get(claim.claim_id))
+def _output(system: System, claims: Sequence[Claim], answers: dict[str, Answer]) -> Output:
+    given = [(claim, answers[claim.claim_id]) for claim in claims if claim.claim_id in answers]
+    rows = [_prediction(system, claim, answer) for claim, answer in given]
+    steps = [
+        TraceStep(claim_id=claim.claim_id, system=system.name, step=number, **vars(move))
+        for claim, answer in given
+        for number, move in enumerate(answer.trail.moves, start=1)
     ]
     failures = [row.answer or "" for row in rows if row.outcome == "error"]
-    return Output({PREDICTIONS: rows}, len(claims), len(rows), failures=failures)
+    facts = {"explained": system.explains and any(claim.explanation for claim in claims)}
+    return Output({PREDICTIONS: rows, TRACES: steps}, len(claims), len(rows), facts=facts, failures=failures)
+
+
+def _prediction(system: System, claim: Claim, answer: Answer) -> Prediction:
+    # In a dry run, so that the judge's calls are counted too.
+    assumed = (
+        hash_value([system.name, claim.claim_id]) * 4 if (answer.outcome, answer.text) == ("error", NOT_ASKED) else None
+    )
+    return Prediction(
+        claim_id=claim.claim_id,
+        system=system.name,
+        language=claim.language,
+        domain=claim.domain,
+        verdict=answer.verdict,
+        outcome=answer.outcome,
+        answer=answer.text,
+        explanation=answer.explanation or assumed,
+        images_unseen=answer.trail.images_unseen,
+        evidence_ids=answer.trail.evidence_ids,
+        served_model=answer.trail.served_model,
+        cited_urls=list(answer.cited_urls),
+        consulted_urls=list(answer.consulted_urls),
+        leaked_urls=list(answer.leaked_urls),
+        usd=answer.trail.usd,
+        seconds=answer.trail.seconds,
+        **answer.trail.tokens,
+    )
 
 
 STEPS = [Step("model_predictions", _plan, _build)]

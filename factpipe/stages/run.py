@@ -6,6 +6,7 @@ from factpipe.project import Project
 from factpipe.stages.archive import land_archive
 from factpipe.stages.candidates import select_candidates
 from factpipe.stages.clusters import build_clusters
+from factpipe.stages.influence import build_influence
 from factpipe.stages.languages import build_language
 from factpipe.stages.leaderboards import build_leaderboards
 from factpipe.stages.plan import Built, Scope
@@ -15,6 +16,7 @@ from factpipe.warehouse.views import refresh_database
 _PER_SNAPSHOT = {
     "raw_archive": land_archive,
     "candidates": select_candidates,
+    "influence_scores": build_influence,
     "claim_clusters": build_clusters,
     "leaderboards": build_leaderboards,
 }

@@ -11,11 +11,12 @@ from factpipe.config import System as SystemSettings
 from factpipe.evidence.library import embedder_of
 from factpipe.evidence.window import Undated
 from factpipe.models.gateway import Gateway
-from factpipe.models.messages import Response
+from factpipe.models.messages import Image, Response
 from factpipe.models.providers import Feature
 from factpipe.prompts import Prompt
 from factpipe.records.benchmark import Document
 from factpipe.scoring.verdicts import parse_verdict
+from factpipe.systems.trail import Move, Trail
 from factpipe.vocabulary import Label, Outcome, Track
 
 VERDICT_WORDS: dict[Label, str] = {
@@ -28,14 +29,32 @@ Search = Callable[[str, int], list[Document]]
 """A query and a count. The claim's date and embargo are already applied."""
 
 
+class NoAnswerError(Exception):
+    """Ends the work on one claim, and on no other."""
+
+    def __init__(self, outcome: Outcome, cause: str) -> None:
+        super().__init__(cause)
+        self.outcome = outcome
+
+
 @dataclass(frozen=True)
 class Question:
+    claim_id: str
+    """It seeds draws, and is never shown to a model: a user's ids may spell the label."""
     text: str
     date: datetime | None
     language: str
     search: Search
+    page_of: Callable[[Document], list[Document]]
+    """The passages of a search result's page, under the same rules."""
     leads: Sequence[str] = ()
     """The fact-checker's links. Only the guided track gets them."""
+    images: Sequence[Image] = ()
+    """Empty for a system that takes none."""
+    influence: float | None = None
+    """From 0 to 1, within the snapshot."""
+    usd_per_search: float | None = 0
+    library_digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,26 +62,18 @@ class Answer:
     verdict: Label | None
     outcome: Outcome = "answered"
     text: str | None = None
-    evidence_ids: list[str] = field(default_factory=list)
-    served_model: str | None = None
+    explanation: str | None = None
+    trail: Trail = field(default_factory=Trail)
     cited_urls: Sequence[str] = ()
     consulted_urls: Sequence[str] = ()
     leaked_urls: Sequence[str] = ()
-    usd: float | None = 0
-    seconds: float | None = None
 
     @classmethod
-    def from_response(cls, response: Response) -> "Answer":
+    def of_call(cls, response: Response) -> "Answer":
         verdict = parse_verdict(response.text) if response.outcome == "answered" else None
         outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
-        return cls(
-            verdict,
-            outcome,
-            response.text,
-            served_model=response.served_model,
-            usd=response.usd,
-            seconds=response.seconds,
-        )
+        trail = Trail([Move.of_call("answer", response)], response.served_model)
+        return cls(verdict, outcome, response.text, trail=trail)
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,9 @@ class System(ABC):
     fixed_track: ClassVar[Track | None] = None
     model_role: ClassVar[Literal["generator", "nli"] | None] = None
     needs_evidence: ClassVar[bool] = False
+    does_without_evidence: ClassVar[bool] = False
+    """Whether it runs even where the library has nothing for it."""
+    explains: ClassVar[bool] = False
     features: ClassVar[tuple[Feature, ...]] = ()
     """What it needs of its model's provider, besides its role."""
     prompts: ClassVar[tuple[str, ...]] = ()
@@ -109,6 +123,14 @@ class System(ABC):
     def searches_the_web(self) -> bool:
         return self.track in ("search", "guided")
 
+    @property
+    def takes_images(self) -> bool:
+        return bool(self.settings.images)
+
+    @property
+    def needs_influence(self) -> bool:
+        return False
+
     def check_settings(self) -> None:  # noqa: B027
         """Raises for what its own kind cannot do."""
 
@@ -123,7 +145,11 @@ class System(ABC):
             self.undated,
             as_json(self.config.search, "blocked_domains", "default_blocklist"),
         ]
+        searched, crawled = self.settings.search_in == "web", self.settings.search_in == "web" or self.takes_images
         return as_json(self.settings) | {
+            "engine": as_json(self.config.search, "engine", "base_url") if searched else None,
+            "crawl": as_json(self.config.crawl, "enabled", "allow_private", "wayback") if crawled else None,
+            "seed": self.config.seed if self.needs_influence else None,
             "retrieval": retrieval if self.needs_evidence else None,
             "version": self.version,
             "model": self.gateway.fingerprint(self.model) if self.model_role else None,

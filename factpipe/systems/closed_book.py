@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from factpipe.models.messages import Request
 from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, Question
+from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns
 from factpipe.vocabulary import Label
 
 _LOCAL_TOKENS = 16
@@ -12,7 +13,7 @@ _LOCAL_TOKENS = 16
 class ClosedBook(Checker):
     model_role = "generator"
     prompts = ("closed_book",)
-    options = ("effort", "max_tokens")
+    options = ("effort", "max_tokens", "images")
 
     def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
         prompt = self.load_prompt("closed_book")
@@ -20,10 +21,20 @@ class ClosedBook(Checker):
         requests = [
             Request.of(
                 prompt.render(claim=question.text, date=question.date and question.date.date(), choices=choices),
+                images=question.images,
                 max_tokens=self.token_limit(_LOCAL_TOKENS),
                 effort=self.settings.effort,
                 choices=choices,
             )
             for question in questions
         ]
-        return [Answer.from_response(r) for r in self.gateway.generate(self.model, requests, self.name)]
+        return [Answer.of_call(response) for response in self.gateway.generate(self.model, requests, self.name)]
+
+
+class ClosedBookExplained(Reasoner):
+    needs_evidence = False
+    prompts = ("closed_book_explained",)
+    options = ClosedBook.options
+
+    def reason(self, episode: Episode) -> Turns[Conclusion]:
+        return (yield from episode.conclude("closed_book_explained"))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from factpipe.evidence.passages import best_passage
 from factpipe.models.messages import Entailment
 from factpipe.systems.base import Answer, Checker, Question
+from factpipe.systems.trail import Move, Trail
 from factpipe.vocabulary import Label
 
 _TOP_K = 3
@@ -26,10 +27,12 @@ class NliRetrieval(Checker):
         ]
         readings = iter(self.gateway.entail(self.model, pairs, self.name))
         answers = []
-        for documents in found:
+        for question, documents in zip(questions, found, strict=True):
             verdict, reason = _weigh([next(readings) for _ in documents], labels)
-            ids = [document.evidence_id for document in documents]
-            answers.append(Answer(verdict, "answered", reason, ids, self.gateway.models[self.model].model))
+            moves = [Move.of_reading("search", question.text, documents), Move("answer", output=reason)]
+            answers.append(
+                Answer(verdict, "answered", reason, trail=Trail(moves, self.config.models[self.model].model))
+            )
         return answers
 
 

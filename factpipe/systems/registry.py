@@ -6,10 +6,16 @@ from factpipe.config import Config
 from factpipe.errors import InputError, suggest
 from factpipe.models.gateway import Gateway
 from factpipe.prompts import Prompt
+from factpipe.systems.agent import Agent
 from factpipe.systems.base import System
-from factpipe.systems.closed_book import ClosedBook
+from factpipe.systems.claimdecomp import ClaimDecomp
+from factpipe.systems.closed_book import ClosedBook, ClosedBookExplained
+from factpipe.systems.custom import Custom
+from factpipe.systems.factisr import FactIsr
 from factpipe.systems.majority import Majority
 from factpipe.systems.nli_retrieval import NliRetrieval
+from factpipe.systems.programfc import ProgramFc
+from factpipe.systems.rag import Rag
 from factpipe.systems.web_search import GuidedSearching, WebSearching
 from factpipe.systems.wording_only import WordingOnly
 
@@ -17,9 +23,16 @@ KINDS: dict[str, type[System]] = {
     "majority": Majority,
     "wording-only": WordingOnly,
     "closed-book": ClosedBook,
+    "closed-book-explained": ClosedBookExplained,
     "web-search": WebSearching,
     "guided-search": GuidedSearching,
     "nli-retrieval": NliRetrieval,
+    "rag": Rag,
+    "factisr": FactIsr,
+    "claimdecomp": ClaimDecomp,
+    "programfc": ProgramFc,
+    "agent": Agent,
+    "custom": Custom,
 }
 
 
@@ -37,6 +50,8 @@ def build_systems(config: Config, gateway: Gateway, load_prompt: Callable[[str],
         if settings.model:
             for feature in ("NLI" if kind.model_role == "nli" else "generation", *kind.features):
                 gateway.require(settings.model, feature, f"systems.{name}.model")
+            if settings.images:
+                gateway.require(settings.model, "images", f"systems.{name}.images")
             gateway.require_effort(settings.model, settings.effort, f"systems.{name}.effort")
         systems[name] = kind(name, settings, config, gateway, load_prompt)
     return systems

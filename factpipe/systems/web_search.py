@@ -1,5 +1,6 @@
 """A language model with its provider's web search, unguided or offered the fact-checker's links first."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -7,6 +8,7 @@ from typing import Any, ClassVar
 from factpipe.errors import InputError
 from factpipe.evidence.blocklist import Blocklist
 from factpipe.models.messages import Request, Response, WebSearch
+from factpipe.scoring.verdicts import without_thoughts
 from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, Question
 from factpipe.text.urls import find_urls, without_tracking
 from factpipe.vocabulary import Label, Track
@@ -14,14 +16,16 @@ from factpipe.vocabulary import Label, Track
 _SEARCHES = 5
 _MAX_TOKENS = 16_000
 _MOST_BLOCKED_SITES = 100
+_VERDICT_LINE = re.compile(r"[\s*#]{0,20}final verdict.{0,60}\s*\Z", re.IGNORECASE)
 
 
 class WebSearching(Checker):
     fixed_track: ClassVar[Track | None] = "search"
     model_role = "generator"
+    explains = True
     features = ("web search",)
     prompts = ("web_search",)
-    options = ("effort", "max_tokens", "max_searches")
+    options = ("effort", "max_tokens", "max_searches", "images")
 
     @property
     def _blocklist(self) -> Blocklist:
@@ -52,7 +56,7 @@ class WebSearching(Checker):
         blocked = self._blocklist.sites_except_for(question.leads)
         search = WebSearch(max_searches=self.settings.max_searches or _SEARCHES, blocked_domains=blocked)
         limit = self.settings.max_tokens or _MAX_TOKENS
-        return Request.of(prompt, max_tokens=limit, effort=self.settings.effort, search=search)
+        return Request.of(prompt, question.images, max_tokens=limit, effort=self.settings.effort, search=search)
 
     def _audited(self, response: Response, leads: Sequence[str]) -> Answer:
         """Providers' filters leak, so what came back is checked."""
@@ -60,7 +64,10 @@ class WebSearching(Checker):
         cited, consulted = _distinct([*response.cited_urls, *written]), _distinct(response.consulted_urls)
         offered = _distinct(leads)
         leaked = [url for url in _distinct([*cited, *consulted]) if url not in offered and self._blocklist.covers(url)]
-        return replace(Answer.from_response(response), cited_urls=cited, consulted_urls=consulted, leaked_urls=leaked)
+        prose = _VERDICT_LINE.sub("", without_thoughts(response.text)) if response.outcome == "answered" else None
+        return replace(
+            Answer.of_call(response), explanation=prose, cited_urls=cited, consulted_urls=consulted, leaked_urls=leaked
+        )
 
 
 class GuidedSearching(WebSearching):

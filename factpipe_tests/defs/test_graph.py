@@ -23,14 +23,19 @@ def test_the_graph_has_the_documented_shape():
     assert shape == {
         "raw_archive": (set(), False),
         "candidates": ({"raw_archive"}, False),
+        "influence_scores": ({"candidates"}, False),
+        "explanation_scores": ({"model_predictions"}, True),
         "filtered_pairs": ({"candidates"}, True),
         "extracted_claims": ({"filtered_pairs"}, True),
         "evidence_library": ({"extracted_claims"}, True),
-        "model_predictions": ({"extracted_claims", "evidence_library"}, True),
+        "model_predictions": ({"extracted_claims", "evidence_library", "influence_scores"}, True),
         "contamination_scores": ({"extracted_claims"}, True),
         "retrieval_scores": ({"evidence_library"}, True),
         "claim_clusters": ({"extracted_claims"}, False),
-        "leaderboards": ({"claim_clusters", "model_predictions", "contamination_scores", "retrieval_scores"}, False),
+        "leaderboards": (
+            {"claim_clusters", "explanation_scores", "model_predictions", "contamination_scores", "retrieval_scores"},
+            False,
+        ),
     }
 
 

@@ -9,6 +9,7 @@ from factpipe.errors import InputError
 from factpipe.models.gateway import Gateway
 from factpipe.models.local.weights import hub_folder
 from factpipe.models.messages import Request
+from factpipe.systems.reasoning import Conclusion, with_choices
 
 SMALL = Model(provider="local", model="HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
 
@@ -76,3 +77,11 @@ def test_a_folder_model_is_known_by_its_content_and_not_its_place(cli, tmp_path)
     with (copy / "model.safetensors").open("ab") as weights:
         weights.write(b"\0")
     assert fingerprint(copy) != fingerprint(hub_folder("small", SMALL))
+
+
+def test_a_schema_binds_even_the_smallest_model(gateway):
+    schema = with_choices(Conclusion, "verdict", ("Purple", "Green"))
+    texts = ("Write a long poem.", "Say hello.")
+    asked = [Request.of(("Be helpful.", text), max_tokens=60, json_schema=schema) for text in texts]
+    answers = [Conclusion.model_validate_json(r.text) for r in gateway.generate("small", asked, "task")]
+    assert {answer.verdict for answer in answers} <= {"Purple", "Green"}

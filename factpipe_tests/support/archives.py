@@ -11,6 +11,7 @@ from factpipe.home import Home
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_asset
+from factpipe.vocabulary import LANGUAGE_ASSETS
 
 __all__ = ["DEMO_ARCHIVE"]
 
@@ -88,15 +89,9 @@ def build(cli, path=DEMO_ARCHIVE, languages=("en",), snapshot="test", **choices)
     """Every asset, without Dagster. Returns the project, whose gateway counted the calls."""
     project = Project.open(Home(cli.home.root))
     ingest(cli, path, snapshot=snapshot)
+    build_asset(project, "influence_scores", Scope(snapshot))
     for language in languages:
-        for asset in (
-            "filtered_pairs",
-            "extracted_claims",
-            "evidence_library",
-            "model_predictions",
-            "contamination_scores",
-            "retrieval_scores",
-        ):
+        for asset in LANGUAGE_ASSETS:
             build_asset(project, asset, Scope(snapshot, language, **choices))
     for asset in ("claim_clusters", "leaderboards"):
         build_asset(project, asset, Scope(snapshot))

@@ -30,6 +30,9 @@ class FakeProvider:
         self.asked.extend(pairs)
         yield dict.fromkeys(range(len(pairs)), Entailment(0.02, 0.03, 0.95))
 
+    def bertscore(self, pairs):
+        yield {position: float(a == b) for position, (a, b) in enumerate(pairs)}
+
     def embed(self, texts):
         self.asked.extend(texts)
         yield {position: _vector(text) for position, text in enumerate(texts)}

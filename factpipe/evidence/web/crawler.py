@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,9 @@ from pydantic import BaseModel
 
 from factpipe.config import Crawl, as_json
 from factpipe.hashing import hash_value
+from factpipe.models.messages import Image
 from factpipe.models.store import Store
-from factpipe.progress import progress
+from factpipe.progress import log, progress
 from factpipe.text.urls import host_of
 
 if TYPE_CHECKING:
@@ -55,6 +56,26 @@ class Crawler:
         missing = {url: moment for url, moment in links.items() if url not in pages}
         pages |= self._fetch(missing, task) if missing else {}
         return {url: pages[url] for url in links}
+
+    def images(self, links: Sequence[str]) -> dict[str, Image]:
+        """Those that can be had. With crawling off, none."""
+        keys = {url: hash_value(["image", url]) for url in links if self.settings.enabled}
+        stored = self._store.get(keys.values()) if keys else {}
+        for url, key in keys.items():
+            if key not in stored and (image := self._fetch_image(url)):
+                stored[key] = dict(image)
+                with self._store.writing() as connection:
+                    self._store.put(connection, "crawler", "image", {key: stored[key]})
+        return {url: Image(**stored[key]) for url, key in keys.items() if key in stored}
+
+    def _fetch_image(self, url: str) -> Image | None:
+        from factpipe.evidence.web.transport import NoPageError
+
+        try:
+            return self._visitor.image(url)
+        except NoPageError as error:
+            log.warning("The image at %s is left out: %s.", url, error)
+            return None
 
     def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
         from factpipe.models.hosted.workers import as_they_finish

@@ -97,10 +97,13 @@ def _latest(*days: date | None) -> date | None:
 def without_copies(documents: Iterable[Document], kept: set[str]) -> list[Document]:
     """One of each text, as when a wire story is reprinted: the earliest. Gold evidence, in `kept`, always stays."""
     seen: set[str] = set()
+    documents = list(documents)
+    places = {document.evidence_id: place for place, document in reversed(list(enumerate(documents)))}
     distinct: dict[str, Document] = {}
     for document in sorted(documents, key=lambda d: (d.known_by or datetime.max, d.origin, d.evidence_id)):
         wording = "".join(filter(str.isalnum, document.text.casefold()))
         if wording not in seen or document.origin == "cited" or document.evidence_id in kept:
             distinct.setdefault(document.evidence_id, document)
         seen.add(wording)
-    return sorted(distinct.values(), key=lambda document: document.evidence_id)
+    # A page's passages stay in their order, so that it can be read whole.
+    return sorted(distinct.values(), key=lambda d: (d.page_id or d.evidence_id, places[d.evidence_id]))

@@ -13,6 +13,7 @@ from factpipe.config import Crawl
 from factpipe.evidence.page_text import PageText, read_html, read_pdf
 from factpipe.evidence.web.crawler import PASSING, Crawled
 from factpipe.evidence.web.transport import AGENT, NoPageError, Reply, Transport
+from factpipe.models.messages import Image
 
 _REDIRECTS = 5
 _LONGEST_PAUSE = 30
@@ -39,6 +40,13 @@ class Visitor:
                 copy = f"{self._settings.wayback_url.rstrip('/')}/web/{moment or datetime.now():%Y%m%d}id_/{url}"
                 return self._page(copy, "archived", obey_robots=False).model_copy(update={"detail": failed.detail})
         return failed
+
+    def image(self, url: str) -> Image:
+        _, reply = self._follow(url, obey_robots=True)
+        try:
+            return Image.of(reply.content)
+        except ValueError as error:
+            raise NoPageError("no_image", f"it {error}" if reply.status == 200 else f"HTTP {reply.status}") from None
 
     def _page(self, url: str, outcome: str, obey_robots: bool) -> Crawled:
         final, reply = self._follow(url, obey_robots)

@@ -20,6 +20,7 @@ _TO_JSON: dict[Kind, Callable[[Any], dict[str, Any]]] = {
     "generate": Response.model_dump,
     "entail": Entailment._asdict,
     "embed": packed,
+    "bertscore": lambda f1: {"f1": f1},
 }
 
 

@@ -1,11 +1,12 @@
-"""NLI and embedding models."""
+"""NLI, embedding and BERTScore models."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
+from factpipe.errors import InputError
 from factpipe.models.local.backend import Results
 from factpipe.models.local.hardware import batches, device, precision
 from factpipe.models.messages import Entailment
@@ -50,3 +51,35 @@ class Embedder:
                 [texts[position] for position in batch], prompt="", batch_size=batch_size, show_progress_bar=False
             )
             yield dict(zip(batch, vectors.tolist(), strict=True))
+
+
+class TokenMatcher:
+    """BERTScore's F1, with no weights and no rescaling."""
+
+    def __init__(self, folder: Path, dtype: str) -> None:
+        self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
+        self._model = AutoModel.from_pretrained(folder, dtype=precision(dtype, for_generation=False)).to(device())
+
+    def bertscore(self, pairs: Sequence[tuple[str, str]], layer: int, batch_size: int) -> Results[float]:
+        if layer > (layers := self._model.config.num_hidden_layers):
+            raise InputError(f"BERTScore is to read layer {layer}, and its model has {layers}.")
+        lengths = {position: min(max(map(len, pair)), 4 * _MAX_TOKENS) for position, pair in enumerate(pairs)}
+        for batch in batches(lengths, batch_size, tokens=4_000 if device().type == "cpu" else 60_000):
+            references, candidates = (self._tokens([pairs[i][side] for i in batch], layer) for side in (0, 1))
+            yield dict(zip(batch, map(_greedy_f1, references, candidates), strict=True))
+
+    def _tokens(self, texts: list[str], layer: int) -> list[torch.Tensor]:
+        inputs = self._tokenizer(texts, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
+        with torch.inference_mode():
+            states = self._model(**inputs.to(device()), output_hidden_states=True).hidden_states[layer]
+        unit = torch.nn.functional.normalize(states.float(), dim=-1)
+        return [row[mask.bool()] for row, mask in zip(unit, inputs["attention_mask"], strict=True)]
+
+
+def _greedy_f1(reference: torch.Tensor, candidate: torch.Tensor) -> float:
+    """The tokens that open and close a text can be matched, but are not counted themselves."""
+    if min(len(reference), len(candidate)) <= 2:
+        return 0.0
+    cosines = reference @ candidate.T
+    recall, precise = cosines.amax(1)[1:-1].mean(), cosines.amax(0)[1:-1].mean()
+    return min(1.0, float(2 * recall * precise / (recall + precise)))

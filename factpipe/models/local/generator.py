@@ -1,8 +1,10 @@
 """Greedy, batched generation with a causal language model."""
 
+import json
 import re
 import time
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Genera
 from factpipe.errors import InputError
 from factpipe.models.local.backend import Results
 from factpipe.models.local.hardware import batches, device, precision
+from factpipe.models.local.schemas import WithinSchema
 from factpipe.models.messages import Request, Response, Usage
 
 _TOKENS_PER_BATCH = 24_000
@@ -40,17 +43,20 @@ class Generator:
         if any(request.thinks for request in requests) and "think" not in str(self._tokenizer.chat_template):
             raise InputError(f'{served} has no thinking mode. Remove `effort`, or set it to "none".')
         prompts = [self._encode(request) for request in requests]
-        groups: dict[tuple[int, tuple[str, ...]], dict[int, int]] = {}
+        groups: dict[tuple[int, tuple[str, ...], str], dict[int, int]] = {}
         for position, (request, prompt) in enumerate(zip(requests, prompts, strict=True)):
             if len(prompt) + request.max_tokens > self._context:
                 cause = f"{len(prompt)} tokens in and {request.max_tokens} out exceed its {self._context}"
                 yield {position: Response(text=f"{served}: {cause}. Lower max_tokens.", outcome="error")}
             else:
-                group = groups.setdefault((request.max_tokens, () if request.thinks else request.choices), {})
+                # Thinking is free text, so a model that thinks is held to no form.
+                form = ((), "null") if request.thinks else (request.choices, json.dumps(request.json_schema))
+                group = groups.setdefault((request.max_tokens, *form), {})
                 group[position] = len(prompt) + request.max_tokens
-        for (max_tokens, choices), lengths in groups.items():
+        for (max_tokens, choices, schema), lengths in groups.items():
             for batch in batches(lengths, batch_size, _TOKENS_PER_BATCH):
-                responses = self._complete([prompts[position] for position in batch], max_tokens, choices, served)
+                own = [prompts[position] for position in batch]
+                responses = self._complete(own, max_tokens, choices, json.loads(schema), served)
                 yield dict(zip(batch, responses, strict=True))
 
     def _as_text(self, text: str) -> str:
@@ -67,6 +73,12 @@ class Generator:
         )
         return list(self._tokenizer.encode(text, add_special_tokens=False))
 
+    @cached_property
+    def _vocabulary(self) -> Any:
+        from llguidance.hf import from_tokenizer
+
+        return from_tokenizer(self._tokenizer, self._model.get_output_embeddings().out_features, self._stops)
+
     def _only(self, choices: tuple[str, ...], start: int) -> Callable[[int, torch.Tensor], list[int]]:
         spellings = [self._tokenizer.encode(choice, add_special_tokens=False) for choice in choices]
 
@@ -78,15 +90,17 @@ class Generator:
         return allowed
 
     def _complete(
-        self, prompts: list[list[int]], max_tokens: int, choices: tuple[str, ...], served: str
+        self, prompts: list[list[int]], max_tokens: int, choices: tuple[str, ...], schema: Any, served: str
     ) -> list[Response]:
         started = time.monotonic()
         inputs = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(device())
         start = inputs["input_ids"].shape[1]
+        held = [WithinSchema(self._vocabulary, schema, max_tokens, len(prompts))] if schema else []
         with torch.inference_mode():
             rows = self._model.generate(
                 **inputs,
                 max_new_tokens=max_tokens,
+                logits_processor=held,
                 prefix_allowed_tokens_fn=self._only(choices, start) if choices else None,
             )[:, start:].tolist()
         responses = []

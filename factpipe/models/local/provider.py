@@ -12,6 +12,24 @@ from factpipe.models.local.weights import hub_folder, own_folder, require_local_
 from factpipe.models.messages import Entailment, Request, Response
 
 Runner = TypeVar("Runner")
+# The layers that BERTScore's authors found best.
+_BERTSCORE_LAYERS = {
+    "bert-base-chinese": 8,
+    "bert-base-multilingual-cased": 9,
+    "bert-base-uncased": 9,
+    "distilbert-base-uncased": 5,
+    "roberta-base": 10,
+    "roberta-large": 17,
+    "xlm-roberta-base": 9,
+    "xlm-roberta-large": 17,
+}
+
+
+def bertscore_layer(name: str, settings: Model) -> int:
+    layer = _BERTSCORE_LAYERS.get(settings.model.split("/")[-1]) if settings.layer is None else settings.layer
+    if layer is None:
+        raise InputError(f"models.{name}.layer: say which layer of {settings.model} BERTScore is to read.")
+    return layer
 
 
 @lru_cache(maxsize=3)
@@ -37,13 +55,14 @@ class LocalProvider:
     def fingerprint(self) -> dict[str, Any]:
         given = as_json(self._settings)
         known: dict[str, Any] = {
-            key: given[key] for key in ("model", "revision", "dtype", "embedding_prompt") if key in given
+            key: given[key] for key in ("model", "revision", "dtype", "embedding_prompt", "layer") if key in given
         }
         return known | {"model": self._version} if self._own_folder else known
 
     def identity(self) -> dict[str, Any]:
         model = None if self._own_folder else self._settings.model
-        return {"provider": "local", "model": model, "version": self._version, "dtype": self._settings.dtype}
+        own = {"provider": "local", "model": model, "version": self._version, "dtype": self._settings.dtype}
+        return own | as_json(self._settings, "layer")
 
     def _load(self, runner: Callable[[Path, str], Runner], role: str) -> Runner:
         try:
@@ -71,3 +90,10 @@ class LocalProvider:
         from factpipe.models.local.encoders import Embedder
 
         return self._load(Embedder, "an embedder").embed(texts, self._settings.batch_size)
+
+    def bertscore(self, pairs: Sequence[tuple[str, str]]) -> Results[float]:
+        require_local_extra(self._name)
+        from factpipe.models.local.encoders import TokenMatcher
+
+        layer = bertscore_layer(self._name, self._settings)
+        return self._load(TokenMatcher, "an encoder").bertscore(pairs, layer, self._settings.batch_size)

@@ -18,7 +18,7 @@ _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "original/*"]
 
 
 def require_local_extra(name: str) -> None:
-    if not all(find_spec(module) for module in ("torch", "transformers", "sentence_transformers")):
+    if not all(find_spec(module) for module in ("torch", "transformers", "sentence_transformers", "llguidance")):
         raise InputError(
             f'The model "{name}" runs on this machine, which needs the `local` extra. '
             'In factpipe\'s folder, run: pip install --constraint constraints.txt ".[local]"'

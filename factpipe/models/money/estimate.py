@@ -10,13 +10,12 @@ from factpipe.config import Config
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.models.local.weights import is_on_disk
-from factpipe.models.messages import Request, Response, Usage
+from factpipe.models.messages import NOT_ASKED, Request, Response, Usage
 from factpipe.models.money.ledger import PAID, Account
 from factpipe.models.money.prices import Prices, most_usage
 from factpipe.models.providers import Answers, Kind
 from factpipe.models.store import CALLS
 
-NOT_ASKED = "not asked in a dry run"
 _BYTES_PER_TOKEN = 3.5
 _VERDICT_TOKENS, _JSON_TOKENS, _PROSE_TOKENS, _THINKING_TOKENS = 10, 120, 600, 1_500
 _SEARCHES, _TOKENS_PER_SEARCH = 2, 8_000
@@ -58,6 +57,10 @@ class EstimatingGateway(Gateway):
         estimate.projected |= self.projecting
         self.projecting = True
 
+    def skips_call(self, task: str, service: str) -> bool:
+        self.count(task, service, 1, None)
+        return True
+
     def assumes(self, response: Response) -> bool:
         self.projecting |= response.text == NOT_ASKED
         return response.text == NOT_ASKED
@@ -65,7 +68,7 @@ class EstimatingGateway(Gateway):
     def _identity(self, model: str) -> dict[str, Any]:
         settings = self.models[model]
         # A model that is not on disk has answered nothing here, and is not worth a download.
-        if settings.is_hosted or is_on_disk(model, settings, self._home.root):
+        if settings.is_hosted or is_on_disk(model, settings, self.home.root):
             return super()._identity(model)
         return self.fingerprint(model)
 
@@ -86,6 +89,9 @@ class EstimatingGateway(Gateway):
             -(-len(inputs) // settings.batch_size) if settings.is_hosted and kind == "embed" else len(inputs)
         )
         estimate.projected |= self.projecting
+        if kind == "bertscore":
+            yield {key: {"f1": 0.0} for key in inputs}
+            return
         if kind != "generate":
             raise NotAskedError
         yield dict.fromkeys(inputs, Response(text=NOT_ASKED, outcome="error").model_dump())

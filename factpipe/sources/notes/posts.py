@@ -9,6 +9,7 @@ from factpipe.errors import InputError
 from factpipe.records.archive import Post
 from factpipe.sources.base import Landed, Staging
 from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.cells import count_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import read_moment
 from factpipe.sources.files.ids import all_rounded, id_text, lost_digits
@@ -20,12 +21,24 @@ from factpipe.sources.notes.repeats import drop_repeats
 from factpipe.tables import POSTS
 from factpipe.warehouse.writer import TableWriter
 
+_METRICS = {
+    "views": ("impression_count", "view_count", "views"),
+    "replies": ("reply_count", "replies"),
+    "likes": ("like_count", "favorite_count", "likes"),
+    "reposts": ("retweet_count", "repost_count", "retweets", "reposts"),
+    "quotes": ("quote_count", "quotes"),
+}
 _COLUMNS = Columns(
     required={
         "id": ["tweetId", "postId", "id_str", "id"],
         "text": ["note_tweet.text", "full_text", "text", "tweet_text", "post_text", "tweet", "content"],
     },
-    optional={"language": ["lang", "language"], "created_at": ["created_at"], "short_text": ["text"]},
+    optional={
+        "language": ["lang", "language"],
+        "created_at": ["created_at"],
+        "short_text": ["text"],
+        **{ours: [f"public_metrics.{theirs}", theirs, *others] for ours, (theirs, *others) in _METRICS.items()},
+    },
 )
 _POSTS_AT_ONCE = 20_000
 
@@ -38,6 +51,8 @@ def posts_in(value: Any) -> Iterable[Any]:
         else:
             posts = list(listed_objects(item.get("data") or []))
         for post in posts:
+            if isinstance(post, dict) and isinstance(post.get("public_metrics"), dict):
+                post = post["public_metrics"] | post
             whole = post.get("note_tweet") if isinstance(post, dict) else None
             yield {**post, "text": whole["text"]} if isinstance(whole, dict) and whole.get("text") else post
 
@@ -72,9 +87,15 @@ def _read_posts(file: DataFile, reading: Reading, breakage: Breakage) -> Iterato
         except InputError:
             # No result depends on a post's time, so an odd one is not worth refusing the file.
             moment = None
+        shares = [count for name in ("reposts", "quotes") if (count := count_of(values[name])) is not None]
         yield Post(
             post_id=post_id,
             text=unescape(str(values["text"] or values["short_text"] or "")),
             language=values["language"] and str(values["language"]),
             created_at=moment.start if moment else None,
+            # X reports 0 for posts from before it counted views.
+            views=count_of(values["views"]) or None,
+            discussions=count_of(values["replies"]),
+            engagements=count_of(values["likes"]),
+            posts=sum(shares) if shares else None,
         )

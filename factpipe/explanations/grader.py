@@ -1,0 +1,87 @@
+"""Scores explanations against the gold ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from factpipe.models.gateway import Gateway
+from factpipe.models.structured import Asker, Failure
+from factpipe.records.explanations import ExplanationScore
+from factpipe.scoring.hot_claims import Consistency, ecs_of
+from factpipe.scoring.overlap import overlap
+from factpipe.text.urls import strip_urls
+
+_JUDGED_CHARACTERS = 12_000
+
+
+class Explained(NamedTuple):
+    claim_id: str
+    claim: str
+    gold: str | None
+    given: str | None
+    is_right: bool
+
+
+class Rating(BaseModel):
+    reason: str = ""
+    consistency: Consistency
+
+    @classmethod
+    def assumed(cls, seed: str) -> "Rating":
+        return cls(consistency="partial")
+
+
+@dataclass(frozen=True)
+class Grader:
+    gateway: Gateway
+    judge: Asker | None
+    encoder: str | None
+    """BERTScore's model."""
+
+    def recipe(self) -> dict[str, Any]:
+        return {
+            "judge": self.judge and self.judge.recipe("judge_explanation"),
+            "bertscore": self.encoder and self.gateway.fingerprint(self.encoder),
+        }
+
+    def grade(self, system: str, rows: Sequence[Explained]) -> list[ExplanationScore]:
+        """A missing explanation scores the least that it can, so that leaving one out never helps."""
+        texts = [(_prose(row.gold), _prose(row.given)) for row in rows]
+        compared = [position for position, (gold, given) in enumerate(texts) if gold and given]
+        values = [
+            {
+                "claim": rows[i].claim,
+                "gold": texts[i][0][:_JUDGED_CHARACTERS],
+                "given": texts[i][1][:_JUDGED_CHARACTERS],
+            }
+            for i in compared
+        ]
+        rated = self.judge.ask(Rating, "judge_explanation", values, "Judging explanations") if self.judge else []
+        similar = self.gateway.bertscore(self.encoder, [texts[i] for i in compared]) if self.encoder else []
+        ratings, similarities = dict(zip(compared, rated, strict=False)), dict(zip(compared, similar, strict=False))
+        scores = []
+        for position, (row, (gold, given)) in enumerate(zip(rows, texts, strict=True)):
+            fields: dict[str, Any] = {"status": "no_gold"}
+            if gold:
+                fields = overlap(gold, given) | {"status": "scored" if given else "no_explanation"}
+                fields |= {"bertscore": similarities.get(position, 0.0)} if self.encoder else {}
+                fields |= _judged(ratings.get(position), row.is_right) if self.judge else {}
+            scores.append(ExplanationScore(claim_id=row.claim_id, system=system, **fields))
+        return scores
+
+
+def _prose(text: str | None) -> str:
+    return strip_urls(text or "").strip()
+
+
+def _judged(rating: Rating | Failure | None, is_right: bool) -> dict[str, Any]:
+    least = ecs_of(is_right, "divergent")
+    if isinstance(rating, Failure) and rating.final:
+        return {"status": "judge_refused", "ecs": least, "reason": rating.cause}
+    if isinstance(rating, Failure):
+        return {"status": "judge_failed", "reason": rating.cause}
+    if rating is None:
+        return {"ecs": least}
+    return {"ecs": ecs_of(is_right, rating.consistency), "consistency": rating.consistency, "reason": rating.reason}

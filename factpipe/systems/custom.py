@@ -1,0 +1,134 @@
+"""A user's own function as a system."""
+
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from factpipe.errors import FactpipeError, InputError
+from factpipe.hashing import hash_file, hash_value
+from factpipe.models.messages import NOT_ASKED, Image
+from factpipe.progress import progress
+from factpipe.records.benchmark import Document
+from factpipe.scoring.verdicts import parse_verdict
+from factpipe.systems.base import Answer, Checker, Question
+from factpipe.systems.trail import Move, Trail
+from factpipe.vocabulary import Label
+
+
+@dataclass(frozen=True)
+class Case:
+    """What your own fact-checker is given."""
+
+    text: str
+    date: datetime | None
+    language: str
+    labels: Sequence[Label]
+    """The verdicts that this benchmark knows."""
+    images: Sequence[Image]
+    """Each has `media_type`, `base64` and a data `url`. Empty unless the system has `images = true`."""
+    search: Callable[..., list[Document]]
+    """`search(query, count=3)` gives documents with `text`, `url` and `published`, under the track's rules."""
+
+
+class Custom(Checker):
+    needs_evidence = True
+    does_without_evidence = True
+    explains = True
+    options = ("function", "revision", "retriever", "track", "images")
+
+    @cached_property
+    def _source(self) -> Path:
+        """Found without running the module, which may be slow to import."""
+        if not self.settings.function:
+            raise InputError(f'systems.{self.name}.function: give one, as "package.module:callable".')
+        module, home = self.settings.function.partition(":")[0], str(self.gateway.home.root)
+        sys.path += [] if home in sys.path else [home]
+        try:
+            spec = find_spec(module)
+        except ImportError:
+            spec = None
+        if not (spec and spec.origin and spec.has_location):
+            raise InputError(f'systems.{self.name}.function: "{module}" is neither installed nor a file in {home}.')
+        return Path(spec.origin)
+
+    def check_settings(self) -> None:
+        self._source.stat()
+
+    def recipe(self) -> dict[str, Any]:
+        return super().recipe() | {"source": self._source_hash}
+
+    @cached_property
+    def _source_hash(self) -> str:
+        return hash_file(self._source)
+
+    @cached_property
+    def _function(self) -> Callable[[Case], object]:
+        module, _, name = (self.settings.function or "").partition(":")
+        try:
+            function: Callable[[Case], object] = attrgetter(name)(import_module(module))
+        except Exception as error:
+            raise InputError(f"systems.{self.name}.function: {type(error).__name__}: {error}") from None
+        if not callable(function):
+            raise InputError(f"systems.{self.name}.function: {name} cannot be called.")
+        return function
+
+    def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
+        """Answers are stored as they come, since the function may cost money too."""
+        store, answers, recipe = self.gateway.store, [], self.recipe()
+        with progress(self.name, len(questions)) as advance:
+            for question in questions:
+                images = [image.base64 for image in question.images]
+                alone = hash_value(["custom", recipe, question.text, question.date, question.language, labels, images])
+                with_library = hash_value([alone, question.claim_id, question.library_digest])
+                if not (stored := next(iter(store.get([alone, with_library]).values()), None)):
+                    stored = self._call(question, labels)
+                    key = with_library if len(stored["moves"]) > 1 else alone
+                    with store.writing() as connection:
+                        store.put(connection, self.name, "custom", {key: stored})
+                trail = Trail([Move(**move) for move in stored["moves"]], self.settings.function)
+                answers.append(Answer(stored["verdict"], stored["outcome"], stored["text"], stored["why"], trail))
+                advance(1)
+        return answers
+
+    def _call(self, question: Question, labels: Sequence[Label]) -> dict[str, Any]:
+        moves: list[Move] = []
+
+        def search(query: str, count: int = 3) -> list[Document]:
+            found = question.search(query, count)
+            moves.append(Move.of_reading("search", query, found))
+            return found
+
+        failed: dict[str, Any] = {"verdict": None, "outcome": "error", "why": None, "moves": []}
+        if self.gateway.skips_call(self.name, self.settings.function or ""):
+            return failed | {"text": NOT_ASKED}
+        case = Case(question.text, question.date, question.language, tuple(labels), question.images, search)
+        function, started = self._function, time.monotonic()
+        try:
+            given = function(case)
+        except FactpipeError:
+            raise
+        except (Exception, SystemExit) as error:
+            return failed | {"text": _storable(f"{type(error).__name__}: {error}")}
+        fields = given if isinstance(given, Mapping) else {}
+        verdict, text, usd = parse_verdict(dict(fields) or given), _storable(given), fields.get("usd")
+        cost = float(usd) if isinstance(usd, int | float) and 0 <= usd < float("inf") else None
+        moves.append(Move("answer", output=text, seconds=time.monotonic() - started, usd=cost))
+        return {
+            "verdict": verdict,
+            "outcome": "answered" if verdict else "unparsed",
+            "text": text,
+            "why": _storable(fields.get("explanation") or "") or None,
+            "moves": [asdict(move) for move in moves],
+        }
+
+
+def _storable(value: object) -> str:
+    return str(value).encode(errors="ignore").decode()

@@ -1,0 +1,64 @@
+"""ProgramFC: the model writes a short program of question, verify and predict steps, which is then run."""
+
+from pydantic import BaseModel
+
+from factpipe.models.structured import strict_schema
+from factpipe.scoring.verdicts import parse_verdict
+from factpipe.systems.base import VERDICT_WORDS, NoAnswerError
+from factpipe.systems.programs import Call, Program, Truth, evaluate, filled
+from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns, with_choices
+from factpipe.systems.trail import Move
+from factpipe.vocabulary import Label
+
+_TOP_K, _STEPS = 3, 6
+_LABELS: dict[Truth, Label] = {True: "supported", False: "refuted", None: "nei"}
+
+
+class ShortAnswer(BaseModel):
+    answer: str
+
+
+class ProgramFc(Reasoner):
+    prompts = ("write_program", "answer_briefly", "verify_statement")
+    options = (*(option for option in Reasoner.shared_options if option != "images"), "max_steps")
+
+    def reason(self, episode: Episode) -> Turns[Conclusion]:
+        program = yield from self._program(episode)
+        answers: dict[str, str] = {}
+        truths: dict[str, Truth] = {}
+        reasons = []
+        for name, step in program.named.items():
+            text = filled(step.text, answers)
+            documents = episode.shown(episode.search(text, self.settings.top_k or _TOP_K))
+            if step.call == "question":
+                request = episode.request(
+                    "answer_briefly", strict_schema(ShortAnswer), question=text, documents=documents
+                )
+                answers[name] = (yield from episode.ask("question", request, ShortAnswer(answer=name), text)).answer
+            else:
+                truths[name], reason = yield from self._verify(episode, text, documents)
+                reasons.append(reason)
+        verdict = VERDICT_WORDS[_LABELS[evaluate(program.predict, truths)]]
+        episode.trail.moves.append(Move("predict", program.predict, verdict))
+        return Conclusion(explanation=" ".join(dict.fromkeys(reasons)), verdict=verdict)
+
+    def _program(self, episode: Episode) -> Turns[Program]:
+        most = self.settings.max_steps or _STEPS
+        steps = [Call(call="verify", text=f"{episode.question.text} {n}") for n in range(most)]
+        request = episode.request("write_program", self.with_most_items(strict_schema(Program), most), most=most)
+        program = yield from episode.ask("program", request, Program(steps=steps, predict="s1"))
+        try:
+            program.check(most)
+        except ValueError as error:
+            raise NoAnswerError("unparsed", f"The program cannot be run: {error}.") from None
+        return program
+
+    def _verify(self, episode: Episode, statement: str, documents: object) -> Turns[tuple[Truth, str]]:
+        offered = tuple(VERDICT_WORDS[label] for label in _LABELS.values() if label in episode.labels)
+        schema = with_choices(Conclusion, "verdict", offered)
+        request = episode.request("verify_statement", schema, statement=statement, documents=documents, offered=offered)
+        assumed = Conclusion(explanation=episode.filler, verdict=offered[0])
+        found = yield from episode.ask("verify", request, assumed, statement)
+        if not (verdict := parse_verdict(found.verdict)):
+            raise NoAnswerError("unparsed", f'A verify step gave "{found.verdict}", which is no verdict.')
+        return {"supported": True, "refuted": False}.get(verdict), found.explanation

@@ -1,0 +1,155 @@
+"""Systems that take several turns with a model.
+
+Each claim's episode is a generator that yields its next request. All claims advance in rounds, so that the gateway
+can run a round concurrently, or as one batch.
+"""
+
+from abc import abstractmethod
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, create_model
+
+from factpipe.evidence.passages import within_tokens
+from factpipe.hashing import hash_value
+from factpipe.models.messages import Image, Message, Request, Response
+from factpipe.models.structured import Failure, parsed, strict_schema
+from factpipe.records.benchmark import Document
+from factpipe.scoring.verdicts import parse_verdict
+from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, NoAnswerError, Question
+from factpipe.systems.trail import Move, Trail
+from factpipe.vocabulary import Label
+
+T = TypeVar("T")
+Shape = TypeVar("Shape", bound=BaseModel)
+Turns = Generator[Request, Response, T]
+
+_LOCAL_TOKENS = 320
+_DOCUMENT_TOKENS = 3_000
+
+
+class Conclusion(BaseModel):
+    explanation: str
+    verdict: str
+
+
+@cache
+def with_choices(shape: type[Shape], name: str, choices: tuple[str, ...]) -> dict[str, Any]:
+    """The schema with one field held to a list. Reading stays lenient, for endpoints that ignore schemas."""
+    fields: dict[str, Any] = {name: (Literal[choices], ...)}
+    return strict_schema(create_model(shape.__name__, __base__=shape, **fields))
+
+
+@dataclass
+class Episode:
+    system: "Reasoner"
+    question: Question
+    labels: Sequence[Label]
+    trail: Trail = field(default_factory=Trail)
+    said: list[Message] = field(default_factory=list)
+    """The conversation so far."""
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(VERDICT_WORDS[label] for label in self.labels)
+
+    @property
+    def filler(self) -> str:
+        """What a dry run takes a model to have written."""
+        return hash_value([self.question.text, len(self.trail.moves), len(self.trail.evidence_ids)]) * 4
+
+    def search(self, query: str, count: int) -> list[Document]:
+        found = self.question.search(query, count)
+        self.trail.moves.append(Move.of_reading("search", query, found, self.question.usd_per_search))
+        return found
+
+    def shown(self, documents: Sequence[Document]) -> list[dict[str, str | None]]:
+        limit = self.system.settings.document_tokens or _DOCUMENT_TOKENS
+        return [
+            {"url": d.url, "date": f"{d.published:%F}" if d.published else None, "text": within_tokens(d.text, limit)}
+            for d in documents
+        ]
+
+    def request(
+        self, prompt: str, schema: dict[str, Any], *, goes_on: bool = False, images: Sequence[Image] = (), **values: Any
+    ) -> Request:
+        """With `goes_on`, a new turn of the same conversation."""
+        question, system = self.question, self.system
+        instructions, text = system.load_prompt(prompt).render(
+            claim=question.text,
+            date=question.date and question.date.date(),
+            language=question.language,
+            choices=self.choices,
+            **values,
+        )
+        return Request(
+            system=instructions,
+            messages=(*(self.said if goes_on else ()), Message(role="user", text=text, images=tuple(images))),
+            max_tokens=system.token_limit(_LOCAL_TOKENS),
+            effort=system.settings.effort,
+            json_schema=schema,
+        )
+
+    def ask(self, action: str, request: Request, assumed: Shape, about: str | None = None) -> Turns[Shape]:
+        """`assumed` gives the answer's shape, and is what a dry run goes on with."""
+        response = yield request
+        if self.system.gateway.assumes(response):
+            response = Response(text=assumed.model_dump_json(), usd=0)
+        self.trail.moves.append(Move.of_call(action, response, about))
+        self.trail.served_model = response.served_model or self.trail.served_model
+        if response.outcome != "answered":
+            raise NoAnswerError(response.outcome, response.text)
+        answer = parsed(response, type(assumed))
+        if isinstance(answer, Failure):
+            raise NoAnswerError("unparsed", response.text)
+        # Without its thinking, which providers do not want back.
+        self.said = [*request.messages, Message(role="assistant", text=answer.model_dump_json())]
+        return answer
+
+    def conclude(self, prompt: str, **values: Any) -> Turns[Conclusion]:
+        schema = with_choices(Conclusion, "verdict", self.choices)
+        request = self.request(prompt, schema, images=self.question.images, **values)
+        return (yield from self.ask("answer", request, Conclusion(explanation=self.filler, verdict=self.choices[0])))
+
+
+class Reasoner(Checker):
+    model_role = "generator"
+    needs_evidence = True
+    explains = True
+    shared_options = ("effort", "max_tokens", "top_k", "retriever", "track", "document_tokens", "images")
+
+    @abstractmethod
+    def reason(self, episode: Episode) -> Turns[Conclusion]: ...
+
+    def with_most_items(self, schema: dict[str, Any], most: int) -> dict[str, Any]:
+        """Bounds the schema's lists for a local model. Not every provider accepts that."""
+        fields, bounds = schema["properties"], {"minItems": 1, "maxItems": most}
+        bounded = {name: field | bounds if field["type"] == "array" else field for name, field in fields.items()}
+        return schema if self.config.models[self.model].is_hosted else schema | {"properties": bounded}
+
+    def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
+        episodes = [Episode(self, question, labels) for question in questions]
+        running = {position: self._answered(episode) for position, episode in enumerate(episodes)}
+        replies: dict[int, Any] = dict.fromkeys(running)
+        answers: dict[int, Answer] = {}
+        while replies:
+            requests = {}
+            for position, reply in replies.items():
+                try:
+                    requests[position] = running[position].send(reply)
+                except StopIteration as end:
+                    answers[position] = end.value
+            responses = self.gateway.generate(self.model, list(requests.values()), self.name)
+            replies = dict(zip(requests, responses, strict=True))
+        return [answers[position] for position in range(len(episodes))]
+
+    def _answered(self, episode: Episode) -> Turns[Answer]:
+        try:
+            conclusion = yield from self.reason(episode)
+        except NoAnswerError as stop:
+            return Answer(None, stop.outcome, str(stop), trail=episode.trail)
+        verdict = parse_verdict(conclusion.verdict)
+        text = conclusion.model_dump_json(include={"explanation", "verdict"})
+        return Answer(verdict, "answered" if verdict else "unparsed", text, conclusion.explanation, episode.trail)
