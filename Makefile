@@ -8,7 +8,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,cluster,dev]"
 	touch $@
 
 demo: $(INSTALLED)

@@ -7,5 +7,10 @@ concurrency:
   runs:
     max_concurrent_runs: 2
 
+# Ends a run whose process never came up.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 600
+
 python_logs:
   managed_python_loggers: [factpipe]

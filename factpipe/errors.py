@@ -1,7 +1,11 @@
 """Errors whose message is all that a user needs: they are shown without a traceback."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+_FULL_DISK = re.compile("no space left|disk is full|disk i/o error|disk quota|file too large", re.IGNORECASE)
 
 
 class FactpipeError(Exception):
@@ -17,6 +21,24 @@ class InputError(FactpipeError, ValueError):
 
     exit_code = 2
     stops_every_language = True
+
+
+class FullDiskError(FactpipeError):
+    stops_every_language = True
+
+
+@contextmanager
+def full_disk_explained() -> Iterator[None]:
+    """Each library has an error class of its own for it."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, FullDiskError | InputError) or not (said := _FULL_DISK.search(str(error))):
+            raise
+        raise FullDiskError(
+            f'Writing failed with "{said[0]}": the disk is full, or failing. What was published and paid for is kept. '
+            "Free some space, as with `factpipe gc`, and run this again."
+        ) from None
 
 
 def suggest(given: str, known: Iterable[str]) -> str:

@@ -8,11 +8,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from factpipe.errors import InputError
 from factpipe.shipped import SHIPPED
 
+if TYPE_CHECKING:
+    from filelock import FileLock
+
 HOME_VARIABLE = "FACTPIPE_HOME"
+STORE_VARIABLE = "FACTPIPE_STORE_URL"
+SCRATCH_LOCK = ".held"
 # A snapshot's name is a folder name and half of a Dagster partition key, where | , [ ] have meanings.
 _SNAPSHOT_NAME = re.compile(r"\w(?:[\w .()+@=-]{0,98}[\w)])?")
 
@@ -58,7 +64,34 @@ class Home:
 
     @property
     def dagster(self) -> Path:
-        return self.root / "dagster"
+        is_on_a_cluster = os.environ.get(STORE_VARIABLE) and (self.root / "cluster" / "dagster.yaml").exists()
+        return self.root / ("cluster" if is_on_a_cluster else "dagster")
+
+    @property
+    def feed_version(self) -> Path:
+        return self.root / "downloads" / "claimreview.version"
+
+    @property
+    def at_work(self) -> Path:
+        return self.root / "tmp" / "at-work"
+
+    def gate(self) -> "FileLock":
+        """Held by `gc` while it deletes, and by a stage for the moment in which it says that it is at work."""
+        from filelock import FileLock
+
+        return FileLock(self.root / "tmp" / "gate.lock")
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Keeps `gc` out."""
+        from factpipe.liveness import Presence
+
+        with self.gate():
+            presence = Presence(self.at_work)
+        try:
+            yield
+        finally:
+            presence.withdraw()
 
     def prepare_dagster(self) -> Path:
         """The instance's folder, with our settings unless the user has their own."""
@@ -78,11 +111,14 @@ class Home:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A temporary folder on the home's own disk, so that its files can be published by renaming."""
+        from filelock import FileLock
+
         parent = self.root / "tmp"
         parent.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(dir=parent))
         try:
-            yield folder
+            with FileLock(folder / SCRATCH_LOCK):
+                yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

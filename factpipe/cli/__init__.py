@@ -3,14 +3,17 @@
 import click
 
 from factpipe import __version__
-from factpipe.cli.inspect import score, sql, status
+from factpipe.cli.inspect import score, sql
+from factpipe.cli.operate import backfill, diff, gc, status
 from factpipe.cli.run import demo, fetch, run
 from factpipe.cli.setup import check, init, ui
 from factpipe.cli.shell import Shell, home_option
 from factpipe.cli.study import calibrate, report
 
 
-@click.group(cls=Shell, commands=[demo, init, check, fetch, run, sql, score, status, report, calibrate, ui])
+@click.group(
+    cls=Shell, commands=[demo, init, check, fetch, run, backfill, status, diff, sql, score, report, calibrate, gc, ui]
+)
 @home_option
 @click.version_option(__version__, prog_name="factpipe")
 def main() -> None:

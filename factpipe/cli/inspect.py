@@ -1,4 +1,4 @@
-"""`sql`, `score` and `status`."""
+"""`sql` and `score`."""
 
 from pathlib import Path
 
@@ -6,7 +6,6 @@ import click
 
 from factpipe.cli.shell import current_home, home_option
 from factpipe.errors import InputError
-from factpipe.vocabulary import DOMAINS
 
 format_option = click.option(
     "--format", "output", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
@@ -64,31 +63,3 @@ def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: 
         print_paired_tests(board.tests)
     else:
         print_rows(["snapshot", *LEADERBOARD.schema], [(name, *dict(row).values()) for row in board.scores], output)
-
-
-@click.command()
-@home_option
-def status() -> None:
-    """Show which slices are done, and which are out of date."""
-    from factpipe.project import Project
-    from factpipe.publish.terminal import print_table
-    from factpipe.stages.status import SliceStatus, snapshot_status
-    from factpipe.warehouse.store import stored_snapshots
-
-    def cell(found: SliceStatus) -> str:
-        count = "" if found.test_claims is None else f" ({found.test_claims})"
-        return "-" if found.state == "missing" else found.state + count
-
-    project = Project.open(current_home())
-    stores = stored_snapshots(project.home)
-    click.echo(f"Home: {project.home.root}")
-    for store in stores:
-        found = snapshot_status(project, store)
-        click.echo(f"\n{store.snapshot}: candidates {found.candidates}, leaderboards {found.leaderboards}")
-        if found.slices:
-            rows = [(language, *map(cell, domains.values())) for language, domains in found.slices.items()]
-            print_table(["language", *DOMAINS], rows, caption="In brackets: test claims.")
-    if waiting := sorted(project.home.drops().keys() - {store.snapshot for store in stores}):
-        click.echo(f"\nIn the inbox, not run yet: {', '.join(waiting)}")
-    elif not stores:
-        click.echo("No snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")

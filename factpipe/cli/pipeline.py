@@ -16,10 +16,10 @@ from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.publish.cells import dollars
 from factpipe.publish.terminal import print_controlled, print_explanations, print_leaderboard, print_rates, print_table
-from factpipe.sources.registry import detect_source
-from factpipe.stages.candidates import chosen_languages
+from factpipe.sources.registry import SOURCES, detect_source
+from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.languages import chosen_systems, is_up_to_date
-from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, Scope
+from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, RAW, Scope
 from factpipe.tables import LEADERBOARD, RATES, main_table
 from factpipe.vocabulary import ALL, INGEST_ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
@@ -27,10 +27,14 @@ from factpipe.warehouse.store import SnapshotStore
 
 def _open(home: Home, scope: Scope, until: Asset) -> Project:
     """Before Dagster starts, so that a plain mistake is told at once and leaves no partition behind."""
-    assert scope.path
     project = Project.open(home)
     systems = chosen_systems(project, scope)
-    source, _ = detect_source(scope.path, scope.source)
+    if scope.path:
+        source, _ = detect_source(scope.path, scope.source)
+    else:
+        store = SnapshotStore(home, scope.snapshot)
+        current_candidates(project, store)
+        source = SOURCES[store.manifest().slices[str(RAW)].facts["source"]]
     if until not in INGEST_ASSETS:
         project.treatment(source.treatment).check_ready()
     for name in project.models_in_use(systems):
@@ -42,13 +46,19 @@ def _open(home: Home, scope: Scope, until: Asset) -> Project:
     return project
 
 
-def estimate_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
+def _assets(scope: Scope, until: Asset) -> set[str]:
+    """With no path, the archive and its candidates stay as they are stored."""
     from factpipe.defs.launch import needed_for
+
+    return needed_for(until) - (set() if scope.path else {"raw_archive", "candidates"})
+
+
+def estimate_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
     from factpipe.publish.costs import print_estimates
     from factpipe.stages.dry_run import estimate_run
 
     project = _open(home, scope, until)
-    print_estimates(scope.snapshot, estimate_run(home, scope, languages, needed_for(until)))
+    print_estimates(scope.snapshot, estimate_run(home, scope, languages, _assets(scope, until)))
     _log_spend(project, scope.snapshot)
 
 
@@ -64,17 +74,17 @@ def _log_spend(project: Project, snapshot: str) -> None:
 
 def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
     project, store = _open(home, scope, until), SnapshotStore(home, scope.snapshot)
-    from factpipe.defs.launch import Finished, Launcher, needed_for, open_instance
+    from factpipe.defs.launch import Finished, Launcher, open_instance
 
     config = {
         "home": str(home.root),
-        "path": str(scope.path),
+        "path": scope.path and str(scope.path),
         "limit": scope.limit,
         "source": scope.source,
         "domains": list(scope.domains),
         "systems": list(scope.systems),
     }
-    assets = needed_for(until)
+    assets = _assets(scope, until)
     with open_instance(home) as instance:
         launcher = Launcher(instance, scope.snapshot, assets, config)
         runs = [launcher.run("ingest")]

@@ -5,12 +5,16 @@ import errno
 import gc
 import logging
 import sys
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from factpipe.errors import FactpipeError
+from factpipe.errors import FactpipeError, InputError, full_disk_explained, suggest
 from factpipe.home import Home
+
+if TYPE_CHECKING:
+    from factpipe.warehouse.store import SnapshotStore
 
 _HOME = "factpipe.home"
 
@@ -31,6 +35,19 @@ home_option = click.option(
 
 def current_home() -> Home:
     return Home.locate(click.get_current_context().meta.get(_HOME))
+
+
+def open_snapshots(names: Sequence[str]) -> list["SnapshotStore"]:
+    """Those named, or all, in the order in which they landed."""
+    from factpipe.stages.feeds import landed_snapshots
+
+    home = current_home()
+    if not (stores := {store.snapshot: store for store, _ in landed_snapshots(home)}):
+        raise InputError(f"{home.root} holds no snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
+    for name in names:
+        if name not in stores:
+            raise InputError(f'There is no snapshot "{name}". {suggest(name, stores)}')
+    return [store for name, store in stores.items() if name in names or not names]
 
 
 class _ToStderr(logging.Handler):
@@ -54,7 +71,8 @@ class Shell(click.Group):
         log.setLevel(logging.INFO)
         log.addHandler(handler)
         try:
-            return super().invoke(ctx)
+            with full_disk_explained():
+                return super().invoke(ctx)
         except FactpipeError as error:
             from factpipe.publish.terminal import printable
 

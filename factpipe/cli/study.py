@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from factpipe.cli.shell import current_home, home_option
-from factpipe.errors import InputError, suggest
+from factpipe.cli.shell import current_home, home_option, open_snapshots
 
 if TYPE_CHECKING:
     from factpipe.project import Project
@@ -17,18 +16,8 @@ snapshot_option = click.option("--snapshot", metavar="NAME", help="Default: the 
 
 def _open(name: str | None) -> tuple["Project", "SnapshotStore"]:
     from factpipe.project import Project
-    from factpipe.stages.plan import RAW
-    from factpipe.warehouse.store import stored_snapshots
 
-    project = Project.open(current_home())
-    stores = {store.snapshot: store for store in stored_snapshots(project.home)}
-    if not stores:
-        raise InputError(f"{project.home.root} holds no snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
-    if name and name not in stores:
-        raise InputError(f'There is no snapshot "{name}". {suggest(name, stores)}')
-    return project, stores[name] if name else max(
-        stores.values(), key=lambda s: s.manifest().slices[str(RAW)].published_at
-    )
+    return Project.open(current_home()), open_snapshots([name] if name else [])[-1]
 
 
 def _rescore(project: "Project", store: "SnapshotStore") -> Path:

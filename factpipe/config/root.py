@@ -13,6 +13,7 @@ from factpipe.config.sections import (
     Fetch,
     Posts,
     Reading,
+    Refresh,
     Retrieval,
     Scoring,
     Search,
@@ -48,6 +49,7 @@ class Config(Settings):
     curation: Curation = Curation()
     systems: dict[Name, System] = {}
     fetch: Fetch = Fetch()
+    refresh: Refresh = Refresh()
     crawl: Crawl = Crawl()
     retrieval: Retrieval = Retrieval()
     search: Search = Search()

@@ -184,3 +184,12 @@ class Scoring(Settings):
     """A local encoder for BERTScore, such as the keyless `mbert`."""
     influence: Literal["paper", "code"] = "paper"
     """TrendFact's formula as its paper gives it, or as its authors' code has it."""
+
+
+class Refresh(Settings):
+    settle_seconds: Amount = 60
+    """How long a drop in the inbox must lie unchanged before it is taken."""
+    max_shrink: Probability = 0.2
+    """The share of rows that a drop may lack, against its feed's previous one."""
+    stale_after_days: Positive = 7
+    """A feed has stalled when its newest item is older than this."""

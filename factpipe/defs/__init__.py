@@ -4,13 +4,17 @@ import dagster as dg
 
 from factpipe.defs.assets import ALL_ASSETS
 from factpipe.defs.jobs import JOBS
+from factpipe.defs.refresh import refresh
 from factpipe.defs.resource import Factpipe
-from factpipe.defs.sensors import register_partitions
+from factpipe.defs.schedules import check_feeds, feeds_are_fresh, fetch_claimreview, fetch_notes
+from factpipe.defs.sensors import end_dead_runs, rank_after_builds, register_partitions
 
 defs = dg.Definitions(
     assets=ALL_ASSETS,
     jobs=JOBS,
-    sensors=[register_partitions],
+    asset_checks=[feeds_are_fresh],
+    sensors=[register_partitions, refresh, rank_after_builds, end_dead_runs],
+    schedules=[fetch_notes, fetch_claimreview, check_feeds],
     resources={"factpipe": Factpipe()},
     # A process per step would load the models again for each.
     executor=dg.in_process_executor,

@@ -3,8 +3,13 @@
 import dagster as dg
 
 from factpipe.defs.assets import LANGUAGE_ASSETS, SNAPSHOT_ASSETS, claim_clusters, leaderboards
+from factpipe.defs.schedules import feeds_are_fresh
 
-ingest = dg.define_asset_job("ingest", SNAPSHOT_ASSETS, description="From an archive to its candidates.")
+ingest = dg.define_asset_job(
+    "ingest",
+    dg.AssetSelection.assets(*SNAPSHOT_ASSETS) - dg.AssetSelection.checks(feeds_are_fresh),
+    description="From an archive to its candidates.",
+)
 build_language = dg.define_asset_job(
     "build_language", LANGUAGE_ASSETS, description="One language's benchmark, answers and contamination scores."
 )

@@ -11,6 +11,7 @@ from filelock import FileLock
 from factpipe.defs import defs
 from factpipe.defs.assets import LANGUAGE_ASSETS
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
+from factpipe.defs.tags import DRIVER
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
 from factpipe.vocabulary import Asset
@@ -66,15 +67,17 @@ class Launcher:
                 self.instance,
                 partition,
                 asset_selection=keys,
+                tags={DRIVER: "command line"},
             )
         except dg.Failure as failure:
             raise failure.__cause__ if isinstance(failure.__cause__, FactpipeError) else failure from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
         made = [event.step_materialization_data.materialization for event in result.get_asset_materialization_events()]
+        failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
         return Finished(
             sum(int(str(materialization.metadata["model calls"].value)) for materialization in made),
-            [check.description or "" for check in result.get_asset_check_evaluations() if not check.passed],
+            [check.description or "" for check in failed if check.severity == dg.AssetCheckSeverity.ERROR],
         )
 
     def has_recorded(self, language: str) -> bool:

@@ -7,6 +7,7 @@ import dagster as dg
 
 from factpipe.defs.partitions import LANGUAGE
 from factpipe.defs.resource import Factpipe
+from factpipe.defs.tags import FINAL
 from factpipe.errors import FactpipeError
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import Built
@@ -21,6 +22,7 @@ Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 CHECKS = {
     "schema": "The Great Expectations suite derived from each table's schema. Runs before publishing.",
     "rows_accounted_for": "Rows in equal rows kept plus rows dropped. Runs before publishing.",
+    "feed_is_intact": "The drop has not shrunk sharply, nor lost a column. A refresh stops here before publishing.",
     "calls_succeeded": "No model call failed. The next run tries failed calls again.",
 }
 _PREVIEW_ROWS = 8
@@ -28,7 +30,7 @@ _PREVIEW_CHARACTERS = 160
 
 
 def checks_of(asset: Asset) -> list[dg.AssetCheckSpec]:
-    names = ["schema"]
+    names = ["schema", "feed_is_intact"] if asset == "raw_archive" else ["schema"]
     derived = ("influence_scores", "evidence_library", "retrieval_scores", "leaderboards")
     names += ["rows_accounted_for"] if asset not in derived else []
     names += (
@@ -40,12 +42,15 @@ def checks_of(asset: Asset) -> list[dg.AssetCheckSpec]:
 
 
 def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: Asset) -> Events:
+    factpipe.show_life(context.instance, context.run.run_id)
     try:
         project, scope = factpipe.project(), factpipe.scope(context)
         built = build_asset(project, asset, scope)
     except FactpipeError as error:
         if isinstance(error, InvalidSliceError):
             yield dg.AssetCheckResult(check_name=error.check, passed=False, description=str(error))
+        if error.stops_every_language or isinstance(error, InvalidSliceError):
+            context.instance.add_run_tags(context.run.run_id, {FINAL: "true"})
         raise dg.Failure(str(error), allow_retries=False) from error
 
     if asset == "candidates":
@@ -69,6 +74,7 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
 def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]:
     """A slice that fails one of the first two is never published, so here they report what passed."""
     entries = built.entries
+    damage = [fault for entry in entries for fault in entry.facts.get("damage", ())]
     results = [
         dg.AssetCheckResult(
             check_name="schema", passed=True, metadata={"expectations met": sum(e.expectations for e in entries)}
@@ -80,6 +86,12 @@ def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]
         ),
         dg.AssetCheckResult(
             check_name="calls_succeeded", passed=not built.problems, description="\n".join(built.problems) or None
+        ),
+        dg.AssetCheckResult(
+            check_name="feed_is_intact",
+            passed=not damage,
+            severity=dg.AssetCheckSeverity.WARN,
+            description="\n".join(damage) or None,
         ),
     ]
     return {result.check_name or "": result for result in results}

@@ -9,8 +9,15 @@ from factpipe.config import checked_domain, checked_language
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
 from factpipe.errors import InputError
 from factpipe.home import Home, checked_snapshot_name
+from factpipe.liveness import Presence
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
+
+_running: dict[str, Presence] = {}
+
+
+def signs_of_life(instance: dg.DagsterInstance) -> Path:
+    return Path(instance.root_directory, "alive")
 
 
 class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -24,6 +31,13 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
     source: str | None = Field(default=None, description="Default: told from the archive's content.")
     domains: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
     systems: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
+    refuse_damaged: bool = Field(default=False, description="Stop at a drop that shrank sharply or lost columns.")
+
+    def show_life(self, instance: dg.DagsterInstance, run_id: str) -> None:
+        """Until the process ends or begins another run, so that it outlasts this run's last event."""
+        if run_id not in _running:
+            _running.clear()
+            _running[run_id] = Presence(signs_of_life(instance), run_id)
 
     def project(self) -> Project:
         return Project.open(Home.locate(self.home))
@@ -41,4 +55,5 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
             Path(self.path).expanduser().resolve() if self.path else None,
             self.limit,
             self.source,
+            self.refuse_damaged,
         )

@@ -1,17 +1,21 @@
 """The home's one SQL store: model responses under a hash of what was asked, and what was spent on them."""
 
 import json
+import os
+import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock
 
 from factpipe.errors import FactpipeError
+from factpipe.home import STORE_VARIABLE
+from factpipe.models.databases import POSTGRES_LOCK, moved_marker, open_database
 from factpipe.models.messages import Usage
 
 _KEYS_AT_ONCE = 900
@@ -31,17 +35,19 @@ CALLS = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("open_key", sa.String(64), unique=True, comment="The request's key, while the call is in flight."),
     sa.Column("owner", sa.Text, comment="The process that is making it."),
-    sa.Column("batch", sa.Text, index=True),
+    sa.Column("batch", sa.Text),
     sa.Column("snapshot", sa.Text),
+    sa.Column("language", sa.Text),
     sa.Column("stage", sa.Text, nullable=False),
     sa.Column("task", sa.Text, nullable=False),
     sa.Column("model", sa.Text, nullable=False),
     sa.Column("served_model", sa.Text),
     sa.Column("day", sa.String(10), nullable=False),
-    sa.Column("status", sa.Text, nullable=False, index=True),
+    sa.Column("status", sa.Text, nullable=False),
     sa.Column("nanodollars", sa.BigInteger),
     sa.Column("seconds", sa.Float),
     *(sa.Column(name, sa.BigInteger) for name in Usage.model_fields),
+    sa.Index("calls_by_batch_and_status", "batch", "status", "model", "owner"),
     sqlite_autoincrement=True,
 )
 TOTALS = sa.Table(
@@ -49,6 +55,12 @@ TOTALS = sa.Table(
     _METADATA,
     sa.Column("scope", sa.Text, primary_key=True),
     sa.Column("nanodollars", sa.BigInteger, nullable=False),
+)
+PAUSES = sa.Table(
+    "pauses",
+    _METADATA,
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("resume_at", sa.Double, nullable=False, comment="As a provider's last 429 asked, for every process."),
 )
 BATCHES = sa.Table(
     "batches",
@@ -64,48 +76,52 @@ _PUT = "INSERT INTO responses VALUES (:key, :model, :kind, :response, :stored_at
 _GET = sa.select(RESPONSES.c.key, RESPONSES.c.response).where(RESPONSES.c.key.in_(sa.bindparam("keys")))
 
 
+@cache
+def _for_postgres(statement: str) -> str:
+    return re.sub(r":(\w+)", r"%(\1)s", statement)
+
+
+def _spelt(connection: sa.Connection, statement: str) -> str:
+    return statement if connection.dialect.name == "sqlite" else _for_postgres(statement)
+
+
 def run(connection: sa.Connection, statement: str, **values: object) -> Any:
     """Straight on the driver, for the statements of every call: SQLAlchemy would take a quarter of its time."""
     cursor = connection.connection.cursor()
-    cursor.execute(statement, values)
+    cursor.execute(_spelt(connection, statement), values)
     return cursor
 
 
 class Store:
-    """One connection, shared by a process's threads: they queue on a lock far faster than on SQLite's."""
+    """One connection, shared by a process's threads: they queue on a lock far faster than on the database's."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
         self._connection: sa.Connection | None = None
 
-    def _connect(self) -> sa.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        options = {"timeout": 120, "check_same_thread": False, "isolation_level": None}
-        engine = sa.create_engine(sa.URL.create("sqlite", database=str(self.path)), connect_args=options)
-        try:
-            with FileLock(self.path.with_suffix(".lock")):
-                connection = engine.connect()
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
-                _METADATA.create_all(connection)
-                connection.commit()
-        except sa.exc.DatabaseError as error:
-            raise FactpipeError(f"{self.path} cannot be opened ({error.orig}). Restore it from a backup.") from None
-        return connection
+    @property
+    def exists(self) -> bool:
+        return self.path.exists() or moved_marker(self.path).exists() or bool(os.environ.get(STORE_VARIABLE))
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         with self._lock:
-            self._connection = self._connection or self._connect()
-            with self._connection.begin():
-                yield self._connection
+            connection = self._connection = self._connection or open_database(self.path, _METADATA)
+            try:
+                with connection.begin():
+                    yield connection
+            except (sa.exc.OperationalError, connection.dialect.loaded_dbapi.OperationalError) as error:
+                self._connection = None
+                connection.invalidate()
+                cause = getattr(error, "orig", error)
+                raise FactpipeError(f"The store of responses failed: {cause}. What it held is kept.") from None
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """No other process writes meanwhile, so what is read inside still holds when it commits."""
         with self.reading() as connection:
-            run(connection, "BEGIN IMMEDIATE")
+            run(connection, "BEGIN IMMEDIATE" if connection.dialect.name == "sqlite" else POSTGRES_LOCK)
             yield connection
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
@@ -126,4 +142,4 @@ class Store:
             if response.get("outcome") != "error"
         ]
         if rows:
-            connection.connection.cursor().executemany(_PUT, rows)
+            connection.connection.cursor().executemany(_spelt(connection, _PUT), rows)

@@ -13,7 +13,7 @@ _PROJECTED = (
 )
 
 
-def _total(amounts: Iterable[float | None]) -> str:
+def total(amounts: Iterable[float | None]) -> str:
     listed = list(amounts)
     known = dollars(sum(amount or 0 for amount in listed))
     return known if None not in listed else f"{known} + unknown" if any(listed) else "unknown"
@@ -34,7 +34,7 @@ def print_estimates(name: str, estimates: Mapping[tuple[str, str, str], Estimate
     every = estimates.values()
     usage = (sum(getattr(e.usage, name) for e in every) for name in ("input_tokens", "output_tokens"))
     counts = (sum(e.calls for e in every), sum(e.cached for e in every), *usage)
-    totals = (_total(e.usd for e in every), _total(e.most_usd for e in every))
+    totals = (total(e.usd for e in every), total(e.most_usd for e in every))
     print_table(
         ["stage", "task", "model", "calls", "cached", "tokens in", "tokens out", "likely", "at most"],
         [*rows, ("total", "", "", *(f"{count:,}" for count in counts), *totals)],

@@ -185,6 +185,8 @@ class GuidedEffect(Record):
 class Spend(Record):
     """Calls to hosted models, summed per day."""
 
+    language: str | None
+    """Null for the assets that serve the whole snapshot."""
     stage: str
     task: str
     model: str

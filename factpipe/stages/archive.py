@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import pyarrow.parquet as pq
 
@@ -15,11 +16,12 @@ from factpipe.sources.base import Landed, Roles, Staging
 from factpipe.sources.images import are_unchanged, land_images
 from factpipe.sources.registry import detect_source
 from factpipe.sources.supplied_evidence import land_evidence
+from factpipe.stages.feeds import damage, newest_day
 from factpipe.stages.plan import RAW, Built, Job, Scope
 from factpipe.tables import ARCHIVE_FILES, DROPPED, IMAGES, ITEMS
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Output, Rows, SnapshotStore
-from factpipe.warehouse.validation import prepare_validation
+from factpipe.warehouse.validation import InvalidSliceError, prepare_validation
 
 _VERSION = 1
 
@@ -57,7 +59,21 @@ def land_archive(project: Project, scope: Scope) -> Built:
         landed = source.land(roles, Staging(scope.snapshot, scratch), reading)
         land_evidence(roles["evidence"], reading, landed)
         images, image_hashes = land_images(_image_names(landed), path, [f.path.parent for f in roles.get("items", ())])
-        facts = {"source": source.name, "path": str(path), "named": named, "labels": list(landed.labels)}
+        facts: dict[str, Any] = {
+            "source": source.name,
+            "path": str(path),
+            "named": named,
+            "labels": list(landed.labels),
+        }
+        faults = list(
+            damage(project.home, scope.snapshot, source.name, landed.tables, project.config.refresh.max_shrink)
+        )
+        if faults and scope.refuse_damaged:
+            cause = f"{scope.snapshot} was not taken: {'; '.join(faults)}. If that is right, run it by hand."
+            raise InvalidSliceError("feed_is_intact", cause)
+        for fault in faults:
+            log.warning("In %s, %s.", scope.snapshot, fault)
+        facts |= {"damage": faults, "newest": newest_day(landed.tables), "in_inbox": path.parent == project.home.inbox}
         output = Output(
             {**landed.tables, IMAGES: images, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped},
             rows_in=landed.rows_read,

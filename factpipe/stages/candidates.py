@@ -54,6 +54,17 @@ def select_candidates(project: Project, scope: Scope) -> Built:
         return Built([store.publish(*job, output)], rebuilt=1)
 
 
+def current_candidates(project: Project, store: SnapshotStore) -> Entry:
+    stored = {entry.key: entry for entry in store.manifest().consistent()}
+    candidates = stored.get(CANDIDATES_KEY)
+    if (
+        not candidates
+        or candidates.recipe != candidates_job(project, stored[RAW], candidates.recipe.settings["limit"]).recipe
+    ):
+        raise NotReadyError("candidates", store.snapshot)
+    return candidates
+
+
 def chosen_languages(config: Config, candidates: Entry) -> list[str]:
     if candidates.facts["whole"]:
         return config.languages or list(candidates.facts["languages"])

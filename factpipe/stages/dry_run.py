@@ -21,9 +21,10 @@ from factpipe.sources.base import Context
 from factpipe.sources.notes.lookup import IDS_AT_ONCE, Found, PostLookup
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.languages import chosen_systems
-from factpipe.stages.plan import Scope
+from factpipe.stages.plan import CANDIDATES_KEY, Scope
 from factpipe.stages.run import build_slices
-from factpipe.vocabulary import LANGUAGE_ASSETS
+from factpipe.vocabulary import INGEST_ASSETS, LANGUAGE_ASSETS
+from factpipe.warehouse.store import SnapshotStore
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,9 @@ def estimate_run(
         posts.gateway = crawler.gateway = gateway
         project.searcher = real.searcher and _CountedSearcher(real.config.search, gateway)
 
-        build_slices(project, "raw_archive", scope)
-        if "candidates" in assets:
-            candidates = build_slices(project, "candidates", scope).entries[0]
+        for asset in (asset for asset in INGEST_ASSETS[:2] if asset in assets):
+            build_slices(project, asset, scope)
+        if candidates := SnapshotStore(project.home, scope.snapshot).manifest().get(CANDIDATES_KEY):
             if "influence_scores" in assets:
                 build_slices(project, "influence_scores", scope)
             for language in dict.fromkeys(languages or chosen_languages(real.config, candidates)):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from factpipe.errors import InputError, suggest
 from factpipe.project import Project
 from factpipe.stages import claims, contamination, evidence, explanations, pairs, predictions, retrieval
-from factpipe.stages.candidates import chosen_languages
+from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.influence import influence_job
 from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Built, NotReadyError, Scope, Survey
 from factpipe.systems.base import Baseline
@@ -96,6 +96,8 @@ def build_language(project: Project, asset: Asset, scope: Scope) -> Built:
     assert scope.language
     store, wanted = SnapshotStore(project.home, scope.snapshot), wanted_by(project, scope)
     rebuilt = 0
+    # Before any money is spent on candidates that no leaderboard would take.
+    current_candidates(project, store)
     for step in (step for step in STEPS if step.asset == asset):
         survey = survey_language(project, store, store.manifest(), scope.language, asset)
         _require_inputs(survey, asset, scope)

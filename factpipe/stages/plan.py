@@ -32,6 +32,7 @@ class Scope:
     path: Path | None = None
     limit: int | None = None
     source: str | None = None
+    refuse_damaged: bool = False
 
 
 class Job(NamedTuple):

@@ -8,6 +8,7 @@ from factpipe.stages.candidates import candidates_job, chosen_languages
 from factpipe.stages.languages import survey_language, wanted_by
 from factpipe.stages.leaderboards import plan_leaderboards
 from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, RAW, Scope, Survey
+from factpipe.stages.setbacks import setbacks
 from factpipe.vocabulary import DOMAINS, Domain
 from factpipe.warehouse.manifest import Manifest
 from factpipe.warehouse.store import SnapshotStore
@@ -47,10 +48,12 @@ def snapshot_status(project: Project, store: SnapshotStore) -> SnapshotStatus:
 def _slice_status(survey: Survey, manifest: Manifest, domain: Domain) -> SliceStatus:
     wanted = wanted_by(survey.project, Scope(survey.store.snapshot, domains=[domain]))
     keys = [job.key for job in survey.planned if wanted(job.key)]
-    due = [key for key in keys if key not in survey.current]
     claims = survey.entry("extracted_claims", domain)
+    due = [key for key in keys if key not in survey.current]
     state: State
-    if not any(entry.key[1:3] == (survey.language, domain) for entry in manifest.slices.values()):
+    if due and any(own.language == survey.language and domain in own.domains for own in setbacks(survey.store)):
+        state = "failed"
+    elif not any(entry.key[1:3] == (survey.language, domain) for entry in manifest.slices.values()):
         state = "missing"
     elif any(manifest.get(key) for key in due):
         state = "stale"

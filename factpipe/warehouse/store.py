@@ -5,7 +5,7 @@ error, when a file is renamed over one that it has open.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -61,8 +61,8 @@ class SnapshotStore:
         for path in paths:
             if not path.exists():
                 raise FactpipeError(
-                    f"{path} is missing. Restore it from a backup, or move {self.folder} away and run the "
-                    "snapshot again: stored model responses will be reused."
+                    f"{path} is missing. Restore it from a backup, mend its language with `factpipe backfill`, or "
+                    f"move {self.folder} away and run the snapshot again: stored model responses will be reused."
                 )
         return paths
 
@@ -120,6 +120,23 @@ class SnapshotStore:
             manifest.slices[str(key)] = entry
             self.home.write(self.folder / "manifest.json", manifest.model_dump_json())
         return entry
+
+    def forget_damaged(self, chosen: Callable[[SliceKey], bool]) -> None:
+        """Takes the chosen slices whose files are gone or changed out of the manifest, so that they are built anew."""
+        with FileLock(self.folder / "manifest.lock"):
+            manifest = self.manifest()
+            lost = [key for key, entry in manifest.slices.items() if chosen(entry.key) and not self._is_whole(entry)]
+            if lost:
+                manifest.slices = {key: entry for key, entry in manifest.slices.items() if key not in lost}
+                self.home.write(self.folder / "manifest.json", manifest.model_dump_json())
+
+    def _is_whole(self, entry: Entry) -> bool:
+        """Removes a file whose content is not what its name says, since it would stand in the new one's way."""
+        files = [self.folder / table.file for table in entry.tables.values() if table.file]
+        for path in files:
+            if path.exists() and not path.stem.endswith(hash_file(path)[:20]):
+                path.unlink()
+        return all(path.exists() for path in (*files, *(self.folder / name for name in entry.folders.values())))
 
     def _stage(self, table: Table[Any], rows: Rows, scratch: Path) -> Path | None:
         if isinstance(rows, Path):

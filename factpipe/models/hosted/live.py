@@ -11,7 +11,7 @@ import tenacity
 
 from factpipe.hashing import hash_value
 from factpipe.models.hosted.faults import CallError, PolicyError
-from factpipe.models.hosted.pacing import Limiter, StoppedError, retrying
+from factpipe.models.hosted.pacing import LONGEST_WAIT, Limiter, StoppedError, retrying
 from factpipe.models.hosted.wire import Json, Wire
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.models.money.ledger import Account, BudgetError, Hold, Ledger, Refusal
@@ -20,7 +20,7 @@ from factpipe.models.vectors import packed
 
 Stored = dict[str, dict[str, Any]]
 _MAX_TURNS = 6
-_POLL_SECONDS = 0.05
+_FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
 _FAILURES_IN_AN_OUTAGE = 20
 
 
@@ -153,19 +153,25 @@ class Caller:
 
     def _hold(self, key: str, usd: float | None) -> Hold | None:
         """None if the answer is stored by now."""
+        model, pause = self.wire.name, _FIRST_POLL
         while not self.stop.is_set():
+            limit = min(self.wire.settings.concurrency, int(self.limiter.limit))
             with self.ledger.store.writing() as connection:
-                hold = self.ledger.hold(connection, self.account, self.wire.name, key, usd, None)
+                has_room = self.ledger.has_room(connection, model, limit)
+                hold = has_room and self.ledger.hold(connection, self.account, model, key, usd, None)
             if isinstance(hold, Hold):
                 return hold
             if hold is Refusal.ANSWERED:
                 return None
-            self.stop.wait(_POLL_SECONDS)
+            self.stop.wait(pause)
+            pause = min(_SLOWEST_POLL, pause * 1.5)
         raise StoppedError
 
     def _book_failure(self, kind: str, hold: Hold, error: Exception) -> Stored:
         with self.ledger.store.writing() as connection:
             self.ledger.give_up(connection, hold, billed=isinstance(error, CallError) and error.billed)
+            if isinstance(error, CallError) and error.throttled and 0 < error.wait <= LONGEST_WAIT:
+                self.ledger.pause(connection, self.wire.name, error.wait)
             if isinstance(error, PolicyError) and kind == "generate":
                 refusal = {hold.key: Response(text=str(error), outcome="refused", usd=0).model_dump()}
                 self.ledger.store.put(connection, self.wire.settings.model, kind, refusal)

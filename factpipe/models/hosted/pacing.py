@@ -10,7 +10,7 @@ import tenacity
 from factpipe.models.hosted.faults import CallError
 
 _BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=30) + tenacity.wait_random(0, 0.25)
-_LONGEST_WAIT = 900
+LONGEST_WAIT = 900
 _THROTTLED_RETRIES = 4
 """A 429 says nothing against the call, so it may be retried this many times as often."""
 
@@ -57,7 +57,7 @@ class Limiter:
 
     def _slow_down(self, began_in: int, wait: float) -> None:
         with self._changed:
-            if wait <= _LONGEST_WAIT:
+            if wait <= LONGEST_WAIT:
                 self._resume_at = max(self._resume_at, time.monotonic() + wait)
             # The calls that were already flying all meet the same limit, and count as one warning.
             if began_in == self._round:
@@ -74,7 +74,7 @@ def _fault(state: tenacity.RetryCallState) -> CallError:
 def retrying(retries: int, sleep: Callable[[float], object] = time.sleep) -> tenacity.Retrying:
     def is_enough(state: tenacity.RetryCallState) -> bool:
         allowed = retries * (_THROTTLED_RETRIES if _fault(state).throttled else 1)
-        return state.attempt_number > allowed or _fault(state).wait > _LONGEST_WAIT
+        return state.attempt_number > allowed or _fault(state).wait > LONGEST_WAIT
 
     def pause(seconds: float) -> None:
         sleep(seconds)

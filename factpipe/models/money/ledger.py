@@ -3,18 +3,20 @@
 Every process of a home shares the ledger, so the budgets hold across all of them.
 """
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum, auto
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from factpipe.errors import FactpipeError
+from factpipe.liveness import Presence, is_held
 from factpipe.models.messages import Response, Usage
-from factpipe.models.money.owners import Owners
 from factpipe.models.store import CALLS, Store, run
 
 NANO = 10**9
@@ -24,14 +26,21 @@ _STANDING = """SELECT
     EXISTS (SELECT 1 FROM responses WHERE key = :key), EXISTS (SELECT 1 FROM calls WHERE open_key = :key),
     (SELECT nanodollars FROM totals WHERE scope = :budget_usd),
     (SELECT nanodollars FROM totals WHERE scope = :monthly_budget_usd)"""
-_OPEN = """INSERT INTO calls (open_key, owner, batch, status, nanodollars, snapshot, stage, task, model, day)
-    VALUES (:key, :owner, :batch, 'in_flight', :nanodollars, :snapshot, :stage, :task, :model, :day) RETURNING id"""
+_OPEN = """INSERT INTO calls
+    (open_key, owner, batch, status, nanodollars, snapshot, language, stage, task, model, day)
+    VALUES (:key, :owner, :batch, 'in_flight', :nanodollars, :snapshot, :language, :stage, :task, :model, :day)
+    RETURNING id"""
 _RECEIPT = ("status", "nanodollars", "served_model", "seconds", *Usage.model_fields)
 _CLOSE = f"""UPDATE calls SET open_key = NULL, {", ".join(f"{name} = :{name}" for name in _RECEIPT)}
     WHERE id = :call AND status = 'in_flight'"""
 _CANCEL = "DELETE FROM calls WHERE id = :call AND status = 'in_flight'"
 _ADD = """INSERT INTO totals VALUES (:budget_usd, :amount), (:monthly_budget_usd, :amount)
     ON CONFLICT (scope) DO UPDATE SET nanodollars = totals.nanodollars + excluded.nanodollars"""
+_TRAFFIC = """SELECT
+    count(*), count(*) FILTER (WHERE owner = :owner), (SELECT resume_at FROM pauses WHERE model = :model)
+    FROM calls WHERE batch IS NULL AND status = 'in_flight' AND model = :model"""
+_PAUSE = """INSERT INTO pauses VALUES (:model, :resume_at)
+    ON CONFLICT (model) DO UPDATE SET resume_at = excluded.resume_at WHERE excluded.resume_at > pauses.resume_at"""
 _OWNERS = sa.select(CALLS.c.owner).where(CALLS.c.status == IN_FLIGHT, CALLS.c.batch.is_(None)).distinct()
 
 
@@ -46,6 +55,7 @@ class Account:
     snapshot: str | None = None
     stage: str = "other"
     task: str = ""
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -81,8 +91,23 @@ class Ledger:
         self._budgets = budgets
 
     @cached_property
-    def _owners(self) -> Owners:
-        return Owners(self.store.path.parent / "tmp" / "owners")
+    def _me(self) -> Presence:
+        return Presence(self._owners)
+
+    @property
+    def _owners(self) -> Path:
+        return self.store.path.parent / "tmp" / "owners"
+
+    def has_room(self, connection: sa.Connection, model: str, limit: int) -> bool:
+        """Whether all processes together are within a model's limit. One that is alone sees to that itself."""
+        flying, own, resume_at = run(connection, _TRAFFIC, model=model, owner=self._me.name).fetchone()
+        if flying > own and flying >= limit:
+            self.write_off_the_dead(connection)
+            return False
+        return bool((resume_at or 0) <= time.time())
+
+    def pause(self, connection: sa.Connection, model: str, seconds: float) -> None:
+        run(connection, _PAUSE, model=model, resume_at=time.time() + seconds)
 
     def hold(
         self, connection: sa.Connection, account: Account, model: str, key: str, usd: float | None, batch: str | None
@@ -104,7 +129,7 @@ class Ledger:
                     f"{setting} = {budget:g} is reached: ${spent / NANO:.4f} is spent for the {scope}, and the next "
                     f"call could cost ${amount / NANO:.4f}. Raise it to go on."
                 )
-        row = {"key": key, "owner": self._owners.me, "batch": batch, "nanodollars": amount, "model": model, "day": day}
+        row = {"key": key, "owner": self._me.name, "batch": batch, "nanodollars": amount, "model": model, "day": day}
         ((call,),) = run(connection, _OPEN, **row, **vars(account)).fetchall()
         hold = Hold(call, key, account.snapshot, day, amount)
         self._add(connection, hold, amount or 0)
@@ -130,7 +155,7 @@ class Ledger:
     def write_off_the_dead(self, connection: sa.Connection) -> bool:
         """Books the calls of killed processes as unconfirmed. Returns whether any live call is in flight."""
         owners = set(connection.scalars(_OWNERS))
-        dead = {owner for owner in owners if not self._owners.is_alive(owner)}
+        dead = {owner for owner in owners if owner != self._me.name and not is_held(self._owners / owner)}
         if dead:
             lost = CALLS.c.owner.in_(dead) & (CALLS.c.status == IN_FLIGHT) & CALLS.c.batch.is_(None)
             connection.execute(CALLS.update().where(lost).values(status=UNCONFIRMED, open_key=None))

@@ -1,5 +1,6 @@
 """The ledger, summed for the `spend` view."""
 
+from decimal import Decimal
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,7 +10,7 @@ from factpipe.models.money.ledger import NANO
 from factpipe.models.store import CALLS, Store
 
 _GROUPS = [
-    *(CALLS.c[name] for name in ("snapshot", "stage", "task", "model", "served_model", "day", "status")),
+    *(CALLS.c[name] for name in ("snapshot", "language", "stage", "task", "model", "served_model", "day", "status")),
     CALLS.c.batch.is_not(None).label("batch"),
     CALLS.c.nanodollars.is_(None).label("unpriced"),
 ]
@@ -17,13 +18,18 @@ _SUMS = ("input_tokens", "cached_tokens", "output_tokens", "searches", "seconds"
 
 
 def read_spend(home: Home) -> list[dict[str, Any]]:
-    if not home.responses.exists():
+    if not (store := Store(home.responses)).exists:
         return []
     sums = (sa.func.sum(CALLS.c[name]).label(name) for name in _SUMS)
     query = sa.select(*_GROUPS, sa.func.count().label("calls"), *sums).group_by(*_GROUPS).order_by(*_GROUPS)
-    with Store(home.responses).reading() as connection:
-        rows = [dict(row) for row in connection.execute(query).mappings()]
+    with store.reading() as connection:
+        rows = [{name: _plain(v) for name, v in row.items()} for row in connection.execute(query).mappings()]
     for row in rows:
         amount = row.pop("nanodollars")
         row["usd"] = None if row.pop("unpriced") else amount / NANO
     return rows
+
+
+def _plain(value: object) -> Any:
+    """PostgreSQL sums whole numbers to a decimal."""
+    return int(value) if isinstance(value, Decimal) else value

@@ -16,7 +16,7 @@ from factpipe.sources.fetch.download import download
 from factpipe.sources.files.streams import list_files
 from factpipe.sources.registry import detect_source
 
-_DAYS_BACK = 14
+DAYS_BACK = 14
 
 
 class NoDropError(FactpipeError):
@@ -30,11 +30,11 @@ def fetch_archive(home: Home, kind: str, url: str, day: date | None = None) -> P
         if found := _into_inbox(home, name, kind, lambda folder: download(url, folder / file)):
             return found
         raise NoDropError(f"There is nothing at {url}.")
-    days = [day] if day else [today - timedelta(days=back) for back in range(_DAYS_BACK)]
+    days = [day] if day else [today - timedelta(days=back) for back in range(DAYS_BACK)]
     for tried in days:
         if found := _into_inbox(home, f"notes-{tried}", kind, _notes_of(f"{url.rstrip('/')}/{tried:%Y/%m/%d}")):
             return found
-    raise NoDropError(f"{url} has no whole archive for {day or f'the last {_DAYS_BACK} days'}.")
+    raise NoDropError(f"{url} has no whole archive for {day or f'the last {DAYS_BACK} days'}.")
 
 
 def _notes_of(base: str) -> Callable[[Path], bool]:

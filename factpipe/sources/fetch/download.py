@@ -15,7 +15,7 @@ MAX_BYTES = 50 * 2**30
 _RETRIES = 4
 _TIMEOUT = 60
 # Storage servers answer 403 for a file that is not there.
-_ABSENT = (403, 404, 410)
+ABSENT = (403, 404, 410)
 
 
 def download(url: str, target: Path) -> bool:
@@ -34,7 +34,7 @@ def _attempt(url: str, target: Path) -> bool:
     headers = {"accept-encoding": "identity"} | ({"range": f"bytes={have}-", "if-range": str(version)} if have else {})
     try:
         with httpx2.stream("GET", url, headers=headers, timeout=_TIMEOUT, follow_redirects=True) as reply:
-            if reply.status_code in _ABSENT:
+            if reply.status_code in ABSENT:
                 return False
             if (start := _start(reply, have)) is None:
                 partial.unlink(missing_ok=True)
@@ -42,7 +42,7 @@ def _attempt(url: str, target: Path) -> bool:
             # A range counts bytes as they are sent, so a reply that is unpacked on its way cannot be resumed.
             resumable = reply.headers.get("content-encoding", "identity") == "identity"
             with partial.open("ab" if start else "wb") as file:
-                record.write_text(json.dumps([url, resumable and _version(reply.headers)]))
+                record.write_text(json.dumps([url, resumable and version_of(reply.headers)]))
                 size = start + int(reply.headers.get("content-length", 0))
                 with progress(target.name, size) as advance:
                     advance(start)
@@ -57,7 +57,7 @@ def _attempt(url: str, target: Path) -> bool:
     return True
 
 
-def _version(headers: httpx2.Headers) -> str | None:
+def version_of(headers: httpx2.Headers) -> str | None:
     tag = headers.get("etag", "")
     return str(tag if tag.startswith('"') else headers.get("last-modified", "")) or None
 

@@ -1,0 +1,37 @@
+"""Kills a run at seeded random moments of each stage, and checks what readers see and what resuming gives.
+
+python -m benchmarks.crashes [--rounds 100]
+
+A round kills each stage once, in a new home. The model is the tests' scripted one.
+"""
+
+import argparse
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from factpipe.home import Home
+from factpipe_tests.support.crashes import crash_in_each_stage, undisturbed
+from factpipe_tests.support.hosted_home import config_for
+from factpipe_tests.support.provider import Provider
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=100)
+    rounds, kills = parser.parse_args().rounds, Counter()
+    with Provider() as provider, tempfile.TemporaryDirectory() as folder:
+        homes = [Home(Path(folder, str(number))) for number in range(rounds + 1)]
+        for home in homes:
+            home.write(home.config, config_for(provider).replace("models = []", "embedders = []"))
+        expected, seconds = undisturbed(homes.pop())
+        for seed, home in enumerate(homes):
+            kills += crash_in_each_stage(home, expected, seconds, seed)
+            print(
+                f"round {seed + 1}: the result is that of an undisturbed run, after {kills.total()} kills", flush=True
+            )
+    print(dict(kills))
+
+
+if __name__ == "__main__":
+    main()

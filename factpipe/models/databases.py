@@ -1,0 +1,80 @@
+"""Opens the SQL store: SQLite in the home, or PostgreSQL where FACTPIPE_STORE_URL names one."""
+
+import os
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from factpipe.errors import FactpipeError, InputError
+from factpipe.home import STORE_VARIABLE
+from factpipe.progress import log
+
+POSTGRES_LOCK = "SELECT pg_advisory_xact_lock(7204001)"
+_ROWS_AT_ONCE = 2_000
+
+
+def moved_marker(path: Path) -> Path:
+    return path.with_suffix(".moved")
+
+
+def open_database(path: Path, tables: sa.MetaData) -> sa.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if url := os.environ.get(STORE_VARIABLE):
+            return _open_postgres(url, path, tables)
+        if moved_marker(path).exists():
+            # A second store would pay for every answer again, under a budget of its own.
+            raise InputError(f"This home keeps its responses and spend in PostgreSQL. Set {STORE_VARIABLE}.")
+        return _open_sqlite(path, tables)
+
+
+def _open_sqlite(path: Path, tables: sa.MetaData) -> sa.Connection:
+    options = {"timeout": 120, "check_same_thread": False, "isolation_level": None}
+    try:
+        connection = sa.create_engine(sa.URL.create("sqlite", database=str(path)), connect_args=options).connect()
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+        tables.create_all(connection)
+        connection.commit()
+    except sa.exc.DatabaseError as error:
+        raise FactpipeError(f"{path} cannot be opened ({error.orig}). Restore it from a backup.") from None
+    return connection
+
+
+def _open_postgres(url: str, path: Path, tables: sa.MetaData) -> sa.Connection:
+    if not url.startswith("postgres"):
+        raise InputError(f"{STORE_VARIABLE} must be an address such as postgresql://user:password@host/database.")
+    try:
+        # A plain postgresql:// would mean another driver than the one that Dagster brings.
+        address = sa.make_url(url).set(drivername="postgresql+psycopg2")
+        connection = sa.create_engine(address, poolclass=sa.NullPool).connect()
+    except ImportError:
+        raise InputError(f'{STORE_VARIABLE} needs the `cluster` extra: pip install ".[cluster]"') from None
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError(f"{STORE_VARIABLE} is no database address.") from None
+    except sa.exc.DatabaseError as error:
+        raise FactpipeError(f"The database in {STORE_VARIABLE} cannot be reached: {error.orig}") from None
+    with connection.begin():
+        connection.exec_driver_sql(POSTGRES_LOCK)
+        is_new = not sa.inspect(connection).has_table("responses")
+        if is_new and moved_marker(path).exists():
+            raise InputError(f"The database in {STORE_VARIABLE} is empty, and so is not the one of this home.")
+        tables.create_all(connection)
+        if path.exists() and not moved_marker(path).exists():
+            _move_in(path, connection, tables, is_new)
+    if not moved_marker(path).exists():
+        moved_marker(path).write_text(f"Responses and spend are in the database that {STORE_VARIABLE} names.\n")
+    return connection
+
+
+def _move_in(path: Path, target: sa.Connection, tables: sa.MetaData, with_spend: bool) -> None:
+    """The file stays as it is. Spend joins only a new database, so that none is counted twice."""
+    from sqlalchemy.dialects.postgresql import insert
+
+    log.info("Copying %s into PostgreSQL, once.", path)
+    with _open_sqlite(path, tables) as source:
+        for table in tables.sorted_tables if with_spend else [tables.tables["responses"]]:
+            columns = [column for column in table.columns if column.name != "id"]
+            for rows in source.execute(sa.select(*columns)).mappings().partitions(_ROWS_AT_ONCE):
+                target.execute(insert(table).on_conflict_do_nothing(), [dict(row) for row in rows])

@@ -1,0 +1,1 @@
+"""Running a home over time: its inbox, its disk, and what changed between snapshots."""

@@ -1,0 +1,55 @@
+"""Whether a drop in the inbox is ready to be taken, and whether taking it unattended is allowed."""
+
+import os
+import re
+from pathlib import Path
+
+from factpipe.errors import InputError
+from factpipe.hashing import hash_value
+from factpipe.project import Project
+from factpipe.sources.registry import detect_source
+
+# As browsers, download tools and rsync name a file that is still coming.
+_UNFINISHED = re.compile(r".*\.(?:part|partial|crdownload|download|filepart|tmp|aria2)|\..+\.\w+\.\w{6}", re.IGNORECASE)
+
+
+def _files(drop: Path) -> list[Path]:
+    return sorted(Path(folder, name) for folder, _, names in os.walk(drop) for name in names) or [drop]
+
+
+def signature(drop: Path) -> str | None:
+    """Changes whenever a file does. None if one vanished while it was looked at."""
+    try:
+        stats = {str(path.relative_to(drop)): path.stat() for path in _files(drop)}
+    except FileNotFoundError:
+        return None
+    return hash_value({name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()})[:16]
+
+
+def lack(drop: Path) -> str | None:
+    """Why a drop that has stopped growing is still not whole."""
+    if unfinished := [path.name for path in _files(drop) if _UNFINISHED.fullmatch(path.name)]:
+        return f"{unfinished[0]} is still being written"
+    try:
+        detect_source(drop)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def missing_budget(project: Project) -> str | None:
+    """Why nothing may be started with nobody present."""
+    config, systems = project.config, list(project.config.default_systems)
+    paid = [name for name in project.models_in_use(systems) if not is_free(project, name)]
+    paid += [project.searcher.name] if project.searcher and project.searcher.usd_per_query != 0 else []
+    if paid and config.monthly_budget_usd is None:
+        return f"A refresh would pay for {', '.join(paid)}. Set monthly_budget_usd in {project.home.config}."
+    return None
+
+
+def is_free(project: Project, model: str) -> bool:
+    settings = project.config.models[model]
+    price = settings.usd_per_million
+    return not settings.is_hosted or (
+        settings.provider == "openai-compatible" and bool(price) and not any(dict(price or {}).values())
+    )

@@ -1,0 +1,135 @@
+import os
+import resource
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from factpipe.cli.pipeline import run_pipeline
+from factpipe.errors import FactpipeError
+from factpipe.home import Home
+from factpipe.stages.plan import Scope
+from factpipe.vocabulary import ASSETS
+from factpipe_tests.support.archives import DEMO_ARCHIVE, build, ingest
+from factpipe_tests.support.calls import in_another_process
+from factpipe_tests.support.cli import Cli
+from factpipe_tests.support.crashes import PROCESSES, assert_whole, build_stages, crash_in_each_stage, undisturbed
+from factpipe_tests.support.hosted_home import config_for, content
+from factpipe_tests.support.provider import Say, fault
+from factpipe_tests.support.waiting import wait_until
+
+
+def home_at(root, provider, languages=("en",)):
+    home = Home(root)
+    home.write(home.config, config_for(provider, languages).replace("models = []", "embedders = []"))
+    return home
+
+
+def test_a_kill_in_any_stage_loses_nothing(provider, tmp_path):
+    expected, seconds = undisturbed(home_at(tmp_path / "calm", provider))
+    assert {key[0] for key in expected} >= {"claims", "predictions", "contamination", "leaderboard"}
+    for seed in range(2):
+        assert crash_in_each_stage(home_at(tmp_path / str(seed), provider), expected, seconds, seed).total() > 0
+    cli = Cli(tmp_path / "1")
+    cli("gc")
+    assert content(cli.home) == expected
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    if subprocess.run(["sh", "-c", 'mount -t tmpfs -o size=12m tmpfs "$0"', disk], capture_output=True).returncode:
+        pytest.skip("this user may not mount a small disk")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_full_disk_is_named_and_the_run_resumes(provider, tmp_path, small_disk):
+    build_stages(calm := home_at(tmp_path / "calm", provider), ASSETS)
+    expected, home, stopped = content(calm), home_at(small_disk / "home", provider), []
+    for number, asset in enumerate(ASSETS):
+        with (small_disk / "ballast").open("wb") as ballast:
+            os.posix_fallocate(ballast.fileno(), 0, (os.statvfs(small_disk).f_bavail - 2 * (number % 4)) * 4096)
+        try:
+            build_stages(home, [asset])
+        except FactpipeError as error:
+            stopped.append(str(error))
+        (small_disk / "ballast").unlink()
+        assert_whole(home, expected)
+        build_stages(home, [asset])
+    assert content(home) == expected
+    assert len(stopped) > 6
+    assert all("is full" in message for message in stopped), stopped
+
+
+def test_a_write_that_the_system_refuses_leaves_what_was_published(provider, tmp_path):
+    """As a full disk does, for users who cannot mount one."""
+    build_stages(home := home_at(tmp_path / "home", provider), ASSETS[:3])
+    before = content(home)
+    limited = (
+        f"import resource as r, runpy; r.setrlimit({resource.RLIMIT_FSIZE}, (2000, 2000)); runpy.run_module('factpipe')"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        limited,
+        "run",
+        DEMO_ARCHIVE,
+        "--snapshot",
+        "test",
+        "--limit",
+        "1",
+        "--home",
+        home.root,
+    ]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert (ended.returncode, "Traceback" in ended.stderr, "is full" in ended.stderr) == (1, False, True), ended.stderr
+    assert content(home) == before
+
+
+def test_eight_runs_at_once_give_what_one_does_while_a_reader_looks_on(provider, tmp_path):
+    languages, snapshots = ["en", "es", "fr", "ja"], ["a", "b"]
+    calm, busy = (Cli(home_at(tmp_path / name, provider, languages).root) for name in ("calm", "busy"))
+    for snapshot in snapshots:
+        build(calm, languages=languages, snapshot=snapshot)
+        ingest(busy, DEMO_ARCHIVE, snapshot=snapshot)
+    expected, calls = content(calm.home), len(provider.calls)
+    scopes = [(Scope(snapshot), [language]) for snapshot in snapshots for language in languages]
+    runs = [PROCESSES.Process(target=run_pipeline, args=(busy.home, *scope, "explanation_scores")) for scope in scopes]
+    for run in runs:
+        run.start()
+    while any(run.is_alive() for run in runs):
+        assert_whole(busy.home, expected)
+        time.sleep(0.2)
+    assert [run.exitcode for run in runs] == [0] * 8
+    for snapshot in snapshots:
+        build(busy, languages=languages, snapshot=snapshot)
+    assert content(busy.home) == expected
+    assert len(provider.calls) == 2 * calls
+
+
+def test_two_processes_share_a_models_concurrency_and_its_pause(cli, provider):
+    lock, flying, arrivals, refused = threading.Lock(), [], [], []
+
+    def reply(call):
+        with lock:
+            flying.append(call)
+            arrivals.append((time.monotonic(), len(flying)))
+        # Held until the other process is there too, so that the two surely overlap.
+        wait_until(lambda: len(list((cli.home.root / "tmp" / "owners").iterdir())) == 2 or len(arrivals) > 3)
+        time.sleep(0.05)
+        with lock:
+            flying.remove(call)
+            if len(arrivals) >= 12 and not refused:
+                refused.append(time.monotonic())
+                return fault(429, retry_after="2")
+        return Say()
+
+    provider.reply = reply
+    cli.configure(provider.toml(concurrency=3))
+    runs = [subprocess.Popen(in_another_process(cli.home, first, first + 20)) for first in (0, 20)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert max(count for _, count in arrivals) == 3
+    assert sum(refused[0] < moment < refused[0] + 2 for moment, _ in arrivals) <= 6

@@ -1,0 +1,75 @@
+"""Kills a run at a random moment of a stage, reads the warehouse, and resumes."""
+
+import multiprocessing
+import random
+import time
+from collections import Counter
+
+import duckdb
+
+from factpipe.project import Project
+from factpipe.stages.plan import Scope
+from factpipe.stages.run import build_asset
+from factpipe.vocabulary import ASSETS, LANGUAGE_ASSETS
+from factpipe_tests.support.archives import DEMO_ARCHIVE
+from factpipe_tests.support.hosted_home import content
+
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(
+    [__name__, "factpipe.defs.launch", "great_expectations", "sklearn.linear_model", "nltk"]
+)
+
+
+def build_stages(home, assets, pipe=None):
+    for asset in assets:
+        project = Project.open(home)
+        pipe and pipe.send(asset)
+        build_asset(project, asset, Scope("test", "en" if asset in LANGUAGE_ASSETS else None, path=DEMO_ARCHIVE))
+
+
+def _started(home, assets):
+    ours, theirs = PROCESSES.Pipe()
+    process = PROCESSES.Process(target=build_stages, args=(home, assets, theirs))
+    process.start()
+    theirs.close()
+    ours.recv()
+    return process, ours
+
+
+def undisturbed(home):
+    """The result, and how long each stage takes in a process of its own."""
+    seconds = {}
+    for asset in ASSETS:
+        (process, _), began = _started(home, [asset]), time.monotonic()
+        process.join()
+        assert process.exitcode == 0
+        seconds[asset] = time.monotonic() - began
+    return content(home), seconds
+
+
+def assert_whole(home, expected):
+    """Each slice that a reader sees is the finished one, through `factpipe sql` and through the database file."""
+    for key, rows in content(home).items():
+        assert rows == expected[key], key
+    if home.database.exists():
+        with duckdb.connect(home.database, read_only=True) as database:
+            for *key, count in database.sql(
+                "SELECT snapshot, language, domain, count(*) FROM claims GROUP BY ALL"
+            ).fetchall():
+                assert count == len(expected["claims", *key])
+
+
+def crash_in_each_stage(home, expected, seconds, seed):
+    """Returns, by stage, the kills that met a process which was still at work."""
+    rng, hits = random.Random(seed), Counter()
+    for asset in ASSETS:
+        process, _ = _started(home, [asset])
+        time.sleep(rng.random() * seconds[asset] * 0.9)
+        process.kill()
+        process.join()
+        assert process.exitcode in (0, -9)
+        hits[asset] += process.exitcode == -9
+        assert_whole(home, expected)
+        build_stages(home, [asset])
+    assert content(home) == expected
+    return hits
