@@ -18,7 +18,7 @@ gold = { kind = "rag", model = "small", track = "gold" }
 rag = { kind = "rag", model = "small", track = "pooled" }
 factisr = { kind = "factisr", model = "small", track = "pooled", sweep = { reflect = [true, false] } }
 claimdecomp = { kind = "claimdecomp", model = "small", track = "pooled", max_steps = 3 }
-programfc = { kind = "programfc", model = "small", track = "pooled", max_steps = 3 }
+programfc = { kind = "programfc", model = "smollm2-360m", track = "pooled", max_steps = 3 }
 agent = { kind = "agent", model = "small", track = "pooled", max_steps = 3, top_k = 3 }
 """
 
