@@ -59,6 +59,14 @@ class Home:
         return self.root / "calibration.json"
 
     @property
+    def audits(self) -> Path:
+        return self.root / "audits"
+
+    @property
+    def submissions(self) -> Path:
+        return self.root / "submissions"
+
+    @property
     def prompts(self) -> Path:
         return self.root / "prompts"
 

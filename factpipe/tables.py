@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from factpipe.records import analyses, archive, base, benchmark, contamination, explanations, results
+from factpipe.records import analyses, archive, audit, base, benchmark, contamination, explanations, results
 from factpipe.vocabulary import Asset
 
 R = TypeVar("R", bound=base.Record)
@@ -90,6 +90,9 @@ EXPLANATION_SCORES = Table("explanation_scores", explanations.ExplanationScore, 
 INFLUENCE = Table("influence", explanations.Influence, ("item_id",))
 IMAGES = Table("images", archive.ClaimImage, ("name",), public=False)
 SYSTEMS = Table("systems", results.SystemCard, ("system",))
+JUDGEMENTS = Table("judgements", audit.Judgement, ())
+CORRECTIONS = Table("corrections", audit.Correction, ("claim_id",))
+AUDIT = Table("audit", audit.AuditSummary, ("language",))
 ARTICLES = Table("articles", contamination.Article, ("claim_id", "model"))
 CONTAMINATION = Table("contamination", contamination.ContaminationScore, ("claim_id", "model", "metric"))
 MATCHES = Table("contamination_matches", contamination.EvidenceMatch, ())

@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 
 # Nothing listens on the discard port, so a download that a test did not plan fails at once.
 os.environ["FACTPIPE_WORDNET_URL"] = "http://127.0.0.1:9/wordnet.zip"
+os.environ["HF_DATASETS_OFFLINE"] = "1"
 
 
 @pytest.fixture(autouse=True)

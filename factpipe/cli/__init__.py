@@ -3,17 +3,20 @@
 import click
 
 from factpipe import __version__
+from factpipe.cli.audit import audit
+from factpipe.cli.calibrate import calibrate
 from factpipe.cli.inspect import score, sql
 from factpipe.cli.operate import backfill, diff, gc, status
+from factpipe.cli.publish import release, report, submit
 from factpipe.cli.run import demo, fetch, run
 from factpipe.cli.setup import check, init, ui
 from factpipe.cli.shell import Shell, home_option
-from factpipe.cli.study import calibrate, report
+
+_BUILDING = [demo, init, check, fetch, run, backfill, ui, status, diff, sql, gc]
+_PUBLISHING = [score, submit, calibrate, audit, report, release]
 
 
-@click.group(
-    cls=Shell, commands=[demo, init, check, fetch, run, backfill, status, diff, sql, score, report, calibrate, gc, ui]
-)
+@click.group(cls=Shell, commands=[*_BUILDING, *_PUBLISHING])
 @home_option
 @click.version_option(__version__, prog_name="factpipe")
 def main() -> None:

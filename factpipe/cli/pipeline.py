@@ -106,7 +106,7 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
     log.info("%s model calls.", f"{sum(run.calls for run in runs):,}")
     _log_spend(project, scope.snapshot)
     if until == "leaderboards":
-        _print_results(store)
+        print_results(store)
     else:
         rows = _row_counts(store, assets).items()
         print_table(["asset", "language", "rows"], [(asset, language or ALL, n) for (asset, language), n in rows])
@@ -136,7 +136,7 @@ def _languages(project: Project, store: SnapshotStore, asked: Sequence[str]) -> 
     return languages
 
 
-def _print_results(store: SnapshotStore) -> None:
+def print_results(store: SnapshotStore) -> None:
     board = store.manifest().slices[str(LEADERBOARDS)]
     if scores := store.read(LEADERBOARD, board):
         print_leaderboard(store.snapshot, scores)

@@ -6,6 +6,7 @@ import gc
 import logging
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,6 +15,7 @@ from factpipe.errors import FactpipeError, InputError, full_disk_explained, sugg
 from factpipe.home import Home
 
 if TYPE_CHECKING:
+    from factpipe.project import Project
     from factpipe.warehouse.store import SnapshotStore
 
 _HOME = "factpipe.home"
@@ -31,6 +33,7 @@ home_option = click.option(
     callback=_remember_home,
     help="Where everything is stored. Default: FACTPIPE_HOME, else ./factpipe-data.",
 )
+snapshot_option = click.option("--snapshot", metavar="NAME", help="Default: the one that landed last.")
 
 
 def current_home() -> Home:
@@ -48,6 +51,23 @@ def open_snapshots(names: Sequence[str]) -> list["SnapshotStore"]:
         if name not in stores:
             raise InputError(f'There is no snapshot "{name}". {suggest(name, stores)}')
     return [store for name, store in stores.items() if name in names or not names]
+
+
+def open_snapshot(name: str | None) -> tuple["Project", "SnapshotStore"]:
+    from factpipe.project import Project
+
+    return Project.open(current_home()), open_snapshots([name] if name else [])[-1]
+
+
+def rescore(project: "Project", store: "SnapshotStore", with_clusters: bool = False) -> Path:
+    """Returns the site's first page."""
+    from factpipe.stages.plan import Scope
+    from factpipe.stages.run import build_asset
+
+    if with_clusters:
+        build_asset(project, "claim_clusters", Scope(store.snapshot))
+    build_asset(project, "leaderboards", Scope(store.snapshot, redraws=not with_clusters))
+    return project.home.report(store.snapshot)
 
 
 class _ToStderr(logging.Handler):

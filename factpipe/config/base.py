@@ -32,7 +32,7 @@ def checked_domain(name: str) -> Domain:
     raise InputError(f'"{name}" is not a domain. {suggest(name, DOMAINS)}')
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.+@-]{0,79}", name):
         raise ValueError("A name holds up to 80 letters, digits, dots, dashes and underscores.")
     return name
@@ -67,7 +67,7 @@ Count = Annotated[int, Field(ge=0, strict=True)]
 Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
 Amount = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
 AboveZero = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
-Name = Annotated[str, AfterValidator(_checked_name)]
+Name = Annotated[str, AfterValidator(checked_name)]
 Language = Annotated[str, AfterValidator(checked_language)]
 Variable = Annotated[str, AfterValidator(_checked_variable)]
 Address = Annotated[str, AfterValidator(_checked_address)]

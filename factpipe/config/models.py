@@ -1,6 +1,7 @@
 """A `[models.NAME]` section."""
 
 from datetime import date
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -64,6 +65,11 @@ class Model(Settings):
     """`{ input = 0.5, output = 2 }`, optionally with `cached_input` and `cache_write`. Default: the list price."""
     usd_per_search: Amount | None = None
     """The fee for one web search. Default: the list price."""
+
+    @property
+    def public_name(self) -> str:
+        """Without the way to a local folder, which is nobody else's business."""
+        return PurePath(self.model).name if self.model.startswith((".", "~", "/")) else self.model
 
     @property
     def is_hosted(self) -> bool:

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from factpipe.contamination.thresholds import Thresholds
 from factpipe.records.contamination import ClaimStanding, ContaminationRate, ContaminationScore, Standing
+from factpipe.scoring.agreement import wilson
 from factpipe.vocabulary import ALL, Label
 
 MIN_FOR_A_RATE = 5
@@ -59,9 +60,7 @@ def rates(
 
 
 def _share(flagged: int, scored: int) -> dict[str, float]:
-    from scipy.stats import binomtest
-
-    low, high = binomtest(flagged, scored).proportion_ci(method="wilson")
+    low, high = wilson(flagged, scored)
     return {"rate": flagged / scored, "rate_low": low, "rate_high": high}
 
 

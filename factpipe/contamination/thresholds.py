@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from factpipe.config import Config
-from factpipe.errors import FactpipeError
 from factpipe.home import Home
 from factpipe.progress import log
+from factpipe.saved import read_saved
 
 _FORMAT = 1
 
@@ -40,21 +40,13 @@ class CalibrationFile(BaseModel):
 
     @classmethod
     def read(cls, home: Home) -> "CalibrationFile":
-        try:
-            stored = cls.model_validate_json(home.calibration.read_bytes())
-        except FileNotFoundError:
-            return cls()
-        except ValidationError:
-            raise FactpipeError(f"{home.calibration} is damaged. Remove it, and import your sheet again.") from None
-        if stored.format > _FORMAT:
-            raise FactpipeError(f"{home.calibration} was written by a newer factpipe. Upgrade factpipe.")
-        return stored
+        return read_saved(home.calibration, cls) if home.calibration.exists() else cls()
 
 
 def setup_of(metric: str, config: Config) -> str:
     names = [config.contamination.extractors[0], metric.removeprefix("cosine-")]
     return " + ".join(
-        f"{m.model} {m.embedding_prompt or ''}".strip() if (m := config.models.get(n)) else n for n in names
+        f"{m.public_name} {m.embedding_prompt or ''}".strip() if (m := config.models.get(n)) else n for n in names
     )
 
 

@@ -63,6 +63,7 @@ def _claim(pair: Pair, draft: Draft, cluster: str, split: Split) -> Claim:
         language=pair.language,
         domain=pair.domain,
         date=pair.date,
+        post_id=pair.post_id,
         split=split,
         cluster_id=cluster,
         evidence_urls=[*pair.urls, *(url for document in draft.evidence if (url := document.url))],

@@ -42,7 +42,7 @@ class ExtractiveCurator:
 
     def assign_domains(self, candidates: Sequence[Candidate]) -> list[ItemDomain]:
         domains = nearest_domains([c.text for c in candidates], self.settings.embedder, self.gateway)
-        method = f"nearest topic under {self.gateway.models[self.settings.embedder].model}"
+        method = f"nearest topic under {self.gateway.models[self.settings.embedder].public_name}"
         return [
             ItemDomain(item_id=candidate.item_id, language=candidate.language, domain=domain, method=method)
             for candidate, domain in zip(candidates, domains, strict=True)
@@ -67,7 +67,7 @@ class ExtractiveCurator:
         errors = [wrong.sentence if wrong else post for wrong, post in zip(refuted, posts, strict=True)]
         supported = self._supported(pairs, errors, nearness)
 
-        model = self.gateway.models[self.settings.nli].model
+        model = self.gateway.models[self.settings.nli].public_name
         results: list[list[Draft] | Rejection] = []
         for pair, options, wrong, right in zip(pairs, asserted, refuted, supported, strict=True):
             if wrong or right:

@@ -103,7 +103,7 @@ class Asker:
 
     @property
     def model_name(self) -> str:
-        return self.gateway.models[self.model].model
+        return self.gateway.models[self.model].public_name
 
     def recipe(self, *prompts: str) -> dict[str, Any]:
         return {

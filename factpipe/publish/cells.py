@@ -51,7 +51,7 @@ def failures(score: Score) -> str:
 
 
 def dollars(usd: float | None) -> str:
-    return "unknown" if usd is None else f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.4f}"
+    return "unknown" if usd is None else f"${usd:,.{2 if usd >= 1 or not usd else 4 if usd >= 0.001 else 6}f}"
 
 
 def decimal(value: float | None, places: int = 2) -> str:

@@ -1,15 +1,18 @@
-"""Vega-Lite charts, drawn to SVG here so that the report needs no script."""
+"""Vega-Lite charts, drawn to SVG here so that a page loads no chart library."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import vl_convert
+import polars as pl
 from markupsafe import Markup
 
 from factpipe.records.contamination import ContaminationRate, ContaminationScore
+from factpipe.records.results import Score
+from factpipe.vocabulary import ALL
 
-_BLUE = "#2f6fb0"
+_BLUE = "#3b82cc"
+_TREND = 24
 _STYLE = {
     "background": "transparent",
     "view": {"stroke": None},
@@ -20,6 +23,8 @@ _PERCENT = {"scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}
 
 
 def _svg(rows: Sequence[Mapping[str, Any]], **spec: Any) -> Markup:
+    import vl_convert
+
     chart = {"data": {"values": list(rows)}, "width": 460, "config": _STYLE, **spec}
     return Markup(vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]))
 
@@ -110,3 +115,49 @@ def sweep_chart(ablations: Sequence[Mapping[str, Any]]) -> Markup | None:
     }
     labels = {"mark": {"type": "text", "dy": -10}, "encoding": {"text": {"field": "k"}}}
     return _svg(rows, height=260, encoding=encoding, layer=[lines, labels]) if len(rows) > 1 else None
+
+
+def cost_chart(scores: Sequence[Score]) -> Markup | None:
+    """Against dollars, or against tokens where no system was paid for."""
+    cost = "usd_per_claim" if any(score.usd_per_claim for score in scores) else "tokens_per_claim"
+    rows = [
+        {"system": s.system, "track": f"{s.track} track", "cost": getattr(s, cost), "score": s.macro_f1}
+        | {"low": s.macro_f1_low, "high": s.macro_f1_high}
+        for s in scores
+        if getattr(s, cost)
+    ]
+    title = f"{'Dollars' if cost == 'usd_per_claim' else 'Tokens'} per claim (logarithmic)"
+    encoding = {
+        "x": {
+            "field": "cost",
+            "type": "quantitative",
+            "title": title,
+            "scale": {"type": "log", "padding": 40},
+            "axis": {"tickCount": 4, "format": "~g"},
+        },
+        "y": {"field": "score", "title": "Macro-F1", **_PERCENT, "scale": {"zero": False, "padding": 12}},
+        "color": {"field": "track"},
+    }
+    layers = [
+        {"mark": {"type": "rule", "opacity": 0.4}, "encoding": {"y": {"field": "low"}, "y2": {"field": "high"}}},
+        {"mark": {"type": "circle", "size": 90, "opacity": 1}},
+        {"mark": {"type": "text", "align": "left", "dx": 8}, "encoding": {"text": {"field": "system"}}},
+    ]
+    return _svg(rows, height=300, encoding=encoding, layer=layers) if len(rows) > 1 else None
+
+
+def trend_chart(scores: pl.DataFrame | None) -> Markup | None:
+    """`scores` are a feed's leaderboards, oldest first."""
+    overall = pl.DataFrame() if scores is None else scores.filter(language=ALL, domain=ALL, subset=ALL)
+    if not len(overall) or len(snapshots := overall["snapshot"].unique(maintain_order=True)[-_TREND:]) < 2:
+        return None
+    encoding = {
+        "x": {"field": "snapshot", "sort": snapshots.to_list(), "title": None, "axis": {"labelAngle": -30}},
+        "y": {"field": "macro_f1", "title": "Macro-F1", **_PERCENT},
+        "color": {
+            "field": "system",
+            "scale": {"scheme": "tableau10" if overall["system"].n_unique() < 11 else "tableau20"},
+        },
+    }
+    rows = overall.filter(pl.col("snapshot").is_in(snapshots.implode())).select("snapshot", "system", "macro_f1")
+    return _svg(rows.to_dicts(), height=260, encoding=encoding, mark={"type": "line", "point": True})

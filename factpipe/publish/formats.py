@@ -8,20 +8,22 @@ import sys
 from collections.abc import Iterable, Sequence
 from datetime import date, time
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TextIO
 
 from factpipe.progress import log
 from factpipe.publish.terminal import print_table
 
 _TABLE_ROWS = 1_000
-_FORMULA = re.compile(r"(?!-?[\d.]+$)\s*[=+\-@]")
+# A text that has apostrophes before such a sign gets one more too, or the two could not be told apart.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output: str) -> None:
     if output == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows(map(csv_cell, row) for row in rows)
+        _write_rows(sys.stdout, columns, rows)
     elif output == "json":
         names = _distinct(columns)
         objects = (json.dumps(_json(dict(zip(names, row, strict=True))), ensure_ascii=False) for row in rows)
@@ -34,6 +36,17 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output:
         print_table(columns, ([f"{v:.4f}" if isinstance(v, float) else v for v in row] for row in shown[:_TABLE_ROWS]))
         if len(shown) > _TABLE_ROWS:
             log.warning("Only the first %d rows are shown. --format csv or json gives all.", _TABLE_ROWS)
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]], encoding: str = "utf-8") -> None:
+    with path.open("w", encoding=encoding, newline="") as file:
+        _write_rows(file, columns, rows)
+
+
+def _write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    # Told that lines end in both characters, the writer quotes a cell that holds either.
+    lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
+    csv.writer(lines).writerows(map(csv_cell, row) for row in chain([columns], rows))
 
 
 def csv_cell(value: object) -> object:

@@ -1,11 +1,10 @@
 """A table for people to fill in, as xlsx or CSV."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 
 from factpipe.errors import InputError
-from factpipe.publish.formats import csv_cell
+from factpipe.publish.formats import write_csv
 from factpipe.publish.terminal import printable
 
 _WIDE, _NARROW = 60, 15
@@ -21,8 +20,7 @@ def write_sheet(path: Path, columns: Sequence[str], rows: Sequence[Sequence[str]
         _write_workbook(path, columns, rows)
         return
     # Without the mark, Excel takes UTF-8 for another encoding.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([columns, *([csv_cell(cell) for cell in row] for row in rows)])
+    write_csv(path, columns, rows, "utf-8-sig")
 
 
 def _write_workbook(path: Path, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -87,6 +87,7 @@ class Claim(Record):
     evidence_urls: list[str] = []
     gold_evidence: list[str] = []
     """The ids of the documents that settle it."""
+    post_id: str | None = None
     explanation: str | None = None
     """The gold explanation: the note, the justification or the source's own."""
     risk: float | None = None

@@ -42,10 +42,19 @@ class SystemCard(Record):
     system: str
     kind: str
     track: Track
-    model: str | None
+    model: str | None = None
+    model_key: str | None = None
+    """The model's name in the config, and in the contamination views."""
     settings: str
-    """As JSON, with the defaults."""
-    served_models: list[str]
+    """As JSON."""
+    served_models: list[str] = []
+    remark: str | None = None
+    rankable: bool = True
+    self_reported: bool = False
+
+    @property
+    def cites_the_web(self) -> bool:
+        return self.track in ("search", "guided") and not self.self_reported
 
 
 class Score(Record):
@@ -83,6 +92,8 @@ class Score(Record):
     leaks: int | None = None
     """On tracks that search the web, the claims for which a blocked page was cited or consulted."""
     remark: str | None = None
+    self_reported: bool = False
+    """Its answers were made elsewhere, and submitted."""
     macro_precision: Fraction | None = None
     macro_recall: Fraction | None = None
     hcpi: float | None = None

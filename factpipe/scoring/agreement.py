@@ -18,6 +18,14 @@ def agreement(rows: Sequence[Sequence[Hashable]]) -> tuple[float, float | None]:
     return observed, None if by_chance == 1 else (observed - by_chance) / (1 - by_chance)
 
 
+def wilson(hits: int, count: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    from scipy.stats import binomtest
+
+    low, high = binomtest(hits, count).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
 def sweep(scores: Sequence[float], truths: Sequence[bool]) -> list[float]:
     """The accuracy at each of `THRESHOLDS`."""
     return [

@@ -37,6 +37,7 @@ class Entrant:
     leaked: set[str] | None = None
     """The claims for which it met a blocked page. None if it does not search the web."""
     measures: Measures = field(default_factory=dict)
+    self_reported: bool = False
 
 
 class Slice(NamedTuple):
@@ -129,6 +130,7 @@ def _score_slice(
                     contaminated=sum(flags) / len(flags) if flags else None,
                     leaks=None if entrant.leaked is None else sum(c.claim_id in entrant.leaked for c in claims),
                     remark="; ".join(text for text in (gap, entrant.remark) if text) or None,
+                    self_reported=entrant.self_reported,
                     macro_precision=precisions[i],
                     macro_recall=recalls[i],
                     **measured[i],

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from factpipe.records.explanations import ExplanationScore
 from factpipe.records.results import Prediction
-from factpipe.scoring.hot_claims import contribution
+from factpipe.scoring.hot_claims import contribution, ecs_of
 from factpipe.scoring.measures import TEXT_MEASURES, Measures
 
 
@@ -17,14 +17,17 @@ def explanation_terms(
     """All by claim id. A claim with no gold explanation weighs nothing, for every system alike."""
     terms: dict[str, dict[str, tuple[float, float]]] = {name: {} for name in ("hcpi", "ecs", *TEXT_MEASURES)}
     for score in scores:
-        claim_id = score.claim_id
+        claim_id, label, verdict = score.claim_id, gold[score.claim_id], verdicts[score.claim_id]
+        values = {name: getattr(score, name) for name in TEXT_MEASURES}
+        # From the label as it stands now, which an audit may have changed.
+        values["ecs"] = score.ecs and ecs_of(verdict == label, score.consistency or "divergent")
         for name, own in terms.items():
             if score.status == "no_gold":
                 own[claim_id] = 0, 0
-            elif name != "hcpi" and (value := getattr(score, name)) is not None:
-                own[claim_id] = value, 1
-        if score.ecs is not None and (weight := influence.get(claim_id)):
-            terms["hcpi"][claim_id] = contribution(gold[claim_id], verdicts[claim_id], weight, score.ecs), weight
+            elif values.get(name) is not None:
+                own[claim_id] = values[name], 1
+        if values["ecs"] and (weight := influence.get(claim_id)):
+            terms["hcpi"][claim_id] = contribution(label, verdict, weight, values["ecs"]), weight
     return terms
 
 

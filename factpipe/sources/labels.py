@@ -5,6 +5,11 @@ from factpipe.errors import InputError
 from factpipe.scoring.verdicts import label_from_word
 from factpipe.vocabulary import LABELS, Label
 
+_ANSWERS = {
+    **dict.fromkeys(("yes", "y", "1", "true", "contaminated"), True),
+    **dict.fromkeys(("no", "n", "0", "false", "clean"), False),
+}
+
 
 def cell_text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
@@ -33,3 +38,9 @@ def read_label(value: object, reading: Reading, where: str) -> Label:
         f'{where}: "{cell_text(value)[:60]}" is not a label. Use {", ".join(LABELS)}, true or false, or say what '
         f'it means in factpipe.toml: [reading] labels = {{ "{cell_text(value)[:60]}" = "refuted" }}'
     )
+
+
+def yes_or_no(cell: object, where: str) -> bool | None:
+    if cell is not None and cell_text(cell).lower() not in _ANSWERS:
+        raise InputError(f'{where}: "{cell_text(cell)[:40]}" is not a label. Write yes or no.')
+    return None if cell is None else _ANSWERS[cell_text(cell).lower()]

@@ -17,8 +17,8 @@ from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import one_file
-from factpipe.sources.labels import cell_text
-from factpipe.stages.languages import survey_snapshot
+from factpipe.sources.labels import yes_or_no
+from factpipe.stages.languages import current_entries
 from factpipe.tables import ARTICLES, CLAIMS, CONTAMINATION
 from factpipe.warehouse.store import SnapshotStore
 
@@ -29,10 +29,6 @@ _RATERS = {
     f"label_{n}": [f"label_{n}", f"label_{letter}", f"rater_{n}"] for n, letter in enumerate("abcdefghi", start=1)
 }
 _COLUMNS = Columns(required={"id": ["row_id"]}, optional={**_RATERS, "adjudicated": ["adjudicated", "adjudication"]})
-_ANSWERS = {
-    **dict.fromkeys(("yes", "y", "1", "true", "contaminated"), True),
-    **dict.fromkeys(("no", "n", "0", "false", "clean"), False),
-}
 
 
 @dataclass(frozen=True)
@@ -44,9 +40,7 @@ class _Case:
 
 def _cases(project: Project, store: SnapshotStore) -> dict[str, _Case]:
     """By row id, which stands for the texts: a label never passes to an article that was written anew."""
-    entries = [
-        entry for survey in survey_snapshot(project, store, store.manifest()) for entry in survey.current.values()
-    ]
+    entries = current_entries(project, store)
     claims = {claim.claim_id: claim.text for claim in store.read(CLAIMS, *entries)}
     scores: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for row in store.read(CONTAMINATION, *entries):
@@ -74,12 +68,6 @@ def sample_rows(project: Project, store: SnapshotStore) -> list[list[str]]:
     return [[row_id, *cases[row_id].cells, "", "", ""] for row_id in drawn]
 
 
-def _answer(cell: object, where: str) -> bool | None:
-    if cell is not None and cell_text(cell).lower() not in _ANSWERS:
-        raise InputError(f'{where}: "{cell_text(cell)[:40]}" is not a label. Write yes or no.')
-    return None if cell is None else _ANSWERS[cell_text(cell).lower()]
-
-
 def _labelled(project: Project, sheet: Path, cases: dict[str, _Case]) -> Iterator[tuple[_Case, list[bool], bool]]:
     """Each with its raters' labels and the one that counts."""
     file, seen, blank = one_file(sheet), set(), 0
@@ -93,8 +81,8 @@ def _labelled(project: Project, sheet: Path, cases: dict[str, _Case]) -> Iterato
             )
             raise InputError(f'{where}: the row_id "{row_id}" {cause}.')
         seen.add(row_id)
-        labels = [label for name in _RATERS if (label := _answer(row.values[name], where)) is not None]
-        ruling = _answer(row.values["adjudicated"], where)
+        labels = [label for name in _RATERS if (label := yes_or_no(row.values[name], where)) is not None]
+        ruling = yes_or_no(row.values["adjudicated"], where)
         if not labels and ruling is None:
             blank += 1
         elif len(labels) < 2:

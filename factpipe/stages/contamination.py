@@ -28,7 +28,7 @@ def _plan(survey: Survey) -> Iterator[Job]:
     for model in project.studied_models(list(project.systems)) if with_tests else ():
         settings = {
             "model": project.gateway.fingerprint(model),
-            "prompt": project.prompt("article").hash,
+            "prompts": {"article": project.prompt("article").hash},
             "max_tokens": _max_tokens(project, model),
             "metrics": [metric.name for metric in project.metrics],
             "embedders": [project.gateway.fingerprint(name) for name in project.config.contamination.embedders],

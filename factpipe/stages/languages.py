@@ -10,7 +10,7 @@ from factpipe.stages.influence import influence_job
 from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Built, NotReadyError, Scope, Survey
 from factpipe.systems.base import Baseline
 from factpipe.vocabulary import Asset
-from factpipe.warehouse.manifest import Manifest, SliceKey
+from factpipe.warehouse.manifest import Entry, Manifest, SliceKey
 from factpipe.warehouse.store import SnapshotStore
 
 STEPS = [
@@ -52,6 +52,12 @@ def survey_snapshot(
         raise NotReadyError("candidates", store.snapshot)
     languages = sorted({*manifest.languages, *chosen_languages(project.config, candidates)})
     return [survey_language(project, store, manifest, language, until) for language in languages]
+
+
+def current_entries(project: Project, store: SnapshotStore) -> list[Entry]:
+    """The slices of every language."""
+    surveys = survey_snapshot(project, store, store.manifest())
+    return [entry for survey in surveys for key, entry in survey.current.items() if key.language]
 
 
 def chosen_systems(project: Project, scope: Scope) -> list[str]:

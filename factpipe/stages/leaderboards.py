@@ -5,39 +5,29 @@ from collections.abc import Sequence
 import polars as pl
 
 from factpipe.config import as_json
-from factpipe.contamination.standing import controlled_set, standings
+from factpipe.hashing import hash_file, hash_value
 from factpipe.project import Project
-from factpipe.scoring.alignment import Searcher, align_sources
-from factpipe.scoring.leaderboard import GoldClaim, build_leaderboard
-from factpipe.stages.analyses import analyse
-from factpipe.stages.candidates import candidates_job
+from factpipe.publish.results import Results
+from factpipe.publish.site import write_site
+from factpipe.stages.audit import judgements_of, sheet_files
+from factpipe.stages.candidates import current_candidates
 from factpipe.stages.clusters import plan_clusters
-from factpipe.stages.entrants import Field
+from factpipe.stages.gathering import gather, with_details, with_neighbours
 from factpipe.stages.influence import influence_job
 from factpipe.stages.languages import survey_snapshot, wanted_by
 from factpipe.stages.plan import (
-    CANDIDATES_KEY,
     LEADERBOARDS,
     RAW,
     Built,
     Job,
-    NotReadyError,
     Scope,
     Survey,
 )
-from factpipe.tables import (
-    ALIGNMENT,
-    CLAIMS,
-    CONTAMINATION,
-    FAILURES,
-    GUIDED_EFFECTS,
-    LEADERBOARD,
-    PAIRED_TESTS,
-    SYSTEMS,
-    TOP_HOSTS,
-)
+from factpipe.stages.scores import score
+from factpipe.stages.submissions import submission_files
+from factpipe.tables import CLAIMS, EXPLANATION_SCORES, FAILURES, JUDGEMENTS, PREDICTIONS, SYSTEMS
 from factpipe.warehouse.manifest import Entry, Manifest
-from factpipe.warehouse.store import Output, SnapshotStore
+from factpipe.warehouse.store import Output, SnapshotStore, Tables
 
 _VERSION = 1
 _NOUNS = {
@@ -58,8 +48,9 @@ _READS = (
 
 def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest) -> tuple[Job, list[Entry]]:
     surveys = survey_snapshot(project, store, manifest)
-    raw, candidates = (manifest.slices[str(key)] for key in (RAW, CANDIDATES_KEY))
+    candidates, raw = current_candidates(project, store), manifest.slices[str(RAW)]
     inputs = [
+        raw,
         candidates,
         *(entry for survey in surveys for key, entry in survey.current.items() if key.asset in _READS),
     ]
@@ -73,11 +64,21 @@ def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest
         seed=config.seed,
         scoring=as_json(config.scoring),
         failures=sum(entry.failures for entry in inputs),
+        audits=_audits(project, store, inputs),
+        submissions={path.stem: hash_file(path) for path in submission_files(project.home, store.snapshot)},
         thresholds=project.thresholds.recipe(),
         cutoffs={name: str(model.cutoff) for name, model in config.models.items() if model.cutoff},
-        notices=_notices(project, raw, candidates, surveys),
+        notices=_notices(project, candidates, surveys),
     )
     return job, inputs
+
+
+def _audits(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> str | None:
+    """Of this snapshot's claims alone, so that auditing another leaves it up to date."""
+    if not sheet_files(project.home):
+        return None
+    judgements = judgements_of(project.home, store.scan(CLAIMS, *inputs).filter(split="test").collect())
+    return hash_value([dict(judgement) for judgement in judgements]) if judgements else None
 
 
 def build_leaderboards(project: Project, scope: Scope) -> Built:
@@ -87,24 +88,35 @@ def build_leaderboards(project: Project, scope: Scope) -> Built:
     entry = manifest.get(LEADERBOARDS)
     is_current = entry is not None and entry.recipe == job.recipe
     report = project.home.report(scope.snapshot)
-    if entry is None or not is_current:
-        output = _score(project, store, inputs)
-        # First, so that a crash cannot leave an old report beside new scores.
+    if entry and is_current and report.exists() and not scope.redraws:
+        return Built([entry])
+    results = gather(project, store, inputs, job.recipe.settings["notices"])
+    if not (entry and is_current):
+        output = _output(results)
+        # First, so that a crash cannot leave an old site beside new scores.
         report.unlink(missing_ok=True)
         entry = store.publish(*job, output)
-    if not report.exists():
-        from factpipe.publish.report import render_report
-
-        project.home.write(report, render_report(store, [manifest.slices[str(RAW)], *inputs, entry], project.config))
+    with project.home.scratch() as scratch:
+        write_site(with_neighbours(with_details(results, store, inputs, entry), store), scratch / "new")
+        report.parent.mkdir(parents=True, exist_ok=True)
+        report.parent.rename(scratch / "old")
+        (scratch / "new").rename(report.parent)
     return Built([entry], rebuilt=0 if is_current else 1)
 
 
-def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[Survey]) -> list[str]:
+def _output(results: Results) -> Output:
+    """With the rows that lie in no other slice, so that the views show them too."""
+    scored, cards = score(results), results.frame(SYSTEMS)
+    outside = pl.col("system").is_in(cards.filter("self_reported")["system"].to_list())
+    own: Tables = {table: results.frame(table).filter(outside) for table in (PREDICTIONS, EXPLANATION_SCORES)}
+    facts = {"absent": results.about.absent, "scored": [table.name for table in scored]}
+    return Output({**scored, **own, SYSTEMS: cards, JUDGEMENTS: results.frame(JUDGEMENTS)}, facts=facts)
+
+
+def _notices(project: Project, candidates: Entry, surveys: Sequence[Survey]) -> list[str]:
     """What a reader must know of the claims that the scores leave out."""
     notices = []
     limit = candidates.recipe.settings["limit"]
-    if candidates.recipe != candidates_job(project, raw, limit).recipe:
-        raise NotReadyError("candidates", surveys[0].store.snapshot if surveys else "this snapshot")
     if limit:
         notices.append(f"This is a sample of at most {limit} candidates per language.")
     wanted = wanted_by(project, Scope(""))
@@ -128,40 +140,3 @@ def _notices(project: Project, raw: Entry, candidates: Entry, surveys: Sequence[
     if unbuilt:
         notices.insert(0, f"Not built, or out of date, and so not in these scores: {'; '.join(unbuilt)}.")
     return list(dict.fromkeys(notices))
-
-
-def _score(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> Output:
-    config = project.config
-    claims = store.read(CLAIMS, *inputs, where=pl.col("split") == "test")
-    scores = store.read(CONTAMINATION, *inputs)
-    flags = standings(scores, project.thresholds)
-    field = Field(project, store, inputs, claims, flags)
-    models, entrants = project.studied_models(list(field.predictions)), field.entrants()
-    gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in claims]
-    board = build_leaderboard(
-        gold,
-        entrants,
-        {"controlled": controlled_set(flags, models)} if models else {},
-        config.scoring.draws,
-        config.seed,
-    )
-    searchers = [
-        Searcher(name, system.track, (system.model, system.settings.effort), {row.claim_id: row for row in rows})
-        for name, rows in field.predictions.items()
-        if (system := project.systems[name]).searches_the_web
-    ]
-    aligned = align_sources(
-        gold, {c.claim_id: c.evidence_urls for c in claims}, searchers, config.scoring.draws, config.seed
-    )
-    return Output(
-        {
-            LEADERBOARD: board.scores,
-            PAIRED_TESTS: board.tests,
-            SYSTEMS: field.cards(),
-            ALIGNMENT: aligned.systems,
-            TOP_HOSTS: aligned.hosts,
-            GUIDED_EFFECTS: aligned.effects,
-            **analyse(project, store, inputs, claims, scores, flags, entrants),
-        },
-        facts={"test": len(claims), "absent": field.absent_scores()},
-    )

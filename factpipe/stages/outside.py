@@ -30,7 +30,7 @@ def score_files(project: Project, claims_path: Path, prediction_paths: Sequence[
     test = [claim for claim in claims if claim.split == "test"]
     if not test:
         raise InputError(f"{claims_path} holds no test claims.")
-    stems = [default_snapshot_name(path) for path in prediction_paths]
+    ids, stems = [claim.claim_id for claim in claims], [default_snapshot_name(path) for path in prediction_paths]
     entrants = {name: _baseline(project, name, claims) for name in BASELINES} if baselines else {}
     project.gateway.account = Account(default_snapshot_name(claims_path), "score")
     graded = _Explanations(project, claims_path, claims)
@@ -39,7 +39,9 @@ def score_files(project: Project, claims_path: Path, prediction_paths: Sequence[
         for name, answers in read_predictions(one_file(path), default_name, config.reading).items():
             if name in entrants:
                 raise InputError(f'{path}: the system "{name}" is given twice.')
-            _check_ids(f"{path}" if name == default_name else f"{path} ({name})", answers, claims)
+            check_ids(
+                f"{path}" if name == default_name else f"{path} ({name})", answers, ids, [c.claim_id for c in test]
+            )
             own = {claim_id: (given.verdict, given.outcome) for claim_id, given in answers.items()}
             entrants[name] = Entrant(name, own, measures=graded.measures(name, answers))
     gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in test]
@@ -65,7 +67,7 @@ class _Explanations:
             for c, own in zip(test, given.values(), strict=True)
         ]
         scores = self.project.grader.grade(system, rows)
-        _stop_at([score.reason or "" for score in scores if score.status == "judge_failed"])
+        stop_at([score.reason or "" for score in scores if score.status == "judge_failed"])
         verdicts = {claim_id: own.verdict for claim_id, own in given.items()}
         return explanation_terms(scores, {c.claim_id: c.label for c in test}, verdicts, self._influence)
 
@@ -78,13 +80,13 @@ class _Explanations:
             {"item_id": c.claim_id, "text": c.text, **c.signals(f"{self.path}, {c.row.place}")} for c in self.claims
         ]
         rows, failures = self.project.weigher.weigh(pl.DataFrame(items, infer_schema_length=None))
-        _stop_at(failures)
+        stop_at(failures)
         if not rows:
             log.warning("HCPI is absent, since %s has no views, discussions, engagements or posts.", self.path)
         return {row.item_id: row.influence for row in rows}
 
 
-def _stop_at(failures: Sequence[str]) -> None:
+def stop_at(failures: Sequence[str]) -> None:
     if failures:
         raise FactpipeError(f"The judge failed {len(failures)} times, as with: {failures[0]}. Run this again to retry.")
 
@@ -97,12 +99,11 @@ def _baseline(project: Project, name: str, claims: Sequence[OwnClaim]) -> Entran
 
 
 def _some(ids: Collection[str]) -> str:
-    return ", ".join(f'"{claim_id}"' for claim_id in list(ids)[:5]) + (", …" if len(ids) > 5 else "")
+    return ", ".join(f'"{claim_id}"' for claim_id in list(ids)[:20]) + (", …" if len(ids) > 20 else "")
 
 
-def _check_ids(where: str, answers: Answers, claims: Sequence[OwnClaim]) -> None:
-    known = {claim.claim_id for claim in claims}
-    test = [claim.claim_id for claim in claims if claim.split == "test"]
+def check_ids(where: str, answers: Answers, claims: Sequence[str], test: Sequence[str]) -> None:
+    known = set(claims)
     unknown = [claim_id for claim_id in answers if claim_id not in known]
     missing = [claim_id for claim_id in test if claim_id not in answers]
     if len(missing) == len(test):

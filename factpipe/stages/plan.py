@@ -33,6 +33,8 @@ class Scope:
     limit: int | None = None
     source: str | None = None
     refuse_damaged: bool = False
+    redraws: bool = False
+    """Whether the site is written anew even where the scores have not changed."""
 
 
 class Job(NamedTuple):

@@ -120,10 +120,6 @@ class System(ABC):
         return "foreign" if searches and self.config.retrieval.admit_undated else "none"
 
     @property
-    def searches_the_web(self) -> bool:
-        return self.track in ("search", "guided")
-
-    @property
     def takes_images(self) -> bool:
         return bool(self.settings.images)
 

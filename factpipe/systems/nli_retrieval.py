@@ -31,7 +31,7 @@ class NliRetrieval(Checker):
             verdict, reason = _weigh([next(readings) for _ in documents], labels)
             moves = [Move.of_reading("search", question.text, documents), Move("answer", output=reason)]
             answers.append(
-                Answer(verdict, "answered", reason, trail=Trail(moves, self.config.models[self.model].model))
+                Answer(verdict, "answered", reason, trail=Trail(moves, self.config.models[self.model].public_name))
             )
         return answers
 

@@ -1,13 +1,12 @@
 """What a snapshot holds, and what each slice of it was made from."""
 
-import json
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from factpipe.errors import FactpipeError
+from factpipe.saved import read_saved
 from factpipe.vocabulary import ASSETS, Asset, Domain
 
 FORMAT_VERSION = 1
@@ -68,22 +67,11 @@ class Manifest(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
+        advice = "Restore it from a backup, or move its folder away and run the snapshot again: no call is paid twice."
         try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] > FORMAT_VERSION:
-                raise FactpipeError(
-                    f"{path} has format {stored['format']}, and this factpipe reads up to format "
-                    f"{FORMAT_VERSION}. Upgrade factpipe."
-                )
-            return cls.model_validate(stored)
+            return read_saved(path, cls, advice)
         except FileNotFoundError:
             return cls()
-        except (ValueError, ValidationError, KeyError, TypeError) as error:
-            cause = str(error).splitlines()[0]
-            raise FactpipeError(
-                f"{path} is damaged ({cause}). Restore it from a backup, or move its folder away and run "
-                "the snapshot again: stored model responses will be reused."
-            ) from None
 
     def get(self, key: SliceKey) -> Entry | None:
         return self.slices.get(str(key))

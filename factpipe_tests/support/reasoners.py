@@ -13,6 +13,13 @@ CLAIMS = [
     {"id": "refuted-1", "claim": "The harbour bridge closed in May.", "label": "refuted", "posts": 1},
     {"id": "supported-2", "claim": "The harbour ferry runs on Sundays.", "label": "supported", "posts": 1000},
 ]
+HOSTILE = [
+    "</script><script>alert(1)</script><img src=x> harbour",
+    "=1+1",
+    "[a](javascript:alert(1))",
+    "\\input{x}",
+    "';--",
+]
 SECRET = "SECRET: the harbour office says that the bridge and the ferry both stayed in service all through the year."
 
 
@@ -25,7 +32,7 @@ def write_csv(path, rows):
     return path
 
 
-def write_benchmark(folder, claims=CLAIMS):
+def write_benchmark(folder, claims=CLAIMS, more=()):
     shared = {"date": "2025-06-01", "language": "en", "domain": "society", "explanation": SECRET}
     write_csv(folder / "claims.csv", [shared | {"evidence": "GOLD harbour timetable."} | claim for claim in claims])
     documents = [(f"EARLY-{n} harbour bridge ferry notice number {n}.", "2025-01-01", "") for n in range(5)]
@@ -36,7 +43,7 @@ def write_benchmark(folder, claims=CLAIMS):
         (SECRET, "2025-01-01", ""),
     ]
     rows = [{"text": text, "published": day, "url": url, "language": "en"} for text, day, url in documents]
-    write_csv(folder / "evidence.csv", rows)
+    write_csv(folder / "evidence.csv", [*rows, *more])
     return folder
 
 
@@ -69,11 +76,11 @@ def insatiable(call):
     return {"reasoning": "Steps.", "explanation": "The bridge stayed in service.", "verdict": "False", **more}
 
 
-def run(cli, provider, folder, system, reply=insatiable, more="", claims=CLAIMS, scoring=""):
+def run(cli, provider, folder, system, reply=insatiable, more="", claims=CLAIMS, scoring="", documents=()):
     """Returns the calls about the first claim, or about none."""
     provider.reply = reply
     cli.configure(f'{provider.toml()}{QUIET}{scoring}\n{more}\n[systems.s]\nmodel = "m"\n{system}')
-    build(cli, write_benchmark(folder / "drop", claims))
+    build(cli, write_benchmark(folder / "drop", claims, documents))
     return [call for call in provider.calls if call.quoted("Claim") in (None, claims[0]["claim"])]
 
 

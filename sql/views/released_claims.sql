@@ -1,2 +1,8 @@
--- The claims to publish: without the training claims that are a test claim's twin. Needs `claim_clusters`.
-SELECT claims.*, first_seen FROM claims JOIN claim_clusters USING (snapshot, claim_id) WHERE NOT twin_of_test
+-- The claims to publish: with an audit's corrections, and without the training claims that are a test claim's twin.
+SELECT
+    claims.* REPLACE (coalesce(corrections.label, claims.label) AS label, coalesce(audited_by, labelled_by) AS labelled_by),
+    first_seen
+FROM claims
+JOIN claim_clusters USING (snapshot, claim_id)
+LEFT JOIN corrections USING (snapshot, claim_id)
+WHERE NOT twin_of_test AND (audited_by IS NULL OR corrections.label IS NOT NULL)

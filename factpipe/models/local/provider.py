@@ -76,7 +76,7 @@ class LocalProvider:
         require_local_extra(self._name)
         from factpipe.models.local.generator import Generator
 
-        served = f"{self._settings.model}@{self._version[:12]}"
+        served = f"{self._settings.public_name}@{self._version[:12]}"
         return self._load(Generator, "a language model").generate(requests, self._settings.batch_size, served)
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> Results[Entailment]:

@@ -1,0 +1,60 @@
+// All that is known of one claim: its source, each system's answer and trace, and what each model knew.
+"use strict";
+
+function claimDetails(claim, shard, openedSystem) {
+  const { make, link } = factpipe;
+  const own = (table, where = {}) => shard[table].filter((row) =>
+    row.claim_id === claim.claim_id && Object.entries(where).every(([name, value]) => row[name] === value));
+  const quote = (text) => text && make("blockquote", { dir: "auto", lang: claim.language }, text);
+  const tags = (...items) => make("div", { class: "tags" }, items.flat().map((item) => item && make("span", {}, item)));
+  const cost = (row) => [
+    row.input_tokens !== null && `${row.input_tokens} tokens in, ${row.output_tokens} out`,
+    row.seconds && `${row.seconds.toFixed(1)} s`,
+    row.usd && `$${row.usd.toFixed(4)}`,
+  ];
+
+  function evidence(id) {
+    const found = shard.documents.find((row) => row.evidence_id === id);
+    if (!found) return tags(id);
+    return [quote(found.text), tags(found.origin, found.published?.slice(0, 10) ?? "undated", found.url ? link(found.url) : id)];
+  }
+
+  function step(row) {
+    const unlisted = row.urls.filter((url) => !shard.documents.some((found) => found.url === url));
+    return make("li", {}, make("b", {}, row.action), " ", make("span", { dir: "auto" }, row.input),
+      quote(row.output), row.evidence_ids.map(evidence), tags(unlisted.map(link), cost(row)));
+  }
+
+  function answer(row) {
+    const [steps, [grade]] = [own("traces", { system: row.system }), own("grades", { system: row.system })];
+    const right = row.verdict === claim.label;
+    return make("details", row.system === openedSystem ? { open: "" } : {},
+      make("summary", {}, make("b", {}, row.system), " ",
+        make("span", { class: right ? "right" : "wrong" }, `${right ? "✓" : "✗"} ${row.verdict ?? row.outcome}`)),
+      quote(row.explanation ?? row.answer),
+      tags(cost(row), row.images_unseen && "not shown the claim's images", row.cited_urls.map(link),
+        row.leaked_urls.map((url) => `leak: ${url}`)),
+      grade?.consistency && tags(`The judge found the explanation's consistency ${grade.consistency}. ${grade.reason ?? ""}`),
+      steps.length > 0 && make("ol", {}, steps.map(step)));
+  }
+
+  function knowledge({ model, standing }) {
+    return make("details", {}, make("summary", {}, make("b", {}, model), ` ${standing}`),
+      tags("What it wrote unaided"), quote(own("articles", { model })[0]?.text),
+      own("contamination", { model }).map(({ metric, score, status }) => [
+        make("h4", {}, `${metric}: ${score?.toFixed(3) ?? status}`),
+        own("matches", { model, metric }).map((match) => [
+          tags(`The fact-checker's sentence and the model's, with a similarity of ${match.similarity.toFixed(2)}`),
+          quote(match.oracle_sentence), quote(match.generated_sentence)]),
+      ]));
+  }
+
+  const [[facts], [correction], standings] = [own("claims"), own("corrections"), own("standings")];
+  return make("div", {},
+    make("h4", {}, "Source"),
+    tags(claim.claim_id, facts.date?.slice(0, 10), facts.method, `labelled by ${facts.labelled_by}`,
+      correction && `before the audit: ${correction.label_before}`),
+    quote(facts.explanation), facts.gold_evidence.map(evidence), tags(facts.evidence_urls.map(link)),
+    make("h4", {}, "Answers"), own("answers").map(answer),
+    standings.length > 0 && [make("h4", {}, "Contamination"), standings.map(knowledge)]);
+}

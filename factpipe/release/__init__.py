@@ -1,0 +1,1 @@
+"""Frozen releases, and their verification."""

@@ -1,0 +1,108 @@
+"""The dataset card, and the Croissant metadata."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from factpipe import tables
+from factpipe.publish.results import Results
+from factpipe.publish.summaries import summaries
+from factpipe.release.dataset import COLUMNS
+from factpipe.release.typeset import as_markdown, markdown_table, printed_tables
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("factpipe.release", "."), undefined=jinja2.StrictUndefined, trim_blocks=True
+)
+_TEMPLATES.filters["text"] = as_markdown
+_TERMS = "column conformsTo data dataType examples extract field fileProperty fileObject fileSet format includes"
+_TERMS += " isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate"
+_TERMS += " separator source subField transform citeAs equivalentProperty"
+_CONTEXT = {term: f"cr:{term}" for term in _TERMS.split()} | {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "dct": "http://purl.org/dc/terms/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "sc": "https://schema.org/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+}
+
+
+def write_card(results: Results, hashes: Mapping[str, str], licence: str | None, folder: Path) -> None:
+    """`hashes` holds that of each split's Parquet file."""
+    summed, printed = summaries(results), dict(printed_tables(results))
+    features = [{"name": name, "list" if name == "evidence_urls" else "dtype": "string"} for name in COLUMNS]
+    front = {
+        "pretty_name": results.about.snapshot,
+        "license": licence or "unknown",
+        "language": sorted(row["language"] for row in summed["benchmark"]),
+        "task_categories": ["text-classification"],
+        "task_ids": ["fact-checking"],
+        # One config, since `datasets` reads all of a folder's configs in one format.
+        "configs": [
+            {"config_name": "default", "data_files": [{"split": s, "path": f"data/{s}.parquet"} for s in hashes]}
+        ],
+        "dataset_info": {"features": features},
+    }
+    counts = [list(row.values())[:4] for row in summed["benchmark"]]
+    card = _TEMPLATES.get_template("card.md").render(
+        front=yaml.safe_dump(front, sort_keys=False, allow_unicode=True),
+        about=results.about,
+        licence=licence,
+        counts=markdown_table(["Language", "Claims", "Train", "Test"], counts),
+        columns=markdown_table(["Column", "Meaning"], list(COLUMNS.items())),
+        labellers=summed["labellers"],
+        twins=summed["twins"][0]["left_out"],
+        corrections=len(results.frame(tables.CORRECTIONS)),
+        printed={name: markdown_table(*table) for name, table in printed.items() if table[1]},
+    )
+    (folder / "README.md").write_text(card + "\n", "utf-8", newline="\n")
+    described = json.dumps(_croissant(results, hashes, licence, front["language"]), ensure_ascii=False, indent=1)
+    (folder / "croissant.json").write_text(described + "\n", "utf-8", newline="\n")
+
+
+def _croissant(results: Results, hashes: Mapping[str, str], licence: str | None, languages: object) -> dict[str, Any]:
+    def field(split: str, name: str) -> dict[str, Any]:
+        return {
+            "@type": "cr:Field",
+            "@id": f"{split}/{name}",
+            "name": name,
+            "description": COLUMNS[name],
+            "dataType": "sc:Text",
+            "source": {"fileObject": {"@id": f"{split}.parquet"}, "extract": {"column": name}},
+        } | ({"repeated": True} if name == "evidence_urls" else {})
+
+    about = results.about
+    return {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": about.snapshot,
+        "description": f"A fact-checking benchmark that factpipe {about.factpipe} built from {about.source}.",
+        "inLanguage": languages,
+        "license": licence or "unknown",
+        "version": "1.0.0",
+        "datePublished": f"{about.scored_at:%F}",
+        "distribution": [
+            {
+                "@type": "cr:FileObject",
+                "@id": f"{split}.parquet",
+                "name": f"{split}.parquet",
+                "contentUrl": f"data/{split}.parquet",
+                "encodingFormat": "application/x-parquet",
+                "sha256": sha256,
+            }
+            for split, sha256 in hashes.items()
+        ],
+        "recordSet": [
+            {"@type": "cr:RecordSet", "@id": split, "name": split, "field": [field(split, name) for name in COLUMNS]}
+            for split in hashes
+        ],
+    }

@@ -1,0 +1,117 @@
+"""A release's claims and raw answers, in each format."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import polars as pl
+
+from factpipe import tables
+from factpipe.publish.formats import write_csv
+from factpipe.publish.results import Results
+from factpipe.release.redaction import WITHHELD
+
+COLUMNS = {
+    "id": "The claim's id, which stays the same across snapshots.",
+    "claim": "Its text. Null where it quotes its source and is withheld.",
+    "label": "After any audit.",
+    "language": "Its language code.",
+    "domain": "Its subject area.",
+    "date": "In UTC, as ISO 8601.",
+    "first_seen": "The earliest date of the claim or a twin of it.",
+    "item_id": "The note, review or row that it comes from.",
+    "post_id": "The post that a note is on.",
+    "cluster_id": "Shared by the claims of one item, and by near-duplicates.",
+    "method": "How it was made.",
+    "labelled_by": "The model, the people or the audit behind the label.",
+    "explanation": "The gold explanation. Null unless source text is released.",
+    "evidence_urls": "The links that the fact-checker cites.",
+}
+_COMMUNITYFACT = [
+    "claimId",
+    "tweetId",
+    "noteId",
+    "claim",
+    "language",
+    "domain",
+    "label",
+    "noteTimeStamp",
+    "evidenceURLs",
+]
+_TRUTH = {"supported": "True", "refuted": "False"}
+_AVERITEC = {
+    "supported": "Supported",
+    "refuted": "Refuted",
+    "nei": "Not Enough Evidence",
+    "conflicting": "Conflicting Evidence/Cherrypicking",
+}
+
+
+def splits(results: Results) -> dict[str, pl.DataFrame]:
+    """Those that hold a claim. A training claim that is a test claim's twin is left out."""
+    claims = tables.CLAIMS.frame(results.audited_claims())
+    claims = claims.join(results.frame(tables.CLAIM_CLUSTERS), "claim_id", maintain_order="left").filter(
+        twin_of_test=False
+    )
+    claims = claims.with_columns(
+        pl.col("date", "first_seen").dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        id="claim_id",
+        claim=pl.when(pl.col("text") != WITHHELD).then("text"),
+    )
+    return {name: own.select(*COLUMNS) for name in ("train", "test") if len(own := claims.filter(split=name))}
+
+
+def write_dataset(results: Results, folder: Path) -> None:
+    for name in ("data", "layouts", "answers"):
+        (folder / name).mkdir()
+    for split, claims in splits(results).items():
+        rows = claims.to_dicts()
+        claims.write_parquet(folder / "data" / f"{split}.parquet")
+        _write_lines(folder / "data" / f"{split}.jsonl", rows)
+        write_csv(folder / "data" / f"{split}.csv", claims.columns, claims.iter_rows())
+        write_csv(folder / "layouts" / f"communityfact_{split}.csv", _COMMUNITYFACT, map(_as_communityfact, rows))
+        listed = json.dumps([_as_averitec(row) for row in rows], ensure_ascii=False, indent=1)
+        (folder / "layouts" / f"averitec_{split}.json").write_text(listed + "\n", "utf-8", newline="\n")
+    answers = results.frame(tables.PREDICTIONS).select(
+        "system", "verdict", "outcome", "answer", "explanation", id="claim_id"
+    )
+    for (system,), own in answers.group_by("system"):
+        _write_lines(folder / "answers" / f"{_file_name(system)}.jsonl", own.iter_rows(named=True))
+
+
+def _file_name(system: str) -> str:
+    """A release under verification is a stranger's, and must not choose where a file goes."""
+    return quote(system, safe="@+")
+
+
+def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        # These are line ends to some readers, and JSON leaves them bare.
+        file.writelines(json.dumps(row, ensure_ascii=False).translate(_LINE_ENDS) + "\n" for row in rows)
+
+
+_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def _as_communityfact(row: dict[str, Any]) -> list[object]:
+    written = row["date"] and datetime.fromisoformat(row["date"]).strftime("%a %b %d %H:%M:%S %z %Y")
+    first = [row[name] for name in ("id", "post_id", "item_id", "claim", "language", "domain")]
+    return [*first, _TRUTH.get(row["label"], row["label"]), written, row["evidence_urls"]]
+
+
+def _as_averitec(row: dict[str, Any]) -> dict[str, Any]:
+    """The links stand as answers without text, since only AVeriTeC's own claims come with questions."""
+    answers = [{"answer": "", "answer_type": "Extractive", "source_url": url} for url in row["evidence_urls"]]
+    return {
+        "claim_id": row["id"],
+        "claim": row["claim"],
+        "label": _AVERITEC[row["label"]],
+        "justification": row["explanation"],
+        "claim_date": row["date"] and f"{datetime.fromisoformat(row['date']):%d-%m-%Y}",
+        "speaker": None,
+        "original_claim_url": row["post_id"] and f"https://x.com/i/status/{row['post_id']}",
+        "questions": [{"question": "What does the fact-checker cite?", "answers": answers}],
+    }

@@ -1,0 +1,132 @@
+"""Writes a release: the per-claim results, all that is derived from them, and the hash of each file."""
+
+import shutil
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel
+
+import factpipe
+from factpipe import tables
+from factpipe.errors import InputError
+from factpipe.hashing import hash_file, hash_value
+from factpipe.project import Project
+from factpipe.publish.results import About, Results
+from factpipe.publish.site import write_site
+from factpipe.release.card import write_card
+from factpipe.release.dataset import write_dataset
+from factpipe.release.redaction import redacted
+from factpipe.release.typeset import write_tables
+from factpipe.shipped import SHIPPED
+from factpipe.stages.gathering import gather, with_details
+from factpipe.stages.leaderboards import plan_leaderboards
+from factpipe.stages.plan import CLUSTERS, LEADERBOARDS, NotReadyError
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.store import SnapshotStore
+
+MANIFEST, RESULTS, VECTORS = "release.json", "results", "vectors.npy"
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "duckdb", "vl-convert-python", "jinja2")
+
+
+class Release(BaseModel):
+    format: int = 1
+    about: About
+    licence: str | None
+    inputs: dict[str, str]
+    config: str
+    """The hash of the settings, which may hold private addresses."""
+    code: str
+    libraries: dict[str, str]
+    scored: list[str]
+    """The tables in `results/` that are computed from the others."""
+    files: dict[str, str] = {}
+
+
+@cache
+def code_hash() -> str:
+    package = Path(factpipe.__file__).parent
+    own = (
+        path
+        for path in package.rglob("*")
+        if not {"_shipped", "__pycache__", "demo"} & {*path.relative_to(package).parts}
+    )
+    named = {path.relative_to(package): path for path in own}
+    named |= {path.relative_to(SHIPPED): path for path in (SHIPPED / "sql").rglob("*")}
+    return hash_value({name.as_posix(): hash_file(path) for name, path in named.items() if path.is_file()})
+
+
+def libraries() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
+def file_hashes(folder: Path) -> dict[str, str]:
+    """Without the hidden files that git and file managers add."""
+    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    return {name: hash_file(path) for name, path in found.items() if name != MANIFEST and "/." not in f"/{name}"}
+
+
+def write_derived(results: Results, release: Release, folder: Path, data_from: Path) -> None:
+    """`data_from` is the release whose Parquet files the metadata describes."""
+    write_dataset(results, folder)
+    write_tables(results, release.scored, folder / "tables")
+    write_site(results, folder / "site")
+    files = sorted(data_from.glob("data/*.parquet"), reverse=True)
+    write_card(results, {path.stem: hash_file(path) for path in files}, release.licence, folder)
+
+
+def cut_release(
+    project: Project, store: SnapshotStore, target: Path, *, source_text: bool, extractive: bool, licence: str | None
+) -> None:
+    """The folder appears whole or not at all."""
+    results, inputs, board = _current_results(project, store)
+    if not source_text:
+        results = redacted(results, _source_texts(store, inputs), extractive)
+    release = Release(
+        about=results.about,
+        licence=licence,
+        inputs={file.name: file.sha256 for file in results.rows(tables.ARCHIVE_FILES)},
+        config=hash_value(project.config.model_dump(mode="json")),
+        code=code_hash(),
+        libraries=libraries(),
+        scored=board.facts["scored"],
+    )
+    draft = target.with_name(f".{target.name}-{uuid.uuid4().hex[:8]}")
+    (draft / RESULTS).mkdir(parents=True)
+    try:
+        for name, frame in results.frames.items():
+            frame.write_parquet(draft / RESULTS / f"{name}.parquet")
+        if results.vectors is not None:
+            np.save(draft / RESULTS / VECTORS, results.vectors)
+        write_derived(results, release, draft, draft)
+        release.files = file_hashes(draft)
+        (draft / MANIFEST).write_text(release.model_dump_json(indent=1) + "\n", "utf-8", newline="\n")
+        draft.replace(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _current_results(project: Project, store: SnapshotStore) -> tuple[Results, list[Entry], Entry]:
+    manifest = store.manifest()
+    (job, inputs), board = plan_leaderboards(project, store, manifest), manifest.get(LEADERBOARDS)
+    if not any(entry.key == CLUSTERS for entry in inputs):
+        raise NotReadyError("claim_clusters", store.snapshot)
+    if not board or board.recipe != job.recipe:
+        raise NotReadyError("leaderboards", store.snapshot)
+    if not board.rows(tables.LEADERBOARD.name):
+        raise InputError(f'The snapshot "{store.snapshot}" has no scores to release. See `factpipe status`.')
+    results = with_details(gather(project, store, inputs, job.recipe.settings["notices"]), store, inputs, board)
+    is_used = results.frame(tables.CONFOUNDS)["auc"].is_not_null().any()
+    return results if is_used else replace(results, vectors=None), inputs, board
+
+
+def _source_texts(store: SnapshotStore, inputs: Sequence[Entry]) -> Iterator[str]:
+    """Of each pair: its post, its notes and its review. The source's own claim is none of them."""
+    own = pl.when(pl.col("label").is_null()).then("text")
+    texts = store.scan(tables.PAIRS, *inputs).select(pl.concat_list(own, "context", "oracle", "withheld").alias("text"))
+    yield from texts.explode("text").drop_nulls().collect()["text"]

@@ -1,0 +1,68 @@
+"""Finds and cuts quotations of protected texts, whatever their case, spacing, punctuation or JSON escapes."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+CUT = "[…]"
+_RUN_BYTES = 32
+"""About seven English words, or eleven Chinese characters."""
+_SHORT_BYTES = 16
+"""Texts shorter than a run are found by runs of this length. Yet shorter ones could be anyone's words."""
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[ntr])")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _letters(text: str) -> bytes:
+    return _NOT_A_LETTER.sub("", text).casefold().encode()
+
+
+def _runs(letters: bytes, length: int) -> NDArray[np.uint64]:
+    """A hash of each run of that length, taken eight bytes at a time."""
+    count = len(letters) - length + 1
+    hashes = np.zeros(max(count, 0), np.uint64)
+    for offset in range(0, length, 8) if count > 0 else ():
+        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ np.ndarray(count, "<u8", letters, offset, (1,))) * _MIXER
+    return hashes
+
+
+class Quotes:
+    def __init__(self, protected: Iterable[str]) -> None:
+        runs: dict[int, list[NDArray[np.uint64]]] = {}
+        for letters in map(_letters, set(protected)):
+            if len(letters) >= _SHORT_BYTES:
+                length = _RUN_BYTES if len(letters) >= _RUN_BYTES else _SHORT_BYTES
+                runs.setdefault(length, []).append(_runs(letters, length))
+        self._runs = {length: np.unique(np.concatenate(own)) for length, own in runs.items()}
+
+    def _quoted(self, letters: bytes) -> NDArray[np.bool_]:
+        """For each byte."""
+        quoted = np.zeros(len(letters), np.bool_)
+        for length, known in self._runs.items():
+            runs = _runs(letters, length)
+            for start in np.flatnonzero(known.take(np.searchsorted(known, runs), mode="clip") == runs).tolist():
+                quoted[start : start + length] = True
+        return quoted
+
+    def is_quotation(self, text: str) -> bool:
+        """Whether it is copied from start to end."""
+        return bool((letters := _letters(text)) and self._quoted(letters).all())
+
+    def without(self, text: str) -> str:
+        plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
+        plain = plain.encode("utf-16", "surrogatepass").decode("utf-16", "ignore") if plain != text else text
+        if not (quoted := self._quoted(_letters(plain))).any():
+            return text
+        kept, pending, offset, is_cutting = [], "", 0, False
+        for character in plain:
+            if not (size := len(_letters(character))):
+                pending += character
+                continue
+            is_quoted = bool(quoted[offset : offset + size].any())
+            if not (is_quoted and is_cutting):
+                kept.append(pending + (CUT if is_quoted else character))
+            pending, offset, is_cutting = "", offset + size, is_quoted
+        return "".join(kept) + pending

@@ -1,0 +1,107 @@
+"""A release's tables: whole as CSV, and as Markdown and LaTeX the way a paper would print them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from factpipe import tables
+from factpipe.publish import cells
+from factpipe.publish.formats import write_csv
+from factpipe.publish.results import Results
+from factpipe.vocabulary import ALL
+
+Printed = tuple[Sequence[str], Sequence[Sequence[object]]]
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a row's end, a bracket or a star would be read as its argument.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "–": "--",
+}
+
+
+def _one_line(value: object) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value)).split())
+
+
+def as_markdown(value: object) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=/)|(?<=www)\.|@(?=\w+\.[a-z])", r"\\\g<0>", _one_line(value))
+
+
+def as_latex(value: object) -> str:
+    return "".join(_LATEX.get(character, character) for character in _one_line(value))
+
+
+def markdown_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(as_markdown, row))} |\n" for row in (columns, *rows)]
+    return "".join([lines[0], "|---" * len(columns) + "|\n", *lines[1:]])
+
+
+def latex_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    head, *body = (f"{' & '.join(map(as_latex, row))} \\\\\n" for row in (columns, *rows))
+    start = f"% Needs the package booktabs.\n\\begin{{tabular}}{{{'l' * len(columns)}}}\n\\toprule\n"
+    return f"{start}{head}\\midrule\n{''.join(body)}\\bottomrule\n\\end{{tabular}}\n"
+
+
+def _estimate(row: object, name: str) -> str:
+    value, *ends = (getattr(row, name + end) for end in ("", "_low", "_high"))
+    return "–" if value is None else cells.with_interval(value, *ends)
+
+
+def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
+    scores = results.rows(tables.LEADERBOARD)
+    for subset, name in ((ALL, "leaderboard"), ("controlled", "leaderboard_controlled")):
+        own = [s for s in scores if (s.language, s.domain, s.subset) == (ALL, ALL, subset)]
+        rows = [
+            (s.track, cells.rank(s), s.system, s.n, _estimate(s, "macro_f1"), _estimate(s, "accuracy"), s.remark or "")
+            for s in own
+        ]
+        yield name, (["Track", "Rank", "System", "Claims", "Macro-F1", "Accuracy", "Remarks"], rows)
+    f1s = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL)}
+    systems, languages = (list(dict.fromkeys(key[part] for key in f1s)) for part in (0, 1))
+    yield (
+        "by_language",
+        (["System", *languages], [[s, *(cells.percent(f1s.get((s, own))) for own in languages)] for s in systems]),
+    )
+    explained, measures = cells.explained(scores)
+    yield (
+        "explanations",
+        (["System", *measures.values()], [[s.system, *(_estimate(s, m) for m in measures)] for s in explained]),
+    )
+    tests = [
+        (
+            t.system_a,
+            t.system_b,
+            cells.with_interval(t.difference, t.low, t.high),
+            f"{t.p_value:.4f}",
+            f"{t.p_holm:.4f}",
+        )
+        for t in results.rows(tables.PAIRED_TESTS)
+        if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)
+    ]
+    yield "paired_tests", (["A", "B", "Macro-F1, A minus B", "p", "p (Holm)"], tests)
+    rates = [
+        (r.model, r.metric, cells.decimal(r.threshold), r.n, _estimate(r, "rate")) for r in results.rows(tables.RATES)
+    ]
+    yield "contamination_rates", (["Model", "Metric", "Threshold", "Scored", "Flagged"], rates)
+    audited = [
+        (a.language, a.n, _estimate(a, "error_rate"), cells.decimal(a.kappa)) for a in results.rows(tables.AUDIT)
+    ]
+    yield "audit", (["Language", "Claims", "Label errors", "Kappa"], audited)
+
+
+def write_tables(results: Results, scored: Sequence[str], folder: Path) -> None:
+    """`scored` names the tables that were computed."""
+    folder.mkdir()
+    for name in scored:
+        if len(frame := results.frames[name]):
+            write_csv(folder / f"{name}.csv", frame.columns, frame.iter_rows())
+    for name, (columns, rows) in printed_tables(results):
+        for suffix, typeset in (("md", markdown_table), ("tex", latex_table)) if rows else ():
+            (folder / f"{name}.{suffix}").write_text(typeset(columns, rows), "utf-8", newline="\n")

@@ -1,0 +1,146 @@
+"""Checks a release from its folder alone."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from factpipe import tables
+from factpipe.errors import FactpipeError, InputError
+from factpipe.hashing import hash_file
+from factpipe.publish.results import Results
+from factpipe.release.folder import (
+    MANIFEST,
+    RESULTS,
+    VECTORS,
+    Release,
+    code_hash,
+    file_hashes,
+    libraries,
+    write_derived,
+)
+from factpipe.release.quotes import CUT
+from factpipe.saved import read_saved
+from factpipe.scoring.verdicts import parse_verdict
+from factpipe.stages.scores import score
+
+_TOLERANCE = 1e-9
+_MOST_SHOWN = 10
+_PAGES = ("site/", "README.md", "croissant.json")
+_NOT_PARSED = ("majority", "wording-only", "nli-retrieval", "custom", "outside")
+
+
+@dataclass(frozen=True)
+class Verified:
+    files: int
+    numbers: int
+    seal: str
+    """The hash of the manifest, and so of the whole release."""
+    is_same_code: bool
+
+
+def verify(folder: Path) -> Verified:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} is no release: it holds no {MANIFEST}.")
+    release = read_saved(folder / MANIFEST, Release, "The release does not verify.")
+    _require(folder, _changed_files(release.files, file_hashes(folder), "its hash in release.json"))
+    is_same_code = (release.code, release.libraries) == (code_hash(), libraries())
+    try:
+        results = _load(folder, release)
+        _require(folder, [*_unfounded(results, release), *(_misread(results) if is_same_code else ())])
+        recomputed = {table.name: table.frame(rows) for table, rows in score(results).items()}
+        faults = [
+            fault for name in release.scored for fault in _differences(name, results.frames[name], recomputed[name])
+        ]
+        if faults and release.libraries["numpy"] != np.__version__:
+            faults.insert(0, f"It was made with NumPy {release.libraries['numpy']}, whose random draws may differ")
+        _require(folder, faults)
+        if is_same_code:
+            _require(folder, [f"{name} is not among its scored tables" for name in recomputed.keys() - release.scored])
+        _require(folder, _changed_derivatives(folder, results, release, is_same_code))
+    except (ValueError, KeyError, OSError, pl.exceptions.PolarsError) as error:
+        raise FactpipeError(f"{folder} does not verify: its results cannot be read ({error!r:.300}).") from None
+    numeric = (results.frames[name].select(pl.selectors.numeric()) for name in release.scored)
+    numbers = sum(column.count() for frame in numeric for column in frame)
+    return Verified(len(release.files), numbers, hash_file(folder / MANIFEST), is_same_code)
+
+
+def _require(folder: Path, faults: list[str]) -> None:
+    if faults:
+        more = [f"and {len(faults) - _MOST_SHOWN} more"] if faults[_MOST_SHOWN:] else []
+        raise FactpipeError("\n- ".join([f"{folder} does not verify:", *faults[:_MOST_SHOWN], *more]))
+
+
+def _load(folder: Path, release: Release) -> Results:
+    frames = {path.stem: pl.read_parquet(path, glob=False) for path in (folder / RESULTS).glob("*.parquet")}
+    vectors = folder / RESULTS / VECTORS
+    return Results(release.about, frames, np.load(vectors, allow_pickle=False) if vectors.exists() else None)
+
+
+def _changed_files(expected: dict[str, str], found: dict[str, str], measure: str) -> list[str]:
+    return [
+        f"{name} is missing"
+        if name not in found
+        else f"{name} was added"
+        if name not in expected
+        else f"{name} does not match {measure}"
+        for name in sorted(expected.keys() | found.keys())
+        if expected.get(name) != found.get(name)
+    ]
+
+
+def _unfounded(results: Results, release: Release) -> Iterator[str]:
+    kept = sum(
+        row["items"] for row in release.about.funnel if (row["stage"], row["fate"]) == ("extracted_claims", "kept")
+    )
+    if kept != results.frame(tables.CLAIMS)["item_id"].n_unique():
+        yield "the funnel does not end in its claims"
+    if release.inputs != dict(results.frame(tables.ARCHIVE_FILES).select("name", "sha256").iter_rows()):
+        yield "the hashes of its inputs disagree"
+    if tables.LEADERBOARD.name not in release.scored:
+        yield "its leaderboard is not among its scored tables"
+
+
+def _misread(results: Results) -> Iterator[str]:
+    """An answer from which a quotation was cut may no longer read as it did."""
+    parsed = results.frame(tables.SYSTEMS).filter(~pl.col("kind").is_in(_NOT_PARSED))
+    answers = results.frame(tables.PREDICTIONS).filter(outcome="answered").join(parsed, "system", "semi")
+    for system, claim_id, verdict, answer in answers.select("system", "claim_id", "verdict", "answer").iter_rows():
+        if CUT not in (answer or "") and parse_verdict(answer) != verdict:
+            yield f"the raw answer of {system} to {claim_id} does not give its verdict, {verdict}"
+
+
+def _differences(name: str, published: pl.DataFrame, recomputed: pl.DataFrame) -> Iterator[str]:
+    if len(published) != len(recomputed):
+        yield f"{name} has {len(published)} rows, and its answers give {len(recomputed)}"
+        return
+    for theirs, ours in zip(published.iter_rows(named=True), recomputed.iter_rows(named=True), strict=True):
+        for column, value in theirs.items():
+            are_numbers = isinstance(value, float) and isinstance(ours[column], float)
+            if not (math.isclose(value, ours[column], abs_tol=_TOLERANCE) if are_numbers else value == ours[column]):
+                where = ", ".join(str(theirs[key]) for key in tables.TABLES[name].key)
+                yield f"{name} ({where}): {column} is {value}, and its answers give {ours[column]}"
+                break
+
+
+def _changed_derivatives(folder: Path, results: Results, release: Release, with_pages: bool) -> list[str]:
+    """Another version lays the pages out in its own way, so it can check only their hashes."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_derived(results, release, Path(scratch), folder)
+        expected, found = file_hashes(Path(scratch)), dict(release.files)
+        for name in expected.keys() & found.keys():
+            if name.endswith(".parquet") and _rows(Path(scratch, name)).equals(_rows(folder / name)):
+                expected[name] = found[name]
+    skipped = (f"{RESULTS}/", *(() if with_pages else _PAGES))
+    expected, found = (
+        {n: sha256 for n, sha256 in own.items() if not n.startswith(skipped)} for own in (expected, found)
+    )
+    return _changed_files(expected, found, "what the results give")
+
+
+def _rows(path: Path) -> pl.DataFrame:
+    return pl.read_parquet(path, glob=False)

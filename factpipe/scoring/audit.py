@@ -1,0 +1,86 @@
+"""From raters' judgements to corrections and error rates."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from factpipe.records.audit import AuditSummary, Correction, Judgement
+from factpipe.records.benchmark import Claim
+from factpipe.scoring.agreement import agreement, wilson
+from factpipe.vocabulary import Label
+
+_REMOVE = "remove"
+
+
+def _by_claim(judgements: Sequence[Judgement]) -> dict[str, list[Judgement]]:
+    grouped = defaultdict(list)
+    for judgement in judgements:
+        grouped[judgement.claim_id].append(judgement)
+    return grouped
+
+
+def _verdicts(judgements: Iterable[Judgement]) -> list[str]:
+    return [j.label or _REMOVE for j in judgements if j.label or j.remove]
+
+
+def _ruling(judgements: Sequence[Judgement]) -> str | None:
+    said = set(_verdicts(j for j in judgements if j.final) or _verdicts(judgements))
+    return said.pop() if len(said) == 1 else None
+
+
+def corrections(claims: Sequence[Claim], judgements: Sequence[Judgement], labels: Sequence[Label]) -> list[Correction]:
+    """A claim whose right label the benchmark lacks is removed, since no system was offered it."""
+    judged = _by_claim(judgements)
+    return [
+        Correction(
+            claim_id=claim.claim_id,
+            label_before=claim.label,
+            label=ruling if ruling in labels else None,
+            audited_by=", ".join(sorted({judgement.audited_by for judgement in judged[claim.claim_id]})),
+        )
+        for claim in claims
+        if claim.claim_id in judged and (ruling := _ruling(judged[claim.claim_id])) not in (None, claim.label)
+    ]
+
+
+def corrected(claims: Sequence[Claim], changes: Sequence[Correction]) -> list[Claim]:
+    by_id = {change.claim_id: change for change in changes}
+    return [
+        claim.model_copy(update={"label": change.label, "labelled_by": change.audited_by}) if change else claim
+        for claim in claims
+        if not (change := by_id.get(claim.claim_id)) or change.label
+    ]
+
+
+def summarise(claims: Sequence[Claim], judgements: Sequence[Judgement]) -> list[AuditSummary]:
+    """Per language only: each gets as many rows whatever its size, so a total would overweight the small ones."""
+    judged, languages = _by_claim(judgements), defaultdict(list)
+    for claim in claims:
+        if claim.claim_id in judged:
+            languages[claim.language].append((claim, judged[claim.claim_id]))
+    return [_summary(language, own) for language, own in sorted(languages.items())]
+
+
+def _summary(language: str, audited: Sequence[tuple[Claim, Sequence[Judgement]]]) -> AuditSummary:
+    labelled = [(claim, _ruling(own)) for claim, own in audited if _verdicts(own)]
+    wrong = [ruling != claim.label for claim, ruling in labelled if ruling]
+    twice = [said for _, own in audited if len(said := _verdicts(j for j in own if not j.final)) > 1]
+    agreed, kappa = agreement(twice) if twice else (None, None)
+    low, high = wilson(sum(wrong), len(wrong)) if wrong else (None, None)
+    shares = {}
+    for name in ("standalone", "explanation_holds", "attributes_agree"):
+        answers = ([said for j in own if (said := getattr(j, name)) is not None] for _, own in audited)
+        means = [fmean(own) for own in answers if own]
+        shares[name] = fmean(means) if means else None
+    return AuditSummary(
+        language=language,
+        n=len(wrong),
+        undecided=len(labelled) - len(wrong),
+        errors=sum(wrong),
+        error_rate=fmean(wrong) if wrong else None,
+        error_rate_low=low,
+        error_rate_high=high,
+        agreement=agreed,
+        kappa=kappa,
+        **shares,
+    )

@@ -1,0 +1,158 @@
+"""The audit: a blinded sheet for people, and their judgements, which are kept apart from all that models made."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+from pydantic import BaseModel
+
+from factpipe.config import Reading
+from factpipe.errors import InputError
+from factpipe.hashing import hash_file, hash_value
+from factpipe.home import Home
+from factpipe.progress import log
+from factpipe.project import Project
+from factpipe.records.audit import Judgement
+from factpipe.records.benchmark import Claim, Pair
+from factpipe.saved import read_saved
+from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.rows import Row, read_rows
+from factpipe.sources.files.streams import one_file
+from factpipe.sources.labels import cell_text, read_label, yes_or_no
+from factpipe.stages.languages import current_entries
+from factpipe.tables import CLAIM_EVIDENCE, CLAIMS, PAIRS
+from factpipe.warehouse.store import SnapshotStore
+
+_RATERS, _EXPORTED_RATERS = range(1, 10), (1, 2)
+_QUESTIONS = {"standalone": "standalone", "explanation_holds": "explanation_ok", "attributes_agree": "attributes_ok"}
+_ANSWERED = [f"{name}_{n}" for n in _RATERS for name in ("label", *_QUESTIONS.values())]
+_COLUMNS = Columns(required={"id": ["row_id"]}, optional={name: [name] for name in (*_ANSWERED, "label_final")})
+_REMOVALS = ("remove", "drop", "unclear")
+_CELL_CHARACTERS = 8_000
+
+
+class Sheet(BaseModel):
+    format: int = 1
+    sha256: str
+    judgements: dict[str, list[Judgement]]
+    """By row id."""
+
+
+def row_id(claim_id: str, text: str) -> str:
+    """It stands for the wording too, so a judgement never passes to a claim that was rewritten."""
+    # With a letter first, so that no spreadsheet takes it for a number.
+    return f"a{hash_value([claim_id, text])[:12]}"
+
+
+def sheet_files(home: Home) -> list[Path]:
+    return sorted(home.audits.glob("*.json"))
+
+
+def judgements_of(home: Home, tested: pl.DataFrame) -> list[Judgement]:
+    sheets = [read_saved(path, Sheet) for path in sheet_files(home)]
+    ids = [row_id(*claim) for claim in tested.select("claim_id", "text").iter_rows()] if sheets else []
+    return [judgement for own in ids for sheet in sheets for judgement in sheet.judgements.get(own, ())]
+
+
+def draw_sheet(project: Project, store: SnapshotStore, per_language: int) -> tuple[list[str], list[list[str]]]:
+    """Its columns and rows: in a seeded order, with no label, and no system's answer."""
+    entries, seed = current_entries(project, store), project.config.seed
+    claims = store.read(CLAIMS, *entries, where=pl.col("split") == "test")
+    if not claims:
+        raise InputError(f'The snapshot "{store.snapshot}" has no current test claims. Run it first.')
+    drawn = [
+        claim
+        for language in sorted({claim.language for claim in claims})
+        for claim in _evenly([claim for claim in claims if claim.language == language], per_language, seed)
+    ]
+    pairs = {pair.item_id: pair for pair in store.read(PAIRS, *entries)}
+    documents = {document.evidence_id: document.text for document in store.read(CLAIM_EVIDENCE, *entries)}
+    rated = any(claim.risk for claim in claims)
+    asked = ["label", "standalone", "explanation_ok", *["attributes_ok"] * rated]
+    blanks = [*(f"{name}_{n}" for n in _EXPORTED_RATERS for name in asked), "label_final"]
+    shown = ["row_id", "language", "date", "claim", "context", "evidence", "explanation", *["attributes"] * rated]
+    rows = [
+        [*_cells(claim, pairs[claim.item_id], documents)[: len(shown)], *[""] * len(blanks)]
+        for claim in sorted(drawn, key=lambda claim: (claim.language, hash_value([seed, "order", claim.claim_id])))
+    ]
+    return [*shown, *blanks], rows
+
+
+def _evenly(claims: Sequence[Claim], count: int, seed: int) -> Sequence[Claim]:
+    """Each domain and label in proportion, and each claim with the same chance, so error rates need no weights."""
+    ordered = sorted(claims, key=lambda claim: (claim.domain, claim.label, hash_value([seed, claim.claim_id])))
+    if len(ordered) <= count:
+        return ordered
+    start = int(hash_value([seed, "start"]), 16) % len(ordered)
+    return [ordered[(start + step * len(ordered)) // count] for step in range(count)]
+
+
+def _cells(claim: Claim, pair: Pair, documents: dict[str, str]) -> list[str]:
+    evidence = "\n".join(documents[own] for own in claim.gold_evidence if own in documents) or pair.oracle or ""
+    links = [*claim.evidence_urls, *filter(None, [pair.review_url])]
+    cells = [
+        claim.text,
+        pair.context or "",
+        "\n".join([evidence[: _CELL_CHARACTERS // 2], *(url for url in links if url not in evidence)]).strip(),
+        "(the evidence itself)" if claim.explanation == evidence else claim.explanation or "",
+        f"domain: {claim.domain}; risk: {claim.risk or 0:g} of 5",
+    ]
+    day = f"{claim.date:%F}" if claim.date else ""
+    return [row_id(claim.claim_id, claim.text), claim.language, day, *(cell[:_CELL_CHARACTERS] for cell in cells)]
+
+
+def import_sheets(project: Project, store: SnapshotStore, paths: Sequence[Path], audited_by: str) -> None:
+    """All or none. A sheet replaces the one of the same name that was imported for this snapshot before."""
+    home, tested = project.home, store.read(CLAIMS, *current_entries(project, store), where=pl.col("split") == "test")
+    ids = {row_id(claim.claim_id, claim.text): claim.claim_id for claim in tested}
+    sheets = {path: read_saved(path, Sheet) for path in sheet_files(home)}
+    written: dict[Path, Sheet] = {}
+    for path in paths:
+        sheet = Sheet(sha256=hash_file(one_file(path).path), judgements=_read(path, ids, project, audited_by))
+        target = home.audits / f"{store.snapshot} {path.stem}.json"
+        if target in written:
+            raise InputError(f"Two sheets are named {path.stem}. Rename one, so that both raters count.")
+        for other, known in (sheets | written).items():
+            if other != target and known.sha256 == sheet.sha256:
+                raise InputError(f"{path} is the same file as was imported as {other.stem}. Its raters count once.")
+        if target in sheets:
+            log.warning("%s replaces the sheet of that name that was imported before.", path.name)
+        written[target] = sheet
+    for target, sheet in written.items():
+        home.write(target, sheet.model_dump_json())
+
+
+def _read(path: Path, ids: dict[str, str], project: Project, audited_by: str) -> dict[str, list[Judgement]]:
+    file, reading, seen, judged = one_file(path), project.config.reading, set(), {}
+    for row in read_rows(file, _COLUMNS, reading.encoding, Breakage(file, strict=True)):
+        where, own = f"{file}, {row.place}", str(row.values["id"]).lower()
+        if own in seen:
+            raise InputError(f'{where}: the row_id "{own}" is there twice.')
+        if own not in ids:
+            raise InputError(f'{where}: the row_id "{own}" is no test claim of this snapshot. See --snapshot.')
+        seen.add(own)
+        shared = {"claim_id": ids[own], "audited_by": audited_by}
+        if said := [
+            Judgement(**shared, rater=f"{path.stem} {n}", **given) for n, given in _answers(row, reading, where)
+        ]:
+            judged[own] = said
+    if not judged:
+        raise InputError(f"{file} holds no judgement. Fill in label_1, standalone_1 and so on.")
+    if blank := len(seen) - len(judged):
+        log.warning("%s: %d rows are blank, and are left out.", file, blank)
+    return judged
+
+
+def _answers(row: Row, reading: Reading, where: str) -> Iterator[tuple[object, dict[str, object]]]:
+    for rater in (*_RATERS, "final"):
+        said: dict[str, object] = {
+            ours: answer
+            for ours, theirs in _QUESTIONS.items()
+            if (answer := yes_or_no(row.values.get(f"{theirs}_{rater}"), where)) is not None
+        }
+        if (cell := row.values[f"label_{rater}"]) is not None:
+            is_removal = cell_text(cell).lower() in _REMOVALS
+            said |= {"remove": True} if is_removal else {"label": read_label(cell, reading, where)}
+        if said:
+            yield rater, said | {"final": rater == "final"}

@@ -1,0 +1,134 @@
+"""Predictions that were made elsewhere, on a snapshot's leaderboard. They are kept apart from its slices."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from factpipe.config.base import checked_name
+from factpipe.errors import InputError, suggest
+from factpipe.explanations.grader import Explained
+from factpipe.hashing import hash_file, hash_value
+from factpipe.home import Home, default_snapshot_name
+from factpipe.models.money.ledger import Account
+from factpipe.project import Project
+from factpipe.records.benchmark import Claim
+from factpipe.records.explanations import ExplanationScore
+from factpipe.records.results import Prediction, SystemCard
+from factpipe.saved import read_saved
+from factpipe.sources.files.streams import one_file
+from factpipe.sources.predictions_file import Answers, read_predictions
+from factpipe.stages.languages import current_entries
+from factpipe.stages.outside import check_ids, stop_at
+from factpipe.tables import CLAIMS, EXPLANATION_SCORES, PREDICTIONS, SYSTEMS, Table
+from factpipe.vocabulary import Track
+from factpipe.warehouse.store import SnapshotStore
+
+
+class Submission(BaseModel):
+    format: int = 1
+    track: Track
+    sha256: str
+    predictions: list[Prediction]
+    wordings: dict[str, str]
+    """The hash of each claim's text when it was answered."""
+    grades: list[ExplanationScore]
+    grader: str
+
+
+def submission_files(home: Home, snapshot: str) -> list[Path]:
+    return sorted((home.submissions / snapshot).glob("*.json"))
+
+
+def submit(project: Project, store: SnapshotStore, path: Path, name: str | None, track: Track) -> list[str]:
+    """Returns the systems' names. One that was submitted before is replaced."""
+    claims = store.read(CLAIMS, *current_entries(project, store))
+    tested = [claim for claim in claims if claim.split == "test"]
+    if not tested:
+        raise InputError(f'The snapshot "{store.snapshot}" has no current test claims. Run it first.')
+    systems = read_predictions(one_file(path), default_snapshot_name(path), project.config.reading)
+    if name and len(systems) > 1:
+        raise InputError(f"{path} holds {len(systems)} systems, and --name can name only one.")
+    systems = {name or own: answers for own, answers in systems.items()}
+    for own, answers in systems.items():
+        try:
+            checked_name(own)
+        except ValueError as error:
+            raise InputError(f'"{own}" cannot name a system. {error} Give --name.') from None
+        if own in project.systems:
+            raise InputError(f'"{own}" is one of the config\'s systems. Give another --name.')
+        check_ids(f"{path} ({own})", answers, [c.claim_id for c in claims], [c.claim_id for c in tested])
+    project.gateway.account = Account(store.snapshot, "submit")
+    for own, answers in systems.items():
+        submission = _submission(project, own, answers, tested, track, hash_file(path))
+        project.home.write(project.home.submissions / store.snapshot / f"{own}.json", submission.model_dump_json())
+    return list(systems)
+
+
+def _submission(
+    project: Project, name: str, answers: Answers, tested: Sequence[Claim], track: Track, sha256: str
+) -> Submission:
+    given = [(claim, answers[claim.claim_id]) for claim in tested if claim.claim_id in answers]
+    explained = [Explained(c.claim_id, c.text, c.explanation, a.explanation, a.verdict == c.label) for c, a in given]
+    grades = project.grader.grade(name, explained) if any(answer.explanation for _, answer in given) else []
+    stop_at([grade.reason or "" for grade in grades if grade.status == "judge_failed"])
+    predictions = [
+        Prediction(
+            claim_id=claim.claim_id,
+            system=name,
+            language=claim.language,
+            domain=claim.domain,
+            verdict=answer.verdict,
+            outcome=answer.outcome,
+            answer=answer.raw,
+            explanation=answer.explanation,
+        )
+        for claim, answer in given
+    ]
+    return Submission(
+        track=track,
+        sha256=sha256,
+        predictions=predictions,
+        wordings={claim.claim_id: hash_value(claim.text)[:12] for claim, _ in given},
+        grades=grades,
+        grader=hash_value(project.grader.recipe()),
+    )
+
+
+def withdraw(home: Home, snapshot: str, name: str) -> None:
+    files = {path.stem: path for path in submission_files(home, snapshot)}
+    if name not in files:
+        raise InputError(f'No system "{name}" was submitted to {snapshot}. {suggest(name, files)}')
+    files[name].unlink()
+
+
+def submitted(project: Project, snapshot: str, tested: pl.DataFrame) -> dict[Table[Any], list[Any]]:
+    """An answer to a claim that has since been reworded counts as missing."""
+    rows: dict[Table[Any], list[Any]] = {SYSTEMS: [], PREDICTIONS: [], EXPLANATION_SCORES: []}
+    for path in submission_files(project.home, snapshot):
+        if path.stem in project.systems:
+            raise InputError(f'"{path.stem}" names both a system in the config and one that was submitted. Rename one.')
+        own, texts = read_saved(path, Submission), tested.select("claim_id", "text").iter_rows()
+        valid = {claim_id for claim_id, text in texts if own.wordings.get(claim_id) == hash_value(text)[:12]}
+        is_comparable = own.grader == hash_value(project.grader.recipe())
+        regrade = (
+            "; submit it again to have its explanations scored as the others'"
+            if own.grades and not is_comparable
+            else ""
+        )
+        rows[PREDICTIONS] += [row for row in own.predictions if row.claim_id in valid]
+        rows[EXPLANATION_SCORES] += [row for row in own.grades if row.claim_id in valid and is_comparable]
+        rows[SYSTEMS].append(
+            SystemCard(
+                system=path.stem,
+                kind="outside",
+                track=own.track,
+                settings=json.dumps({"sha256": own.sha256}),
+                remark=f"self-reported{regrade}",
+                self_reported=True,
+            )
+        )
+    return rows
