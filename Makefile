@@ -1,8 +1,11 @@
 PYTHON ?= python3
+# Optional real data for `make bench`: a notes archive, and AVeriTeC's dev.json.
+NOTES ?= factpipe/demo
+AVERITEC ?=
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint wheel bench
 
 install: $(INSTALLED)
 
@@ -15,10 +18,21 @@ demo: $(INSTALLED)
 	$(BIN)/factpipe demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: $(INSTALLED)
+	$(BIN)/python -m factpipe_tests.check_install
+
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/ingest.py --source $(NOTES)
+	$(BIN)/python benchmarks/paired_tests.py
+	$(BIN)/python benchmarks/meteor.py $(AVERITEC)
+	$(BIN)/python benchmarks/gateway.py
+	$(BIN)/python benchmarks/replay.py
+	$(BIN)/python benchmarks/bm25.py

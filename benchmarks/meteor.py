@@ -1,9 +1,10 @@
 """Scores evidence sets beside a loop over NLTK's single_meteor_score, and checks that the scores are equal.
 
-python benchmarks/meteor.py AVERITEC_JSON
+python benchmarks/meteor.py [AVERITEC_JSON]
 
 Each claim's answers are the oracle, and the justifications of twenty claims stand in for an article. Each side runs in
 a process of its own and starts with empty caches. Opening WordNet, which both do alike, is not timed.
+Without the file, the sentences are those of the docs.
 """
 
 import argparse
@@ -18,21 +19,27 @@ from nltk.translate.meteor_score import single_meteor_score
 from factpipe.contamination.metrics import MeteorMetric, pairwise
 from factpipe.contamination.wordnet import find_wordnet, open_wordnet
 from factpipe.scoring.matching import match_evidence
+from factpipe.text.sentences import split_sentences
 
 ARTICLE_SENTENCES = 20
 
 
-def evidence_sets(path: Path) -> list[tuple[list[str], list[str]]]:
-    rows = json.loads(path.read_text("utf-8"))
-    reasons = [row["justification"] for row in rows] * 2
-    oracles = [[answer["answer"] for question in row["questions"] for answer in question["answers"]] for row in rows]
+def evidence_sets(path: Path | None) -> list[tuple[list[str], list[str]]]:
+    if path:
+        rows = json.loads(path.read_text("utf-8"))
+        reasons = [row["justification"] for row in rows] * 2
+        oracles = [[answer["answer"] for asked in row["questions"] for answer in asked["answers"]] for row in rows]
+    else:
+        pages = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
+        reasons = [s for page in pages for s in split_sentences(page.read_text("utf-8")) if s.isascii() and len(s) > 60]
+        oracles = [reasons[start : start + 3] for start in range(0, len(reasons), 3)]
     # Numbered, so that no sentence comes twice and none is served from a cache.
     return [
         (oracle, [f"{reason} {n}" for reason in reasons[n : n + ARTICLE_SENTENCES]]) for n, oracle in enumerate(oracles)
     ]
 
 
-def timed(side: str, path: Path) -> tuple[float, list[float]]:
+def timed(side: str, path: Path | None) -> tuple[float, list[float]]:
     sets, folder = evidence_sets(path), find_wordnet()
     wordnet, started = open_wordnet(folder), time.perf_counter()
     if side == "factpipe":
@@ -49,7 +56,7 @@ def timed(side: str, path: Path) -> tuple[float, list[float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("averitec", type=Path)
+    parser.add_argument("averitec", type=Path, nargs="?")
     path = parser.parse_args().averitec
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         (theirs, expected), (ours, scores) = (pool.apply(timed, (side, path)) for side in ("nltk", "factpipe"))

@@ -1,11 +1,13 @@
-"""Writes config.md and views.md from the settings and the table schemas: python docs/generate.py"""
+"""Writes config.md, cli.md and views.md from the code: python docs/generate.py"""
 
 import json
 from pathlib import Path
 from typing import get_args
 
+import click
 from pydantic import BaseModel
 
+from factpipe.cli import main
 from factpipe.config import Config
 from factpipe.shipped import SHIPPED
 from factpipe.tables import TABLES
@@ -58,7 +60,26 @@ def views_page() -> str:
     return "\n".join(lines)
 
 
-PAGES = {"config.md": config_page, "views.md": views_page}
+def _commands(group: click.Group, parent: click.Context) -> list[str]:
+    lines = []
+    for name, command in group.commands.items():
+        context = click.Context(command, parent, name)
+        if isinstance(command, click.Group):
+            lines += _commands(command, context)
+            continue
+        arguments = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
+        lines += [f"## `{' '.join([context.command_path, *arguments])}`", "", _line(command.help), ""]
+        options = [record for own in command.params if own.name != "home" and (record := own.get_help_record(context))]
+        lines += [*(f"- `{flag}` {_line(meaning)}".strip() for flag, meaning in options), ""] if options else []
+    return lines
+
+
+def cli_page() -> str:
+    intro = "Every command takes `--home DIR`."
+    return "\n".join(["# Commands", "", NOTICE, "", intro, "", *_commands(main, click.Context(main, None, "factpipe"))])
+
+
+PAGES = {"config.md": config_page, "cli.md": cli_page, "views.md": views_page}
 
 if __name__ == "__main__":
     for page, render in PAGES.items():

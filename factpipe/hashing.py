@@ -2,12 +2,20 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str, check_circular=False).encode
 
 
 def hash_value(value: object) -> str:
-    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return hashlib.sha256(_canonical(value).encode()).hexdigest()
+
+
+def hash_each(shared: list[object], values: Iterable[object]) -> list[str]:
+    """`hash_value([*shared, value])` for each value, with the shared part spelt once."""
+    start = _canonical(shared)[:-1]
+    return [hashlib.sha256(f"{start},{_canonical(value)}]".encode()).hexdigest() for value in values]
 
 
 def hash_file(path: Path) -> str:

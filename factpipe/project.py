@@ -28,6 +28,7 @@ from factpipe.explanations.reach import Weigher
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.models.local.provider import bertscore_layer
+from factpipe.models.local.weights import has_local_extra
 from factpipe.models.money.prices import require_price
 from factpipe.models.providers import Feature
 from factpipe.models.structured import Asker
@@ -48,7 +49,12 @@ class Project:
     @classmethod
     def open(cls, home: Home) -> "Project":
         """Every mistake in the config shows here, before any work is done."""
-        project = cls(home, load_config(home.config))
+        config = load_config(home.config)
+        if "embedders" not in config.contamination.model_fields_set and not has_local_extra():
+            config = config.model_copy(
+                update={"contamination": config.contamination.model_copy(update={"embedders": []})}
+            )
+        project = cls(home, config)
         try:
             project._check_models()
         except InputError as error:

@@ -10,6 +10,7 @@ import click
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
 from factpipe.models.hosted.endpoint import key_variable
+from factpipe.models.local.weights import require_local_extra
 from factpipe.models.money.prices import has_price
 from factpipe.models.money.spend import read_spend
 from factpipe.progress import log
@@ -37,8 +38,12 @@ def _open(home: Home, scope: Scope, until: Asset) -> Project:
         source = SOURCES[store.manifest().slices[str(RAW)].facts["source"]]
     if until not in INGEST_ASSETS:
         project.treatment(source.treatment).check_ready()
+    curation = project.config.curation
     for name in project.models_in_use(systems):
         model = project.config.models[name]
+        # Before curation is paid for. Whether curation itself needs its keyless models shows only in the data.
+        if until == "leaderboards" and not model.is_hosted and name not in (curation.nli, curation.embedder):
+            require_local_extra(name)
         if (variable := key_variable(model)) and not os.environ.get(variable):
             log.warning('%s is not set, so "%s" can give only the answers that are stored.', variable, name)
         if not has_price(model):

@@ -155,7 +155,7 @@ class Contamination(Settings):
     models: list[str] | None = None
     """Whom to test. Default: the language models behind the systems. `[]` switches the study off."""
     embedders: list[str] = ["minilm"]
-    """Each gives a metric named `cosine-<name>`."""
+    """Each gives a metric named `cosine-<name>`. Without the `local` extra the default is none, and METEOR is alone."""
     extractors: Annotated[list[str], Field(min_length=1)] = [SENTENCES]
     """Who pulls evidence from articles: models, or the keyless `sentences`. The first counts; others are compared."""
     judge: str | None = None

@@ -50,7 +50,7 @@ def _open_postgres(url: str, path: Path, tables: sa.MetaData) -> sa.Connection:
         address = sa.make_url(url).set(drivername="postgresql+psycopg2")
         connection = sa.create_engine(address, poolclass=sa.NullPool).connect()
     except ImportError:
-        raise InputError(f'{STORE_VARIABLE} needs the `cluster` extra: pip install ".[cluster]"') from None
+        raise InputError(f'{STORE_VARIABLE} needs the `cluster` extra: pip install "factpipe[cluster]"') from None
     except (sa.exc.ArgumentError, ValueError):
         raise InputError(f"{STORE_VARIABLE} is no database address.") from None
     except sa.exc.DatabaseError as error:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from factpipe.config import Config
 from factpipe.errors import FactpipeError, InputError
-from factpipe.hashing import hash_value
+from factpipe.hashing import hash_each
 from factpipe.home import Home
 from factpipe.models.hosted.backend import HostedBackend
 from factpipe.models.local.backend import LocalBackend
@@ -23,6 +24,7 @@ from factpipe.progress import progress
 from factpipe.vocabulary import Effort
 
 _HOSTED_TOKENS, _THINKING_TOKENS, _LOCAL_THINKING_TOKENS = 4096, 16_000, 2048
+_REQUESTS, _RESPONSES = TypeAdapter(list[Request]), TypeAdapter(list[Response])
 
 
 class Gateway:
@@ -72,8 +74,8 @@ class Gateway:
         """A call that fails gives a response with the outcome `error`, which is not stored."""
         if any(message.images for request in requests for message in request.messages):
             self.require(model, "images", task)
-        asked = [request.model_dump(mode="json", exclude_defaults=True) for request in requests]
-        return [Response.model_validate(answer) for answer in self._ask(model, "generate", requests, asked, task)]
+        asked = _REQUESTS.dump_python(list(requests), exclude_defaults=True)
+        return _RESPONSES.validate_python(self._ask(model, "generate", requests, asked, task))
 
     def entail(self, model: str, pairs: Sequence[tuple[str, str]], task: str) -> list[Entailment]:
         """Each pair is a premise and a hypothesis."""
@@ -99,8 +101,10 @@ class Gateway:
         if not inputs:
             return []
         identity = self._identity(model)
-        keys = [hash_value([kind, identity, asked]) for asked in as_json]
-        known = {key: answer | {"replayed": True} for key, answer in self.store.get(set(keys)).items()}
+        keys = hash_each([kind, identity], as_json)
+        known = self.store.get(set(keys))
+        for answer in known.values():
+            answer["replayed"] = True
         missing = {key: asked for key, asked in zip(keys, inputs, strict=True) if key not in known}
         self._count_replayed(model, task, len(known))
         if missing:

@@ -73,7 +73,6 @@ BATCHES = sa.Table(
     sa.Column("ended", sa.Boolean, nullable=False),
 )
 _PUT = "INSERT INTO responses VALUES (:key, :model, :kind, :response, :stored_at) ON CONFLICT DO NOTHING"
-_GET = sa.select(RESPONSES.c.key, RESPONSES.c.response).where(RESPONSES.c.key.in_(sa.bindparam("keys")))
 
 
 @cache
@@ -125,13 +124,17 @@ class Store:
             yield connection
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
+        # In order, so that the index is read once from end to end.
+        wanted, found = sorted(keys), dict[str, Any]()
         with self.reading() as connection:
-            wanted = list(keys)
-            return {
-                key: json.loads(response)
-                for start in range(0, len(wanted), _KEYS_AT_ONCE)
-                for key, response in connection.execute(_GET, {"keys": wanted[start : start + _KEYS_AT_ONCE]})
-            }
+            cursor, mark = connection.connection.cursor(), "?" if connection.dialect.name == "sqlite" else "%s"
+            for some in (wanted[start : start + _KEYS_AT_ONCE] for start in range(0, len(wanted), _KEYS_AT_ONCE)):
+                cursor.execute(
+                    f"SELECT key, response FROM responses WHERE key IN ({','.join([mark] * len(some))})", some
+                )
+                rows = dict(cursor.fetchall())
+                found.update(zip(rows, json.loads(f"[{','.join(rows.values())}]"), strict=True))
+        return found
 
     def put(self, connection: sa.Connection, model: str, kind: str, responses: Mapping[str, Any]) -> None:
         """Errors are left out, so that the next run tries again. The first answer to a key stays for good."""

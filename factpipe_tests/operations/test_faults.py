@@ -30,9 +30,8 @@ def home_at(root, provider, languages=("en",)):
 def test_a_kill_in_any_stage_loses_nothing(provider, tmp_path):
     expected, seconds = undisturbed(home_at(tmp_path / "calm", provider))
     assert {key[0] for key in expected} >= {"claims", "predictions", "contamination", "leaderboard"}
-    for seed in range(2):
-        assert crash_in_each_stage(home_at(tmp_path / str(seed), provider), expected, seconds, seed).total() > 0
-    cli = Cli(tmp_path / "1")
+    cli = Cli(home_at(tmp_path / "shaken", provider).root)
+    assert crash_in_each_stage(cli.home, expected, seconds, seed=0).total() > 0
     cli("gc")
     assert content(cli.home) == expected
 

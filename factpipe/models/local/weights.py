@@ -17,12 +17,13 @@ _FORMATS = ("*.safetensors", "*pytorch_model*.bin")
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "original/*"]
 
 
+def has_local_extra() -> bool:
+    return all(find_spec(module) for module in ("torch", "transformers", "sentence_transformers", "llguidance"))
+
+
 def require_local_extra(name: str) -> None:
-    if not all(find_spec(module) for module in ("torch", "transformers", "sentence_transformers", "llguidance")):
-        raise InputError(
-            f'The model "{name}" runs on this machine, which needs the `local` extra. '
-            'In factpipe\'s folder, run: pip install --constraint constraints.txt ".[local]"'
-        )
+    if not has_local_extra():
+        raise InputError(f'The model "{name}" runs on this machine, which needs: pip install "factpipe[local]"')
 
 
 def own_folder(name: str, settings: Model, home: Path) -> Path | None:
