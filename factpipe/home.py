@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 HOME_VARIABLE = "FACTPIPE_HOME"
 STORE_VARIABLE = "FACTPIPE_STORE_URL"
 SCRATCH_LOCK = ".held"
+_SIDE_FILES = (".sha256", ".sha1", ".md5", ".asc", ".sig", ".part", ".partial", ".crdownload", ".tmp", ".aria2")
 # A snapshot's name is a folder name and half of a Dagster partition key, where | , [ ] have meanings.
 _SNAPSHOT_NAME = re.compile(r"\w(?:[\w .()+@=-]{0,98}[\w)])?")
 
@@ -80,6 +81,11 @@ class Home:
         return self.root / "downloads" / "claimreview.version"
 
     @property
+    def retired(self) -> Path:
+        """A file for each archive in the inbox whose snapshot `gc` deleted, so that no refresh builds it again."""
+        return self.root / "retired"
+
+    @property
     def at_work(self) -> Path:
         return self.root / "tmp" / "at-work"
 
@@ -113,7 +119,7 @@ class Home:
     def drops(self) -> dict[str, Path]:
         """What waits in the inbox, by the snapshot name that it would get."""
         entries = sorted(self.inbox.iterdir()) if self.inbox.is_dir() else []
-        named = {default_snapshot_name(path): path for path in entries}
+        named = {default_snapshot_name(path): path for path in entries if path.suffix.lower() not in _SIDE_FILES}
         return {name: path for name, path in named.items() if _SNAPSHOT_NAME.fullmatch(name)}
 
     @contextmanager

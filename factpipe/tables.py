@@ -75,6 +75,7 @@ SUPPLIED_EVIDENCE = Table("supplied_evidence", benchmark.Document, ("evidence_id
 ITEMS = Table("items", archive.Item, ("item_id",))
 SOURCE_EVIDENCE = Table("source_evidence", benchmark.Document, ("evidence_id",), public=False)
 CLAIM_EVIDENCE = Table("claim_evidence", benchmark.Document, ("evidence_id",), public=False)
+WEB_PAGES = Table("web_pages", benchmark.Document, ("evidence_id",), public=False)
 PAGES = Table("pages", benchmark.Page, ("url", "purpose"))
 RECALLS = Table("recalls", results.Recall, ("claim_id", "retriever", "with_dates"))
 CANDIDATES = Table("candidates", benchmark.Candidate, ("item_id",))

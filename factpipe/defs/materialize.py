@@ -8,7 +8,7 @@ import dagster as dg
 from factpipe.defs.partitions import LANGUAGE
 from factpipe.defs.resource import Factpipe
 from factpipe.defs.tags import FINAL
-from factpipe.errors import FactpipeError
+from factpipe.errors import FactpipeError, InputError
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import Built
 from factpipe.stages.run import build_asset
@@ -49,7 +49,7 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
     except FactpipeError as error:
         if isinstance(error, InvalidSliceError):
             yield dg.AssetCheckResult(check_name=error.check, passed=False, description=str(error))
-        if error.stops_every_language or isinstance(error, InvalidSliceError):
+        if isinstance(error, InputError | InvalidSliceError):
             context.instance.add_run_tags(context.run.run_id, {FINAL: "true"})
         raise dg.Failure(str(error), allow_retries=False) from error
 

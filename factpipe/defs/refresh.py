@@ -26,6 +26,7 @@ from factpipe.stages.plan import CANDIDATES_KEY, RAW
 from factpipe.warehouse.store import SnapshotStore
 
 _TRIES = 3
+_TO_RETRY = "`factpipe status` says why. To try again, touch one of its files"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Progress:
     requests: Sequence[dg.RunRequest] = ()
     is_over: bool = False
     is_busy: bool = False
+    has_failed: bool = False
 
 
 @dg.sensor(jobs=JOBS, minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -56,8 +58,11 @@ def refresh(context: dg.SensorEvaluationContext, factpipe: Factpipe) -> dg.Senso
         if not seen[name].get("over") and not busy:
             progress = _advance(context.instance, project, name, path, seen[name])
             seen[name] |= {"over": progress.is_over, "begun": progress.is_busy}
+            seen[name] |= {"failure": progress.state} if progress.has_failed else {}
             states.append(f"{name}: {progress.state}")
             busy = progress if progress.is_busy else None
+        elif "failure" in seen[name]:
+            states.append(f"{name}: {seen[name]['failure']}")
     requests = list(busy.requests) if busy else []
     reason = None if requests else "; ".join(states) or "Nothing new is in the inbox."
     return dg.SensorResult(requests, skip_reason=reason, cursor=json.dumps(seen))
@@ -67,8 +72,12 @@ def _advance(instance: dg.DagsterInstance, project: Project, name: str, path: Pa
     store, runs = SnapshotStore(project.home, name), instance.get_runs(dg.RunsFilter(tags={REFRESHED: name}))
     if not all(run.is_finished for run in runs):
         return Progress("under way", is_busy=True)
-    if not runs and store.manifest().get(RAW):
+    if not runs and _was_begun(instance, store):
         return Progress("it was begun by hand, and is left alone", is_over=True)
+    if (stored := store.manifest().get(CANDIDATES_KEY)) and stored.recipe.settings["limit"]:
+        return Progress("it is a trial with a limit, and is left alone", is_over=True)
+    if (retired := project.home.retired / name).exists() and retired.read_text() == seen["version"]:
+        return Progress("its snapshot was deleted", is_over=True)
     if time.time() - seen["since"] < project.config.refresh.settle_seconds:
         return Progress("waiting until it has stopped growing")
     runs = [run for run in runs if run.tags[DROP] == seen["version"]]
@@ -95,13 +104,21 @@ def _advance(instance: dg.DagsterInstance, project: Project, name: str, path: Pa
         return Progress("ingesting", requests, is_busy=True)
     candidates = store.manifest().get(CANDIDATES_KEY)
     if not (candidates and any(run.is_success and run.tags[STEP] == "ingest" for run in runs)):
-        return Progress("it could not be ingested; its run says why", is_over=True)
+        return Progress(f"it could not be ingested. {_TO_RETRY}", is_over=True, has_failed=True)
     if any(run.status == dg.DagsterRunStatus.CANCELED for run in runs):
         return Progress("one of its runs was cancelled", is_over=True)
     languages = chosen_languages(project.config, candidates)
     if requests := [request for language in languages for request in due("build_language", language)] or due("rank"):
         return Progress("building", requests, is_busy=True)
+    if failed := {run.tags[STEP] for run in runs} - {run.tags[STEP] for run in runs if run.is_success}:
+        return Progress(f"{', '.join(sorted(failed))} failed. {_TO_RETRY}", is_over=True, has_failed=True)
     return Progress("done", is_over=True)
+
+
+def _was_begun(instance: dg.DagsterInstance, store: SnapshotStore) -> bool:
+    """Landing a large archive takes a while, and until then only its run shows it."""
+    own = instance.get_runs(dg.RunsFilter(tags={"dagster/partition": store.snapshot}))
+    return bool(store.manifest().get(RAW)) or not all(run.is_finished for run in own)
 
 
 def _is_settled(run: dg.DagsterRun) -> bool:

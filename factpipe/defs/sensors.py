@@ -45,7 +45,8 @@ def rank_after_builds(context: dg.SensorEvaluationContext, factpipe: Factpipe) -
         return dg.SensorResult(skip_reason=reason)
     for run in context.instance.get_runs(limit=_RECENT_RUNS):
         answers = not run.asset_selection or dg.AssetKey("model_predictions") in run.asset_selection
-        if (snapshot := run.tags.get(f"dagster/partition/{SNAPSHOT}")) and DRIVER not in run.tags and answers:
+        is_by_hand = DRIVER not in run.tags or run.parent_run_id
+        if (snapshot := run.tags.get(f"dagster/partition/{SNAPSHOT}")) and is_by_hand and answers:
             builds.setdefault(snapshot, []).append(run)
     requests = [
         dg.RunRequest(run_key=runs[0].run_id, partition_key=snapshot)

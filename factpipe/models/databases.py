@@ -1,6 +1,7 @@
 """Opens the SQL store: SQLite in the home, or PostgreSQL where FACTPIPE_STORE_URL names one."""
 
 import os
+import uuid
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -12,6 +13,7 @@ from factpipe.progress import log
 
 POSTGRES_LOCK = "SELECT pg_advisory_xact_lock(7204001)"
 _ROWS_AT_ONCE = 2_000
+_HOME = sa.Table("home", sa.MetaData(), sa.Column("id", sa.Text, primary_key=True))
 
 
 def moved_marker(path: Path) -> Path:
@@ -55,26 +57,29 @@ def _open_postgres(url: str, path: Path, tables: sa.MetaData) -> sa.Connection:
         raise InputError(f"{STORE_VARIABLE} is no database address.") from None
     except sa.exc.DatabaseError as error:
         raise FactpipeError(f"The database in {STORE_VARIABLE} cannot be reached: {error.orig}") from None
+    if not (own := path.with_suffix(".id")).exists():
+        own.write_text(uuid.uuid4().hex)
     with connection.begin():
         connection.exec_driver_sql(POSTGRES_LOCK)
-        is_new = not sa.inspect(connection).has_table("responses")
-        if is_new and moved_marker(path).exists():
-            raise InputError(f"The database in {STORE_VARIABLE} is empty, and so is not the one of this home.")
         tables.create_all(connection)
-        if path.exists() and not moved_marker(path).exists():
-            _move_in(path, connection, tables, is_new)
+        _HOME.create(connection, checkfirst=True)
+        owner = connection.scalar(sa.select(_HOME.c.id))
+        if owner != own.read_text() and (owner or moved_marker(path).exists()):
+            raise InputError(f"The database in {STORE_VARIABLE} is not that of {path.parent}. Each home needs its own.")
+        if not owner:
+            connection.execute(_HOME.insert().values(id=own.read_text()))
+        if not owner and path.exists():
+            _move_in(path, connection, tables)
     if not moved_marker(path).exists():
         moved_marker(path).write_text(f"Responses and spend are in the database that {STORE_VARIABLE} names.\n")
     return connection
 
 
-def _move_in(path: Path, target: sa.Connection, tables: sa.MetaData, with_spend: bool) -> None:
-    """The file stays as it is. Spend joins only a new database, so that none is counted twice."""
-    from sqlalchemy.dialects.postgresql import insert
-
+def _move_in(path: Path, target: sa.Connection, tables: sa.MetaData) -> None:
+    """The file stays as it is."""
     log.info("Copying %s into PostgreSQL, once.", path)
     with _open_sqlite(path, tables) as source:
-        for table in tables.sorted_tables if with_spend else [tables.tables["responses"]]:
+        for table in tables.sorted_tables:
             columns = [column for column in table.columns if column.name != "id"]
             for rows in source.execute(sa.select(*columns)).mappings().partitions(_ROWS_AT_ONCE):
-                target.execute(insert(table).on_conflict_do_nothing(), [dict(row) for row in rows])
+                target.execute(table.insert(), [dict(row) for row in rows])

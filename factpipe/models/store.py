@@ -4,7 +4,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
@@ -135,6 +135,9 @@ class Store:
                 rows = dict(cursor.fetchall())
                 found.update(zip(rows, json.loads(f"[{','.join(rows.values())}]"), strict=True))
         return found
+
+    def has_all(self, connection: sa.Connection, keys: Sequence[str]) -> bool:
+        return connection.scalar(sa.select(sa.func.count()).where(RESPONSES.c.key.in_(keys))) == len(keys)
 
     def put(self, connection: sa.Connection, model: str, kind: str, responses: Mapping[str, Any]) -> None:
         """Errors are left out, so that the next run tries again. The first answer to a key stays for good."""

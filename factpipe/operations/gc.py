@@ -2,6 +2,7 @@
 
 import shutil
 import time
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,9 @@ from factpipe.errors import FactpipeError
 from factpipe.home import SCRATCH_LOCK, Home
 from factpipe.liveness import is_held
 from factpipe.models.money.spend import read_spend
+from factpipe.operations.inbox import signature
 from factpipe.stages.feeds import feed_of, in_order
+from factpipe.stages.plan import LEADERBOARDS
 from factpipe.vocabulary import ASSETS
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import refresh_database
@@ -19,11 +22,15 @@ _SECONDS_TO_TAKE_A_LOCK = 60
 
 
 def beyond_the_newest(home: Home, keep: int) -> list[str]:
-    """Per feed, so that a daily feed cannot push out a data set that was run once."""
-    feeds: dict[str, list[str]] = {}
-    for store in stored_snapshots(home):
-        feeds.setdefault(feed_of(store.snapshot), []).append(store.snapshot)
-    return [name for names in feeds.values() for name in sorted(names, key=in_order)[:-keep]]
+    """Per feed, and counting those with a leaderboard alone, so that failed drops cannot push out the last good one."""
+    feeds: dict[str, list[SnapshotStore]] = {}
+    for store in sorted(stored_snapshots(home), key=lambda store: in_order(store.snapshot)):
+        feeds.setdefault(feed_of(store.snapshot), []).append(store)
+    old = []
+    for stores in feeds.values():
+        ranked = [position for position, store in enumerate(stores) if store.manifest().get(LEADERBOARDS)]
+        old += [store.snapshot for store in stores[: ranked[-keep]]] if len(ranked) >= keep else []
+    return old
 
 
 def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool) -> dict[Path, int]:
@@ -38,12 +45,19 @@ def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool)
         sizes = {path: _size(path) for path in doomed if path.exists()}
         if dry_run:
             return sizes
-        # The views first, so that a crash leaves none over a file that is gone.
-        for name in snapshots:
-            (home.data / name / "manifest.json").unlink(missing_ok=True)
-        refresh_database(home, read_spend(home))
+        spend = read_spend(home)
+        # Nothing is written until space is free. Each goes in one move, and the next `gc` clears what a crash leaves.
         for path in sizes:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            moved = (
+                Path(shutil.move(path, home.root / "tmp" / f"tmp-{uuid.uuid4().hex}"))
+                if path.parent == home.data
+                else path
+            )
+            shutil.rmtree(moved) if moved.is_dir() and not moved.is_symlink() else moved.unlink()
+        for name, drop in home.drops().items():
+            if name in snapshots:
+                home.write(home.retired / name, signature(drop) or "")
+        refresh_database(home, spend)
         return sizes
 
 

@@ -20,7 +20,7 @@ def _files(drop: Path) -> list[Path]:
 def signature(drop: Path) -> str | None:
     """Changes whenever a file does. None if one vanished while it was looked at."""
     try:
-        stats = {str(path.relative_to(drop)): path.stat() for path in _files(drop)}
+        stats = {str(path.relative_to(drop)): path.stat() if path.exists() else path.lstat() for path in _files(drop)}
     except FileNotFoundError:
         return None
     return hash_value({name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()})[:16]
@@ -42,6 +42,7 @@ def missing_budget(project: Project) -> str | None:
     config, systems = project.config, list(project.config.default_systems)
     paid = [name for name in project.models_in_use(systems) if not is_free(project, name)]
     paid += [project.searcher.name] if project.searcher and project.searcher.usd_per_query != 0 else []
+    paid += ["X's API"] if project.posts.has_token else []
     if paid and config.monthly_budget_usd is None:
         return f"A refresh would pay for {', '.join(paid)}. Set monthly_budget_usd in {project.home.config}."
     return None

@@ -9,7 +9,7 @@ class Judgement(Record):
 
     claim_id: str
     rater: str
-    """The sheet and the column."""
+    """The number of the rater's columns, or `final`."""
     audited_by: str
     label: Label | None = None
     remove: bool = False
@@ -22,7 +22,7 @@ class Judgement(Record):
 
 
 class Correction(Record):
-    """A test claim that an audit relabelled or removed. `claims` keeps its first label; scores and releases do not."""
+    """A claim that an audit relabelled or removed. `claims` keeps its first label; scores and releases do not."""
 
     claim_id: str
     label_before: Label

@@ -1,6 +1,7 @@
 """Finds and cuts quotations of protected texts, whatever their case, spacing, punctuation or JSON escapes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,13 +12,15 @@ _RUN_BYTES = 32
 """About seven English words, or eleven Chinese characters."""
 _SHORT_BYTES = 16
 """Texts shorter than a run are found by runs of this length. Yet shorter ones could be anyone's words."""
+_COPIED_SHARE = 0.8
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[ntr])")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _letters(text: str) -> bytes:
-    return _NOT_A_LETTER.sub("", text).casefold().encode()
+    """Decomposed, so that accents, full-width digits and bold letters read as the plain ones."""
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKD", text).casefold()).encode()
 
 
 def _runs(letters: bytes, length: int) -> NDArray[np.uint64]:
@@ -32,7 +35,8 @@ def _runs(letters: bytes, length: int) -> NDArray[np.uint64]:
 class Quotes:
     def __init__(self, protected: Iterable[str]) -> None:
         runs: dict[int, list[NDArray[np.uint64]]] = {}
-        for letters in map(_letters, set(protected)):
+        self._texts = [_letters(text) for text in set(protected)]
+        for letters in self._texts:
             if len(letters) >= _SHORT_BYTES:
                 length = _RUN_BYTES if len(letters) >= _RUN_BYTES else _SHORT_BYTES
                 runs.setdefault(length, []).append(_runs(letters, length))
@@ -48,8 +52,10 @@ class Quotes:
         return quoted
 
     def is_quotation(self, text: str) -> bool:
-        """Whether it is copied from start to end."""
-        return bool((letters := _letters(text)) and self._quoted(letters).all())
+        """Whether it is copied, but for a name or a date that was added."""
+        if len(letters := _letters(text)) < _RUN_BYTES:
+            return bool(letters) and any(letters in known for known in self._texts)
+        return bool(self._quoted(letters).mean() >= _COPIED_SHARE)
 
     def without(self, text: str) -> str:
         plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)

@@ -23,7 +23,7 @@ _WRITTEN_BY_MODELS: dict[Table[Any], tuple[str, ...]] = {
 
 
 def redacted(results: Results, source_texts: Iterable[str], with_extractive_claims: bool) -> Results:
-    """A claim that a model copied word for word counts as extractive."""
+    """A claim that a model copied nearly word for word counts as extractive."""
     claims, documents = results.frame(tables.CLAIMS), results.frame(tables.EVIDENCE)
     sources = [*source_texts, *documents["text"], *claims["explanation"].drop_nulls()]
     of_sources = Quotes(sources)
@@ -51,6 +51,9 @@ def redacted(results: Results, source_texts: Iterable[str], with_extractive_clai
         f"The text of posts, notes, articles and gold explanations is left out. Where a model quoted it, {CUT} stands."
     )
     notice += f" {len(copied):,} claims quote their source, and so are given as ids alone." if len(copied) else ""
+    outside = pl.col("track").is_in(["search", "guided"]) | pl.col("self_reported") | (pl.col("kind") == "custom")
+    if len(results.frame(tables.SYSTEMS).filter(outside)):
+        notice += " Some systems read pages that factpipe never saw, and their quotations of those are not cut."
     return replace(results.with_frames(frames), about=results.about.model_copy(update={"withheld": notice}))
 
 

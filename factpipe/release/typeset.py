@@ -64,16 +64,16 @@ def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
         ]
         yield name, (["Track", "Rank", "System", "Claims", "Macro-F1", "Accuracy", "Remarks"], rows)
     f1s = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL)}
-    systems, languages = (list(dict.fromkeys(key[part] for key in f1s)) for part in (0, 1))
-    yield (
-        "by_language",
-        (["System", *languages], [[s, *(cells.percent(f1s.get((s, own))) for own in languages)] for s in systems]),
-    )
+    languages = list(dict.fromkeys(language for _, language in f1s))
+    overall = [s for s in scores if (s.language, s.domain, s.subset) == (ALL, ALL, ALL)]
+    by_language = [
+        [s.track, s.system, *(cells.percent(f1s.get((s.system, own))) for own in languages), s.remark or ""]
+        for s in overall
+    ]
+    yield "by_language", (["Track", "System", *languages, "Remarks"], by_language)
     explained, measures = cells.explained(scores)
-    yield (
-        "explanations",
-        (["System", *measures.values()], [[s.system, *(_estimate(s, m) for m in measures)] for s in explained]),
-    )
+    measured = [[s.track, s.system, *(_estimate(s, name) for name in measures), s.remark or ""] for s in explained]
+    yield "explanations", (["Track", "System", *measures.values(), "Remarks"], measured)
     tests = [
         (
             t.system_a,

@@ -17,7 +17,7 @@ def explanation_terms(
     """All by claim id. A claim with no gold explanation weighs nothing, for every system alike."""
     terms: dict[str, dict[str, tuple[float, float]]] = {name: {} for name in ("hcpi", "ecs", *TEXT_MEASURES)}
     for score in scores:
-        claim_id, label, verdict = score.claim_id, gold[score.claim_id], verdicts[score.claim_id]
+        claim_id, label, verdict = score.claim_id, gold[score.claim_id], verdicts.get(score.claim_id)
         values = {name: getattr(score, name) for name in TEXT_MEASURES}
         # From the label as it stands now, which an audit may have changed.
         values["ecs"] = score.ecs and ecs_of(verdict == label, score.consistency or "divergent")

@@ -11,7 +11,7 @@ from factpipe.progress import log
 from factpipe.records.archive import Item
 from factpipe.sources.base import Roles
 from factpipe.sources.files.breakage import Breakage
-from factpipe.sources.files.cells import count_of, domain_of, language_of, list_of, text_of, urls_of
+from factpipe.sources.files.cells import domain_of, language_of, list_of, read_count, text_of, urls_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_day
 from factpipe.sources.files.glance import Glance
@@ -57,7 +57,7 @@ class OwnClaim:
 
     def signals(self, where: str) -> dict[str, float | None]:
         """Its risk and its indicators of reach."""
-        found = {name: count_of(self.row.values[name]) for name in ("risk", *_INDICATORS)}
+        found = {name: read_count(self.row.values[name], where, name) for name in ("risk", *_INDICATORS)}
         if (risk := found["risk"]) is not None and not 1 <= risk <= 5:
             raise InputError(f"{where}: the risk is {risk:g}, and should be from 1 to 5.")
         return found

@@ -49,10 +49,11 @@ def sheet_files(home: Home) -> list[Path]:
     return sorted(home.audits.glob("*.json"))
 
 
-def judgements_of(home: Home, tested: pl.DataFrame) -> list[Judgement]:
+def judgements_of(home: Home, claims: pl.DataFrame) -> list[Judgement]:
+    """A rater counts once for a claim, in however many sheets that judgement came."""
     sheets = [read_saved(path, Sheet) for path in sheet_files(home)]
-    ids = [row_id(*claim) for claim in tested.select("claim_id", "text").iter_rows()] if sheets else []
-    return [judgement for own in ids for sheet in sheets for judgement in sheet.judgements.get(own, ())]
+    ids = [row_id(*claim) for claim in claims.select("claim_id", "text").iter_rows()] if sheets else []
+    return list({(own, j.rater): j for own in ids for sheet in sheets for j in sheet.judgements.get(own, ())}.values())
 
 
 def draw_sheet(project: Project, store: SnapshotStore, per_language: int) -> tuple[list[str], list[list[str]]]:
@@ -114,13 +115,25 @@ def import_sheets(project: Project, store: SnapshotStore, paths: Sequence[Path],
         if target in written:
             raise InputError(f"Two sheets are named {path.stem}. Rename one, so that both raters count.")
         for other, known in (sheets | written).items():
-            if other != target and known.sha256 == sheet.sha256:
-                raise InputError(f"{path} is the same file as was imported as {other.stem}. Its raters count once.")
+            if other != target and (clash := _clash(sheet, known)):
+                raise InputError(
+                    f"{path}: {clash} otherwise than in {other.stem}. If that is another rater, use the columns of "
+                    f"another number. If it is a revision, give the file the first one's name, or delete {other}."
+                )
         if target in sheets:
             log.warning("%s replaces the sheet of that name that was imported before.", path.name)
         written[target] = sheet
     for target, sheet in written.items():
         home.write(target, sheet.model_dump_json())
+
+
+def _clash(sheet: Sheet, known: Sheet) -> str | None:
+    for own, judgements in sheet.judgements.items():
+        before = {j.rater: j.model_dump(exclude={"audited_by"}) for j in known.judgements.get(own, ())}
+        for judgement in judgements:
+            if before.get(judgement.rater) not in (None, judgement.model_dump(exclude={"audited_by"})):
+                return f"rater {judgement.rater} judges {own}"
+    return None
 
 
 def _read(path: Path, ids: dict[str, str], project: Project, audited_by: str) -> dict[str, list[Judgement]]:
@@ -133,9 +146,7 @@ def _read(path: Path, ids: dict[str, str], project: Project, audited_by: str) ->
             raise InputError(f'{where}: the row_id "{own}" is no test claim of this snapshot. See --snapshot.')
         seen.add(own)
         shared = {"claim_id": ids[own], "audited_by": audited_by}
-        if said := [
-            Judgement(**shared, rater=f"{path.stem} {n}", **given) for n, given in _answers(row, reading, where)
-        ]:
+        if said := [Judgement(**shared, rater=str(n), **given) for n, given in _answers(row, reading, where)]:
             judged[own] = said
     if not judged:
         raise InputError(f"{file} holds no judgement. Fill in label_1, standalone_1 and so on.")

@@ -42,7 +42,7 @@ def gather(project: Project, store: SnapshotStore, inputs: Sequence[Entry], noti
     # None is used while a risk score is still to come, since that would shift them all.
     influence = store.scan(tables.INFLUENCE, *([weighed] if weighed and not weighed.failures else []))
     frames[tables.INFLUENCE] = influence.collect().join(tested, "item_id", "semi", maintain_order="left")
-    frames[tables.JUDGEMENTS] = tables.JUDGEMENTS.frame(judgements_of(project.home, tested))
+    frames[tables.JUDGEMENTS] = tables.JUDGEMENTS.frame(judgements_of(project.home, frames[tables.CLAIMS]))
     field = Field(project, tested, frames[tables.PREDICTIONS], frames[tables.EXPLANATION_SCORES], weighed)
     frames[tables.SYSTEMS] = tables.SYSTEMS.frame(map(field.card, field.systems))
     for table, rows in submitted(project, store.snapshot, tested).items():
@@ -101,7 +101,7 @@ def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry]
     frames |= {t: store.scan(t, *inputs).collect() for t in (tables.TRACES, tables.RECALLS, tables.ARCHIVE_FILES)}
     read, gold = results.frame(tables.PREDICTIONS)["evidence_ids"], results.frame(tables.CLAIMS)["gold_evidence"]
     shown = pl.col("evidence_id").is_in(pl.concat([read, gold]).explode().drop_nulls().unique().implode())
-    documents = store.scan(tables.EVIDENCE, *inputs).filter(shown)
+    documents = pl.concat(store.scan(table, *inputs) for table in (tables.EVIDENCE, tables.WEB_PAGES)).filter(shown)
     frames[tables.EVIDENCE] = documents.unique("evidence_id", keep="first", maintain_order=True).collect()
     with connect_to([(store, inputs)]) as database:
         counts = {"funnel": "SELECT * EXCLUDE snapshot FROM funnel", "pages": sql("report/pages")}

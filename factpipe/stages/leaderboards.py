@@ -77,7 +77,7 @@ def _audits(project: Project, store: SnapshotStore, inputs: Sequence[Entry]) -> 
     """Of this snapshot's claims alone, so that auditing another leaves it up to date."""
     if not sheet_files(project.home):
         return None
-    judgements = judgements_of(project.home, store.scan(CLAIMS, *inputs).filter(split="test").collect())
+    judgements = judgements_of(project.home, store.scan(CLAIMS, *inputs).collect())
     return hash_value([dict(judgement) for judgement in judgements]) if judgements else None
 
 

@@ -14,6 +14,7 @@ from factpipe.home import default_snapshot_name
 from factpipe.models.money.ledger import Account
 from factpipe.progress import log
 from factpipe.project import Project
+from factpipe.records.benchmark import Claim
 from factpipe.scoring.leaderboard import Board, Entrant, GoldClaim, build_leaderboard
 from factpipe.scoring.measures import Measures
 from factpipe.scoring.terms import explanation_terms
@@ -61,14 +62,9 @@ class _Explanations:
         if not any(claim.explanation for claim in test):
             log.warning("%s has no explanation column, so the explanations of %s are not scored.", self.path, system)
             return {}
-        given = {c.claim_id: answers.get(c.claim_id, Given(None, "error", None, None)) for c in test}
-        rows = [
-            Explained(c.claim_id, c.text, c.explanation, own.explanation, own.verdict == c.label)
-            for c, own in zip(test, given.values(), strict=True)
-        ]
-        scores = self.project.grader.grade(system, rows)
+        scores = self.project.grader.grade(system, explained_by(answers, test))
         stop_at([score.reason or "" for score in scores if score.status == "judge_failed"])
-        verdicts = {claim_id: own.verdict for claim_id, own in given.items()}
+        verdicts = {claim_id: own.verdict for claim_id, own in answers.items()}
         return explanation_terms(scores, {c.claim_id: c.label for c in test}, verdicts, self._influence)
 
     @cached_property
@@ -84,6 +80,15 @@ class _Explanations:
         if not rows:
             log.warning("HCPI is absent, since %s has no views, discussions, engagements or posts.", self.path)
         return {row.item_id: row.influence for row in rows}
+
+
+def explained_by(answers: Answers, claims: Sequence[OwnClaim | Claim]) -> list[Explained]:
+    """A claim with no answer has no explanation either."""
+    given = (answers.get(claim.claim_id, Given(None, "error", None, None)) for claim in claims)
+    return [
+        Explained(claim.claim_id, claim.text, claim.explanation, own.explanation, own.verdict == claim.label)
+        for claim, own in zip(claims, given, strict=True)
+    ]
 
 
 def stop_at(failures: Sequence[str]) -> None:

@@ -17,9 +17,9 @@ from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Job, Step, 
 from factpipe.stages.questions import pose
 from factpipe.systems.base import Answer, Baseline, Checker, System
 from factpipe.systems.fitting import run_baseline
-from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS, TRACES
+from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS, TRACES, WEB_PAGES
 from factpipe.warehouse.manifest import SliceKey
-from factpipe.warehouse.store import Output
+from factpipe.warehouse.store import Output, Tables
 
 _VERSION = 1
 
@@ -110,8 +110,10 @@ def _output(system: System, claims: Sequence[Claim], answers: dict[str, Answer])
         for number, move in enumerate(answer.trail.moves, start=1)
     ]
     failures = [row.answer or "" for row in rows if row.outcome == "error"]
-    facts = {"explained": system.explains and any(claim.explanation for claim in claims)}
-    return Output({PREDICTIONS: rows, TRACES: steps}, len(claims), len(rows), facts=facts, failures=failures)
+    pages = {page.evidence_id: page for _, answer in given for page in answer.trail.web_pages}
+    tables: Tables = {PREDICTIONS: rows, TRACES: steps, WEB_PAGES: list(pages.values())}
+    facts = {"explained": system.explains}
+    return Output(tables, len(claims), len(rows), facts=facts, failures=failures)
 
 
 def _prediction(system: System, claim: Claim, answer: Answer) -> Prediction:

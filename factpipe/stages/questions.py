@@ -14,6 +14,7 @@ from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.plan import INFLUENCE_KEY, RAW, Survey
 from factpipe.systems.base import NoAnswerError, Question, System
 from factpipe.tables import IMAGES, INFLUENCE
+from factpipe.text.words import words
 
 
 def pose(survey: Survey, system: System, claims: Sequence[tuple[Claim, Pair]], libraries: Libraries) -> list[Question]:
@@ -69,7 +70,12 @@ class _Reach:
         if self.system.track != "gold":
             return library.search(query, self.embargo, count, self.system.retriever)
         where = {"evidence_id": f"oracle-{claim.item_id}", "language": claim.language, "origin": "dataset"}
-        return library.gold(claim) or ([Document(**where, text=self.pair.oracle)] if self.pair.oracle else [])
+        gold, asked = library.gold(claim), set(words(query))
+        # A cited page is gold as a whole, and most of its passages are about other things.
+        cited = sorted((d for d in gold if d.origin == "cited"), key=lambda d: -len(asked.intersection(words(d.text))))
+        return [d for d in gold if d not in cited[count:]] or (
+            [Document(**where, text=self.pair.oracle)] if self.pair.oracle else []
+        )
 
     def page_of(self, passage: Document) -> list[Document]:
         embargo = None if self.system.track == "gold" else self.embargo
@@ -84,7 +90,5 @@ class _Reach:
         for passage in found:
             if self.embargo.window.admits(passage) and not self.embargo.covers(passage):
                 pages.setdefault(passage.page_id, []).append(passage)
-        return [
-            own[0].model_copy(update={"evidence_id": page_id, "text": " ".join(passage.text for passage in own)})
-            for page_id, own in list(pages.items())[:count]
-        ]
+        texts = [(own[0], " ".join(passage.text for passage in own)) for own in list(pages.values())[:count]]
+        return [d.model_copy(update={"evidence_id": f"{d.page_id}-{hash_value(t)[:12]}", "text": t}) for d, t in texts]

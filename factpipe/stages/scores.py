@@ -37,8 +37,10 @@ def _by_system(rows: Iterable[Row], ids: set[str]) -> dict[str, list[Row]]:
 
 def score(results: Results) -> Scored:
     about, judgements = results.about, results.rows(tables.JUDGEMENTS)
-    tested = [claim for claim in results.rows(tables.CLAIMS) if claim.split == "test"]
-    corrections = audit.corrections(tested, judgements, about.labels)
+    every = results.rows(tables.CLAIMS)
+    # Of training claims too: last quarter's test claims are among them.
+    corrections = audit.corrections(every, judgements, about.labels)
+    tested = [claim for claim in every if claim.split == "test"]
     claims = audit.corrected(tested, corrections)
     ids, cards = {claim.claim_id for claim in claims}, results.rows(tables.SYSTEMS)
     scores = [row for row in results.rows(tables.CONTAMINATION) if row.claim_id in ids]

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from factpipe.config.base import checked_name
 from factpipe.errors import InputError, suggest
-from factpipe.explanations.grader import Explained
 from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home, default_snapshot_name
 from factpipe.models.money.ledger import Account
@@ -22,7 +21,7 @@ from factpipe.saved import read_saved
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.predictions_file import Answers, read_predictions
 from factpipe.stages.languages import current_entries
-from factpipe.stages.outside import check_ids, stop_at
+from factpipe.stages.outside import check_ids, explained_by, stop_at
 from factpipe.tables import CLAIMS, EXPLANATION_SCORES, PREDICTIONS, SYSTEMS, Table
 from factpipe.vocabulary import Track
 from factpipe.warehouse.store import SnapshotStore
@@ -37,6 +36,8 @@ class Submission(BaseModel):
     """The hash of each claim's text when it was answered."""
     grades: list[ExplanationScore]
     grader: str
+    golds: dict[str, str]
+    """The hash of each gold explanation that was graded against."""
 
 
 def submission_files(home: Home, snapshot: str) -> list[Path]:
@@ -72,7 +73,7 @@ def _submission(
     project: Project, name: str, answers: Answers, tested: Sequence[Claim], track: Track, sha256: str
 ) -> Submission:
     given = [(claim, answers[claim.claim_id]) for claim in tested if claim.claim_id in answers]
-    explained = [Explained(c.claim_id, c.text, c.explanation, a.explanation, a.verdict == c.label) for c, a in given]
+    explained = explained_by(answers, tested)
     grades = project.grader.grade(name, explained) if any(answer.explanation for _, answer in given) else []
     stop_at([grade.reason or "" for grade in grades if grade.status == "judge_failed"])
     predictions = [
@@ -94,6 +95,7 @@ def _submission(
         predictions=predictions,
         wordings={claim.claim_id: hash_value(claim.text)[:12] for claim, _ in given},
         grades=grades,
+        golds={claim.claim_id: hash_value(claim.explanation)[:12] for claim in tested if grades},
         grader=hash_value(project.grader.recipe()),
     )
 
@@ -111,16 +113,19 @@ def submitted(project: Project, snapshot: str, tested: pl.DataFrame) -> dict[Tab
     for path in submission_files(project.home, snapshot):
         if path.stem in project.systems:
             raise InputError(f'"{path.stem}" names both a system in the config and one that was submitted. Rename one.')
-        own, texts = read_saved(path, Submission), tested.select("claim_id", "text").iter_rows()
-        valid = {claim_id for claim_id, text in texts if own.wordings.get(claim_id) == hash_value(text)[:12]}
-        is_comparable = own.grader == hash_value(project.grader.recipe())
+        own, texts = read_saved(path, Submission), tested.select("claim_id", "text", "explanation").rows()
+        valid = {claim_id for claim_id, text, _ in texts if own.wordings.get(claim_id) == hash_value(text)[:12]}
+        is_comparable = own.grader == hash_value(project.grader.recipe()) and all(
+            own.golds.get(claim_id) == hash_value(gold)[:12] and (claim_id in valid or claim_id not in own.wordings)
+            for claim_id, _, gold in texts
+        )
         regrade = (
             "; submit it again to have its explanations scored as the others'"
             if own.grades and not is_comparable
             else ""
         )
         rows[PREDICTIONS] += [row for row in own.predictions if row.claim_id in valid]
-        rows[EXPLANATION_SCORES] += [row for row in own.grades if row.claim_id in valid and is_comparable]
+        rows[EXPLANATION_SCORES] += own.grades if is_comparable else []
         rows[SYSTEMS].append(
             SystemCard(
                 system=path.stem,

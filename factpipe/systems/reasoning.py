@@ -63,6 +63,7 @@ class Episode:
     def search(self, query: str, count: int) -> list[Document]:
         found = self.question.search(query, count)
         self.trail.moves.append(Move.of_reading("search", query, found, self.question.usd_per_search))
+        self.trail.web_pages += found if self.system.settings.search_in == "web" else []
         return found
 
     def shown(self, documents: Sequence[Document]) -> list[dict[str, str | None]]:

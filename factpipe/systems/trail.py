@@ -46,6 +46,8 @@ class Trail:
     moves: list[Move] = field(default_factory=list)
     served_model: str | None = None
     images_unseen: bool = False
+    web_pages: list[Document] = field(default_factory=list)
+    """What it read outside the library."""
 
     @property
     def evidence_ids(self) -> list[str]:

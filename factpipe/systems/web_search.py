@@ -16,7 +16,7 @@ from factpipe.vocabulary import Label, Track
 _SEARCHES = 5
 _MAX_TOKENS = 16_000
 _MOST_BLOCKED_SITES = 100
-_VERDICT_LINE = re.compile(r"[\s*#]{0,20}final verdict.{0,60}\s*\Z", re.IGNORECASE)
+_VERDICT_LINE = re.compile(r"[\s*#]{0,20}final verdict[\s*:]{0,20}.*", re.IGNORECASE)
 
 
 class WebSearching(Checker):

@@ -12,6 +12,7 @@ import polars as pl
 from filelock import FileLock
 
 from factpipe import __version__
+from factpipe.errors import FactpipeError
 from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home
 from factpipe.shipped import SHIPPED
@@ -84,6 +85,18 @@ def connect_to(
     return connection
 
 
+def _is_whole(store: SnapshotStore) -> bool:
+    """One snapshot's lost file must not stop the work on the others."""
+    entries = store.manifest().consistent()
+    try:
+        for table in TABLES.values():
+            store.files(table, entries)
+    except FactpipeError as error:
+        log.warning("%s is left out of %s: %s", store.snapshot, store.home.database.name, error)
+        return False
+    return True
+
+
 def refresh_database(home: Home, spend: LiveRows) -> None:
     """Replace `warehouse.duckdb` if the manifests or the spend have changed, or the home has moved."""
     if not home.data.is_dir():
@@ -96,7 +109,7 @@ def refresh_database(home: Home, spend: LiveRows) -> None:
             return
         with home.scratch() as scratch:
             draft = scratch / home.database.name
-            connect(stores, spend, draft).close()
+            connect(filter(_is_whole, stores), spend, draft).close()
             try:
                 draft.replace(home.database)
             except PermissionError:

@@ -21,7 +21,14 @@ HCPI = (0.8 * LOW - 2 * HIGH) / (LOW + HIGH)
 
 
 def test_ecs_and_hcpi_reach_the_leaderboard(cli, provider, tmp_path):
-    unexplained = {"id": "z", "claim": "No gold.", "label": "supported", "posts": 10, "explanation": ""}
+    unexplained = {
+        "id": "z",
+        "claim": "No gold.",
+        "label": "supported",
+        "posts": 10,
+        "explanation": "",
+        "domain": "other",
+    }
     run(cli, provider, tmp_path, 'kind = "rag"', scoring=JUDGE, claims=[*CLAIMS, unexplained])
     assert cli.rows("SELECT status, ecs FROM explanation_scores ORDER BY claim_id") == [
         ("scored", 0.8),

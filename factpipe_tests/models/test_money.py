@@ -1,6 +1,8 @@
 import sqlite3
 import subprocess
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import genai_prices
 import pytest
@@ -83,3 +85,16 @@ def test_list_prices_come_from_genai_prices():
 def test_a_known_name_on_an_unknown_endpoint_has_no_list_price():
     own_server = Model(provider="openai-compatible", model="gpt-4o", base_url="http://127.0.0.1:8080/v1")
     assert Prices(own_server).usd(Usage(input_tokens=1)) is None
+
+
+def test_two_gateways_that_embed_the_same_texts_at_once_pay_once(cli, provider):
+    handle, together = provider.handle, threading.Barrier(2)
+    provider.handle = lambda asked: time.sleep(0.3) or handle(asked)
+
+    def embed(made):
+        together.wait()
+        return made.embed("m", ["a", "bb", "ccc"], "task").tolist()
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(embed, [gateway(cli.home, provider.settings("openai-compatible")) for _ in range(2)])
+    assert (first, len(provider.asked)) == (second, 1)

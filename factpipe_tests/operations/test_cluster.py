@@ -55,6 +55,7 @@ def test_two_workers_give_one_processs_leaderboard_though_one_is_killed(cli, pro
             monkeypatch.setenv(*line.removeprefix("export ").split("=", 1))
         spend = dict(cli.rows("SELECT status, sum(calls) FROM spend GROUP BY 1"))
         assert ask(gateway(cli.home), "asked before the move")[0].replayed
+        assert "Each home needs its own" in calm("status", exit_code=2).stderr
     assert len(workers) == 2
     assert content(cli.home) == content(calm.home)
     assert spend["paid"] == calls + 1

@@ -68,6 +68,9 @@ def test_it_waits_for_a_drop_that_is_not_whole_and_leaves_a_trial_alone(cli, ins
     (drops["half"] / "noteStatusHistory-00000.tsv").unlink()
     (drops["coming"] / "posts.jsonl.part").touch()
     ingest(cli, drops["trial"], limit=1, snapshot="trial")
+    ingest(cli, write_archive(cli.home.inbox / "deleted", [note(1)]), snapshot="deleted")
+    cli("gc", "--snapshot", "deleted")
+    (cli.home.inbox / "half.sha256").touch()
     ran, said = drive(instance)
     assert ran == []
     assert all(
@@ -80,7 +83,8 @@ def test_a_failed_language_is_tried_again_and_blocks_no_other(cli, provider, ins
     good = provider.reply
     provider.reply = lambda call: good(call) if call.user.isascii() or "の" not in call.user else fault(400)
     shutil.copytree(DEMO_ARCHIVE, cli.home.inbox / "drop")
-    ran, _ = drive(instance)
+    ran, said = drive(instance)
+    assert "build_language ja failed" in said
     assert ran == [("ingest", True), ("build_language en", True), *[("build_language ja", False)] * 3, ("rank", True)]
     assert "not in these scores: ja" in cli.home.report("drop").read_text()
     shown = cli("status").stdout

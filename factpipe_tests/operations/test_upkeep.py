@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from factpipe_tests.support.archives import build, note, post_id, write_archive
+from factpipe_tests.support.archives import DEMO_ARCHIVE, build, ingest, note, post_id, write_archive
 from factpipe_tests.support.hosted_home import config_for, content, earlier_demo
 from factpipe_tests.support.reasoners import QUIET, write_csv
 
@@ -104,3 +104,13 @@ def test_gc_frees_only_what_nothing_needs(cli, provider):
     cli("gc", "--keep", "1")
     assert content(cli.home) == {key: rows for key, rows in expected.items() if key[1] != "drop-9"}
     assert build(cli, snapshot="drop-9").gateway.calls.total() == 0
+
+
+def test_gc_keeps_the_last_leaderboard_and_works_beside_a_damaged_snapshot(cli, provider):
+    cli.configure(config_for(provider))
+    for name in ("drop-1", "drop-2", "other"):
+        build(cli, snapshot=name)
+    next(cli.home.data.glob("other/model_predictions/**/predictions-*")).unlink()
+    ingest(cli, DEMO_ARCHIVE, snapshot="drop-3")
+    assert "other is left out of warehouse.duckdb" in cli("gc", "--keep", "1").stderr
+    assert sorted(path.name for path in cli.home.data.glob("*/")) == ["drop-2", "drop-3", "other"]

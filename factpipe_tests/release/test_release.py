@@ -168,6 +168,16 @@ def test_a_quotation_is_cut_however_it_is_spelt():
     )
     assert quotes.without('No: "the HARBOUR office\nsays, that the bridge stayed", so.') == 'No: "[…]", so.'
     assert quotes.without(json.dumps({"why": "x 港の事務所によると橋は通行できた"})) == '{"why": "x […]"}'
+    assert (
+        Quotes(["政府は２０２５年４月から消費税を１５％に上げる"]).without("政府は2025年4月から消費税を15%に上げる")
+        == "[…]"
+    )
+    claims = (
+        "The harbour office says that the bridge stayed in service in 2025.",
+        "the bridge stayed",
+        "A bridge is open.",
+    )
+    assert list(map(quotes.is_quotation, claims)) == [True, True, False]
     assert quotes.without("The bridge\\n stayed.") == "The bridge\\n stayed."
 
 

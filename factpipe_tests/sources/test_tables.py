@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from factpipe.errors import InputError
 from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.cells import read_count
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_moment
 from factpipe.sources.files.ids import id_text
@@ -100,3 +101,17 @@ def test_day_and_month_are_settled_by_the_file_or_the_setting_and_never_guessed(
     assert read_moment("03/04/2025", date_order(["03/04/2025"], "mdy"), "").start.month == 3
     with pytest.raises(InputError, match="date_order"):
         read_moment("03/04/2025", date_order(["03/04/2025"], None), "t.csv, line 2")
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    ["1200500", "1,200,500", "1.200.500", "1\u202f200\u202f500", "1.2005E+06", "1.200.500,0", "120.05万", "1,2005M"],
+)
+def test_a_count_is_read_however_it_is_spelt(spelt):
+    assert read_count(spelt, "here", "views") == pytest.approx(1_200_500)
+
+
+def test_a_count_is_whole_missing_or_refused():
+    assert [read_count(cell, "", "") for cell in ("1.200", "1.200万", "0.500", "n/a")] == [1200, 12_000, 0.5, None]
+    with pytest.raises(InputError, match='line 2: views is "about 5"'):
+        read_count("about 5", "line 2", "views")

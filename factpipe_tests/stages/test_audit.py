@@ -51,6 +51,7 @@ def test_corrections_rescore_without_a_call_and_survive_a_refresh(cli, sheet, tm
     ]
     asked = len(fake_models.asked)
     cli("audit", "import", write_csv(tmp_path / "filled.csv", filled), "--by", "the test")
+    cli("audit", "import", write_csv(tmp_path / "a copy.csv", filled[:2]), "--by", "the test")
     assert len(fake_models.asked) == asked
     assert cli.rows(SCORE) == [(21, pytest.approx(16 / 21))]
     found = cli.rows(
@@ -66,6 +67,9 @@ def test_corrections_rescore_without_a_call_and_survive_a_refresh(cli, sheet, tm
     later = write_csv(
         tmp_path / "later.csv", [row | {"claim": "Reworded"} if row["id"] == "refuted-1" else row for row in ROWS]
     )
+    pl.read_csv(later).with_columns(
+        split=pl.col("id").replace_strict({"supported-0": "train"}, default="test")
+    ).write_csv(later)
     build(cli, later, ["en", "fr"], "later")
     assert cli.rows("SELECT claim_id FROM corrections WHERE snapshot = 'later' ORDER BY 1") == [
         ("refuted-3",),
@@ -80,7 +84,7 @@ def test_a_bad_sheet_is_named_and_changes_nothing(cli, sheet, tmp_path):
         "is there twice": [sheet[0] | {"label_1": "true"}] * 2,
         "no test claim of this snapshot": [sheet[0] | {"row_id": "a1"}],
         "holds no judgement": [sheet[0]],
-        "Its raters count once": [sheet[0] | {"label_1": "false"}],
+        "If that is another rater": [sheet[0] | {"label_1": "true"}],
     }
     for message, rows in cases.items():
         assert message in cli("audit", "import", good, write_csv(tmp_path / "bad.csv", rows), exit_code=2).stderr
@@ -110,7 +114,7 @@ def test_outside_predictions_join_as_self_reported(cli, provider, tmp_path):
     right = [(claim["id"], claim["label"]) for claim in CLAIMS]
     warned = submit(right[0], right[0], ("stray", "true"))
     assert all(words in warned for words in ('"refuted-1" is given twice', 'ignored: "stray"', 'wrong: "supported-2"'))
-    assert listed() == [(0.5, None, True, None)]
+    assert listed() == [(0.5, None, True, True)]
     assert '"refuted-1" is given twice' in submit(right[0], ("refuted-1", "true"), exit_code=2)
     submit(*right)
     run(cli, provider, tmp_path, 'kind = "rag"\ntop_k = 1')
@@ -118,5 +122,7 @@ def test_outside_predictions_join_as_self_reported(cli, provider, tmp_path):
     assert cli.value("SELECT count(*) FROM predictions WHERE system = 'theirs'") == 2
     assert "verifies" in cli("release").stdout
     assert "config's systems" in cli("submit", tmp_path / "theirs.csv", "--name", "s", exit_code=2).stderr
+    run(cli, provider, tmp_path, 'kind = "rag"', claims=[claim | {"explanation": "Another."} for claim in CLAIMS])
+    assert listed() == [(1, 1, True, None)]
     cli("submit", "--withdraw", "theirs")
     assert listed() == []

@@ -69,6 +69,7 @@ def test_on_the_web_it_reads_only_earlier_pages_that_are_no_review(cli, provider
     _, _, results, _, page = calls[2].said
     assert ("EARLY" in results, "FOOTNOTE" in results, "FOOTNOTE" in page) == (True, False, True)
     assert not re.findall("SECRET|LATER|UNDATED|REVIEW", json.dumps([call.body for call in provider.calls]))
+    assert "FOOTNOTE" in (cli.home.report("test").parent / "data" / "0.js").read_text("utf-8")
 
 
 def test_the_cost_limit_holds_and_leaves_money_for_an_answer(cli, provider, tmp_path):

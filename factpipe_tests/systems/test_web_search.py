@@ -79,5 +79,9 @@ def test_leaks_and_alignment_reach_the_views_and_the_report(cli, built):
         ("open", 0, 1),
     ]
     assert cli.value(f"SELECT difference FROM guided_minus_open {OVERALL} AND measure = 'mean_urls'") == 1
+    assert set(cli.rows("SELECT explanation FROM predictions WHERE explanation NOTNULL")) == {
+        ("It is so.",),
+        ("See https://news.example/a.",),
+    }
     report = cli.home.report("test").read_text()
     assert all(text in report for text in ("1 with leaks", "Guided minus open", "port.example&nbsp;(2)"))

@@ -86,12 +86,18 @@ class Caller:
                     if so_far and so_far.usage
                     else Usage()
                 )
-                if answers := self._paid("generate", key, self.wire.path, body, most_usage(request) + resent, read):
+                if answers := self._paid("generate", [key], self.wire.path, body, most_usage(request) + resent, read):
                     return answers
 
         return self._guarded([key], converse)
 
-    def embed(self, texts: Mapping[str, str]) -> Stored:
+    def embed(self, wanted: Mapping[str, str]) -> Stored:
+        # Another process may have embedded some of them since they were looked up.
+        stored = self.ledger.store.get(wanted)
+        texts = {key: text for key, text in wanted.items() if key not in stored}
+        return stored | (self._embed(texts) if texts else {})
+
+    def _embed(self, texts: Mapping[str, str]) -> Stored:
         body = {"model": self.wire.settings.model, "input": list(texts.values()), "encoding_format": "float"}
         most = Usage(input_tokens=sum(len(text.encode()) + 8 for text in texts.values()))
 
@@ -100,9 +106,7 @@ class Caller:
             receipt = self.priced(Response(text="", served_model=reply.get("model"), usage=usage), seconds)
             return receipt, dict(zip(texts, map(packed, vectors), strict=True))
 
-        return self._guarded(
-            list(texts), lambda: self._paid("embed", hash_value(list(texts)), "/embeddings", body, most, read)
-        )
+        return self._guarded(list(texts), lambda: self._paid("embed", list(texts), "/embeddings", body, most, read))
 
     def _guarded(self, keys: Sequence[str], work: Callable[[], Stored]) -> Stored:
         """A failure becomes an answer. In an outage the rest fail at once, and do not each wait out their retries."""
@@ -122,7 +126,7 @@ class Caller:
     def _paid(
         self,
         kind: str,
-        key: str,
+        keys: Sequence[str],
         path: str,
         body: Json,
         most: Usage,
@@ -132,8 +136,8 @@ class Caller:
 
         def attempt() -> Stored:
             with self.limiter.slot(self.stop):
-                if not (hold := self._hold(key, usd)):
-                    return store.get([key])
+                if not (hold := self._hold(keys, usd)):
+                    return store.get(keys)
                 try:
                     with self.limiter.on_the_wire:
                         if self.stop.is_set():
@@ -151,12 +155,14 @@ class Caller:
 
         return self._retrying(attempt)
 
-    def _hold(self, key: str, usd: float | None) -> Hold | None:
+    def _hold(self, keys: Sequence[str], usd: float | None) -> Hold | None:
         """None if the answer is stored by now."""
-        model, pause = self.wire.name, _FIRST_POLL
+        model, pause, key = self.wire.name, _FIRST_POLL, hash_value(keys) if keys[1:] else keys[0]
         while not self.stop.is_set():
             limit = min(self.wire.settings.concurrency, int(self.limiter.limit))
             with self.ledger.store.writing() as connection:
+                if keys[1:] and self.ledger.store.has_all(connection, keys):
+                    return None
                 has_room = self.ledger.has_room(connection, model, limit)
                 hold = has_room and self.ledger.hold(connection, self.account, model, key, usd, None)
             if isinstance(hold, Hold):

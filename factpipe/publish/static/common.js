@@ -8,7 +8,7 @@ const factpipe = (() => {
   function make(tag, attributes, ...children) {
     const element = document.createElement(tag);
     for (const [name, value] of Object.entries(attributes ?? {})) element.setAttribute(name, value);
-    element.append(...children.flat(Infinity).filter((child) => child || child === 0));
+    element.append(...children.flat(Infinity).filter(Boolean));
     return element;
   }
 

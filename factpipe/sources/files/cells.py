@@ -4,15 +4,19 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
+from factpipe.errors import InputError
 from factpipe.text.language import language_from_name, language_from_tag
 from factpipe.text.urls import find_urls
 from factpipe.vocabulary import DOMAINS, Domain
 
-_COUNT = re.compile(r"(\d[\d,]*(?:\.\d+)?)\s*([万萬亿億]?)\+?")
-_SCALES = {"": 1, "万": 1e4, "萬": 1e4, "亿": 1e8, "億": 1e8}
+_COUNT = re.compile(r"(\d[\d.,' ]*?)(e[+-]?\d\d?)? ?([万萬亿億km]?)\+?")
+_GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)?")
+_SCALES = {"": 1, "k": 1e3, "万": 1e4, "萬": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}
+_NO_COUNT = re.compile(r"|[-–—?]+|#?n/?a|nan|null|none|unknown|无|暂无")
 _DOMAIN_NAMES: dict[Domain, str] = {
     "politics": "political policy 政治 时政 时事 国际 军事",
     "finance": "economy economics business financial 财经 经济 金融",
@@ -47,11 +51,26 @@ def urls_of(value: Any) -> list[str]:
 
 
 def count_of(value: Any) -> float | None:
-    """From a number, or a string such as `1.2万`. None for anything else."""
+    """From a number, or a string such as `1.2万`, `3,5K` or `1 200`. None for anything else."""
     if isinstance(value, int | float):
         return float(value) if 0 <= value < math.inf else None
-    found = _COUNT.fullmatch(text_of(value) or "")
-    return float(found[1].replace(",", "")) * _SCALES[found[2]] if found else None
+    if not (found := _COUNT.fullmatch(unicodedata.normalize("NFKC", text_of(value) or "").lower())):
+        return None
+    digits, exponent, scale = found.groups("")
+    # A count is whole, so 1.200 is twelve hundred, unless a scale follows.
+    if (grouped := _GROUPED.fullmatch(digits)) and not ((exponent or scale) and grouped[2] == "."):
+        digits = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
+    with suppress(ValueError):
+        return float(digits.replace(",", ".") + exponent) * _SCALES[scale]
+    return None
+
+
+def read_count(value: Any, where: str, name: str) -> float | None:
+    """For a number that is scored with, which must not pass for missing because it is spelt oddly."""
+    text = text_of(value) or ""
+    if (count := count_of(value)) is None and not _NO_COUNT.fullmatch(text.lower()):
+        raise InputError(f'{where}: {name} is "{text[:40]}", which is no count. Give a number, or leave it empty.')
+    return count
 
 
 def language_of(value: Any) -> str | None:
