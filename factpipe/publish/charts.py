@@ -17,7 +17,15 @@ _STYLE = {
     "background": "transparent",
     "view": {"stroke": None},
     "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal", "gridOpacity": 0.5},
-    "legend": {"orient": "bottom", "labelFontSize": 12, "title": None, "labelLimit": 460, "columns": 2},
+    "legend": {
+        "orient": "bottom",
+        "labelFontSize": 12,
+        "title": None,
+        "labelLimit": 460,
+        "layout": {"bottom": {"direction": "vertical"}},
+        "symbolBaseFillColor": "#8a94a3",
+        "columns": 2,
+    },
 }
 _PERCENT = {"scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}, "type": "quantitative"}
 
@@ -117,6 +125,11 @@ def sweep_chart(ablations: Sequence[Mapping[str, Any]]) -> Markup | None:
     return _svg(rows, height=260, encoding=encoding, layer=[lines, labels]) if len(rows) > 1 else None
 
 
+def _by_system(count: int) -> dict[str, Any]:
+    scheme = "tableau10" if count <= 10 else "tableau20"
+    return {"field": "system", "scale": {"scheme": scheme}, "legend": {"symbolOpacity": 1, "symbolType": "circle"}}
+
+
 def cost_chart(scores: Sequence[Score]) -> Markup | None:
     """Against dollars, or against tokens where no system was paid for."""
     cost = "usd_per_claim" if any(score.usd_per_claim for score in scores) else "tokens_per_claim"
@@ -136,12 +149,14 @@ def cost_chart(scores: Sequence[Score]) -> Markup | None:
             "axis": {"tickCount": 4, "format": "~g"},
         },
         "y": {"field": "score", "title": "Macro-F1", **_PERCENT, "scale": {"zero": False, "padding": 12}},
-        "color": {"field": "track"},
+        "color": _by_system(len(rows)),
     }
     layers = [
         {"mark": {"type": "rule", "opacity": 0.4}, "encoding": {"y": {"field": "low"}, "y2": {"field": "high"}}},
-        {"mark": {"type": "circle", "size": 90, "opacity": 1}},
-        {"mark": {"type": "text", "align": "left", "dx": 8}, "encoding": {"text": {"field": "system"}}},
+        {
+            "mark": {"type": "point", "size": 110, "opacity": 1, "filled": True},
+            "encoding": {"shape": {"field": "track"}},
+        },
     ]
     return _svg(rows, height=300, encoding=encoding, layer=layers) if len(rows) > 1 else None
 
@@ -154,10 +169,7 @@ def trend_chart(scores: pl.DataFrame | None) -> Markup | None:
     encoding = {
         "x": {"field": "snapshot", "sort": snapshots.to_list(), "title": None, "axis": {"labelAngle": -30}},
         "y": {"field": "macro_f1", "title": "Macro-F1", **_PERCENT},
-        "color": {
-            "field": "system",
-            "scale": {"scheme": "tableau10" if overall["system"].n_unique() < 11 else "tableau20"},
-        },
+        "color": _by_system(overall["system"].n_unique()),
     }
     rows = overall.filter(pl.col("snapshot").is_in(snapshots.implode())).select("snapshot", "system", "macro_f1")
     return _svg(rows.to_dicts(), height=260, encoding=encoding, mark={"type": "line", "point": True})
