@@ -3,6 +3,7 @@
 The answers are stored by a stand-in for the provider, at the length of a short explanation.
 """
 
+import gc
 import json
 import sqlite3
 import tempfile
@@ -28,6 +29,8 @@ class Filling(Gateway):
 
 
 def main() -> None:
+    # As the command line does.
+    gc.set_threshold(100_000)
     endpoint = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:9/v1"}
     config = Config(models={f"m{n}": Model(model=f"m{n}", **endpoint) for n in range(SYSTEMS)})
     rules = "You check facts from memory. Judge the quoted claim as of its date. Reply with one of: True, False."

@@ -5,6 +5,7 @@ set has no cap. The tests' stand-in answers for the models at once, so the times
 """
 
 import argparse
+import gc
 import tempfile
 import threading
 import time
@@ -94,6 +95,8 @@ def measure(claims: int) -> dict[str, tuple[float, float]]:
 
     threading.Thread(target=watch, daemon=True).start()
     prepare_validation()
+    # As the command line does.
+    gc.set_threshold(100_000)
     with tempfile.TemporaryDirectory() as folder:
         write_inputs(Path(folder), claims)
         for source, assets in (("notes", ASSETS[:5]), ("table", ASSETS)):

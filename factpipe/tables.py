@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import polars as pl
+import pyarrow as pa
 
 from factpipe.records import analyses, archive, audit, base, benchmark, contamination, explanations, results
 from factpipe.vocabulary import Asset
@@ -55,7 +56,12 @@ class Table(Generic[R]):
         return pl.Schema({column.name: column.dtype for column in self.columns})
 
     def frame(self, rows: Iterable[R]) -> pl.DataFrame:
-        return pl.DataFrame([dict(row) for row in rows], schema=self.schema)
+        # Through Arrow, which builds list columns several times as fast.
+        return pl.DataFrame(pa.Table.from_pylist([vars(row) for row in rows], self._arrow_schema))
+
+    @cached_property
+    def _arrow_schema(self) -> Any:
+        return pl.DataFrame(schema=self.schema).to_arrow().schema
 
     def completed(self, frame: pl.DataFrame) -> pl.DataFrame:
         """With the record's default in each column that the frame lacks."""

@@ -56,11 +56,14 @@ def build_leaderboard(
     claims: Sequence[GoldClaim], entrants: Sequence[Entrant], subsets: Mapping[str, set[str]], draws: int, seed: int
 ) -> Board:
     """`subsets` holds claim ids by name; the subset `all` is always scored."""
-    board = Board()
+    board, scored = Board(), dict[tuple[GoldClaim, ...], Board]()
     for where, members in slices(sorted(claims), subsets):
-        present = [entrant for entrant in entrants if any(c.claim_id in entrant.answers for c in members)]
-        if present:
-            _score_slice(board, where, members, present, draws, seed)
+        # With one language or one domain, several slices hold the same claims.
+        if (key := tuple(members)) not in scored:
+            present = [entrant for entrant in entrants if any(c.claim_id in entrant.answers for c in members)]
+            scored[key] = _score_slice(where, members, present, draws, seed) if present else Board()
+        board.scores += [row.model_copy(update=where._asdict()) for row in scored[key].scores]
+        board.tests += [row.model_copy(update=where._asdict()) for row in scored[key].tests]
     return board
 
 
@@ -75,9 +78,8 @@ def slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iter
         yield from sorted(groups.items(), key=lambda group: [(name != ALL, name) for name in group[0]])
 
 
-def _score_slice(
-    board: Board, where: Slice, claims: list[GoldClaim], entrants: list[Entrant], draws: int, seed: int
-) -> None:
+def _score_slice(where: Slice, claims: list[GoldClaim], entrants: list[Entrant], draws: int, seed: int) -> Board:
+    board = Board()
     given = [[entrant.answers.get(c.claim_id, (None, "missing")) for c in claims] for entrant in entrants]
     verdicts = [[verdict if outcome == "answered" else None for verdict, outcome in row] for row in given]
     outcomes = [Counter[str](outcome for _, outcome in row) for row in given]
@@ -136,6 +138,7 @@ def _score_slice(
                     **measured[i],
                 )
             )
+    return board
 
 
 def _paired_tests(

@@ -55,10 +55,16 @@ def permutation_p_values(counts: Counts, pairs: Sequence[tuple[int, int]], draws
     moved = np.concatenate([counts.weighted(_swaps(counts, size, rng))[1] for size in _chunks(draws, counts)])
     gold, totals = counts.totals()
     observed = macro_f1(gold, totals)[0]
+    # With the draws last, each pair's sums run over contiguous memory.
+    moved, own = np.ascontiguousarray(np.moveaxis(moved, 0, -1)), totals[0, ..., None]
+
+    def f1(hits: Floats, said: Floats) -> Floats:
+        return np.asarray((2 * hits / (said + gold.T)).mean(axis=0))
+
     p_values = []
     for a, b in pairs:
-        shift = moved[:, [b]] - moved[:, [a]]
-        differences = macro_f1(gold, totals[:, [a]] + shift) - macro_f1(gold, totals[:, [b]] - shift)
+        shift = moved[b] - moved[a]
+        differences = f1(*(own[a] + shift)) - f1(*(own[b] - shift))
         # The margin keeps rounding from hiding a draw that ties with the observed difference.
         extreme = np.count_nonzero(np.abs(differences) >= abs(observed[a] - observed[b]) - 1e-12)
         p_values.append((int(extreme) + 1) / (draws + 1))

@@ -1,8 +1,12 @@
 """Tells when two texts are nearly the same."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
 
 from factpipe.text.urls import strip_urls
 from factpipe.text.words import words
@@ -11,6 +15,7 @@ Shingles = frozenset[tuple[str, ...]]
 NEAR_DUPLICATE = 0.7
 """The least Jaccard similarity of two claims that say the same."""
 _MIN_SHARED_SHINGLES = 0.5
+_ROWS_AT_ONCE = 2_000
 
 
 def shingles(text: str) -> Shingles:
@@ -29,18 +34,34 @@ def jaccard(a: frozenset[str], b: frozenset[str]) -> float:
 
 
 def similar_pairs(texts: Sequence[str], threshold: float) -> Iterator[tuple[int, int]]:
-    """Every pair of positions whose word sets have at least this Jaccard similarity.
+    """Every pair of positions, the lower first, whose word sets have at least this Jaccard similarity.
 
-    Two such sets must share one of their few rarest words, which spares comparing all pairs.
+    Two such sets must share two of their few rarest words, which spares comparing all pairs.
     """
     sets = [frozenset(words(text)) for text in texts]
     frequency = Counter(word for word_set in sets for word in word_set)
-    holders: defaultdict[str, list[int]] = defaultdict(list)
-    for position, word_set in enumerate(sets):
-        may_differ = len(word_set) - math.ceil(threshold * len(word_set) - 1e-9)
-        rarest = sorted(word_set, key=lambda word: (frequency[word], word))[: may_differ + 1]
-        for other in sorted({other for word in rarest for other in holders[word]}):
-            if jaccard(word_set, sets[other]) >= threshold:
-                yield other, position
-        for word in rarest:
-            holders[word].append(position)
+    ranks = {word: rank for rank, word in enumerate(sorted(frequency, key=lambda word: (frequency[word], word)))}
+    ranked, sizes = [sorted(map(ranks.__getitem__, own)) for own in sets], np.array(list(map(len, sets)))
+    # The share of its words that the larger set of a pair must have in common with the other, and the smaller.
+    as_larger, as_smaller = (
+        _rarest(ranked, share, len(ranks)) for share in (threshold, 2 * threshold / (1 + threshold))
+    )
+    holders = as_smaller.T.tocsr()
+    for start in range(0, len(sets), _ROWS_AT_ONCE):
+        shared = (as_larger[start : start + _ROWS_AT_ONCE] @ holders).tocoo()
+        a, b = shared.row + start, shared.col
+        is_ordered = (sizes[b] < sizes[a]) | ((sizes[b] == sizes[a]) & (b < a))
+        likely = is_ordered & ((shared.data > 1) | (threshold * sizes[a] <= 1 + 1e-9))
+        for larger, smaller in zip(a[likely].tolist(), b[likely].tolist(), strict=True):
+            if jaccard(sets[larger], sets[smaller]) >= threshold:
+                yield min(larger, smaller), max(larger, smaller)
+
+
+def _rarest(ranked: Sequence[Sequence[int]], share: float, width: int) -> Any:
+    """A sparse row per set: as many of its rarest words as may differ, and two more."""
+    from scipy.sparse import csr_array
+
+    heads = [own[: len(own) - math.ceil(share * len(own) - 1e-9) + 2] for own in ranked]
+    columns = np.fromiter(chain.from_iterable(heads), np.int32)
+    starts = np.cumsum([0, *map(len, heads)])
+    return csr_array((np.ones(len(columns), np.int32), columns, starts), shape=(len(heads), width))

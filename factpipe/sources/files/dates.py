@@ -10,6 +10,7 @@ from dateutil import parser
 from factpipe.errors import InputError
 
 _NUMERIC = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{3,6})?(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _CJK = re.compile(r"(\d{4})\s*年\s*(\d{1,2})\s*月\s*(\d{1,2})\s*日")
 _MISSING = {"", "na", "n/a", "nan", "nat", "null", "none", "empty", "-", "-1", "0", "unknown"}
 _UNLIKE_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 12, 28, 23)
@@ -61,6 +62,10 @@ def _from_number(number: float) -> datetime:
 
 
 def _from_text(text: str, order: str | None, where: str) -> Moment:
+    # Most dates are ISO, and dateutil takes a hundred times as long over those.
+    if _ISO.fullmatch(text):
+        moment = datetime.fromisoformat(text)
+        return _moment(moment, whole_day=moment.time() == time())
     if numeric := _NUMERIC.match(text):
         first, second = int(numeric[1]), int(numeric[2])
         if order is None and first != second and max(first, second) <= 12:
