@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -15,6 +16,15 @@ settings.load_profile("seeded")
 # Nothing listens on the discard port, so a download that a test did not plan fails at once.
 os.environ["FACTPIPE_WORDNET_URL"] = "http://127.0.0.1:9/wordnet.zip"
 os.environ["HF_DATASETS_OFFLINE"] = "1"
+# The tests fill the cores themselves, and threads that wait for one another would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that wait on servers come first, so that the others fill their pauses."""
+    items.sort(key=lambda item: item.path.name not in ("test_cluster.py", "test_daemon.py"))
 
 
 @pytest.fixture(autouse=True)

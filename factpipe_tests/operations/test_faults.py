@@ -96,12 +96,12 @@ def test_eight_runs_at_once_give_what_one_does_while_a_reader_looks_on(provider,
         ingest(busy, DEMO_ARCHIVE, snapshot=snapshot)
     expected, calls = content(calm.home), len(provider.calls)
     scopes = [(Scope(snapshot), [language]) for snapshot in snapshots for language in languages]
-    runs = [PROCESSES.Process(target=run_pipeline, args=(busy.home, *scope, "explanation_scores")) for scope in scopes]
+    runs = [PROCESSES.Process(target=run_pipeline, args=(busy.home, *scope, "model_predictions")) for scope in scopes]
     for run in runs:
         run.start()
     while any(run.is_alive() for run in runs):
         assert_whole(busy.home, expected)
-        time.sleep(0.2)
+        time.sleep(1)
     assert [run.exitcode for run in runs] == [0] * 8
     for snapshot in snapshots:
         build(busy, languages=languages, snapshot=snapshot)

@@ -10,7 +10,7 @@ from factpipe.cli.run import DEMO_ARCHIVE
 from factpipe.home import Home
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
-from factpipe.stages.run import build_asset
+from factpipe.stages.run import build_slices
 from factpipe.vocabulary import LANGUAGE_ASSETS
 
 __all__ = ["DEMO_ARCHIVE"]
@@ -82,17 +82,17 @@ def ingest(cli, path, limit=None, snapshot="test"):
     """`raw_archive` and `candidates`, without the seconds that a Dagster run takes."""
     project = Project.open(Home(cli.home.root))
     for asset in ("raw_archive", "candidates"):
-        build_asset(project, asset, Scope(snapshot, path=path, limit=limit))
+        build_slices(project, asset, Scope(snapshot, path=path, limit=limit))
 
 
 def build(cli, path=DEMO_ARCHIVE, languages=("en",), snapshot="test", **choices):
-    """Every asset, without Dagster. Returns the project, whose gateway counted the calls."""
+    """Every asset, without Dagster and the database file. Returns the project, whose gateway counted the calls."""
     project = Project.open(Home(cli.home.root))
     ingest(cli, path, snapshot=snapshot)
-    build_asset(project, "influence_scores", Scope(snapshot))
+    build_slices(project, "influence_scores", Scope(snapshot))
     for language in languages:
         for asset in LANGUAGE_ASSETS:
-            build_asset(project, asset, Scope(snapshot, language, **choices))
+            build_slices(project, asset, Scope(snapshot, language, **choices))
     for asset in ("claim_clusters", "leaderboards"):
-        build_asset(project, asset, Scope(snapshot))
+        build_slices(project, asset, Scope(snapshot))
     return project
