@@ -1,6 +1,7 @@
 import gc
 import os
 
+import dagster as dg
 import pytest
 from hypothesis import settings
 
@@ -34,6 +35,13 @@ def _own_home(tmp_path, monkeypatch):
         monkeypatch.setenv(f"{provider}_BASE_URL", "http://127.0.0.1:9")
         monkeypatch.delenv(f"{provider}_API_KEY", raising=False)
     monkeypatch.delenv("X_BEARER_TOKEN", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _runs_in_memory(request, monkeypatch):
+    """Writing Dagster's event logs to disk is most of a small run's time, and only some tests read them."""
+    if request.path.parent.name not in ("defs", "operations") and request.path.name != "test_real_models.py":
+        monkeypatch.setattr("factpipe.defs.launch.open_instance", lambda home: dg.DagsterInstance.ephemeral())
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from factpipe_tests.support.archives import NOTE_COLUMNS, note, table, write_archive
+from factpipe_tests.support.archives import NOTE_COLUMNS, ingest, note, table, write_archive
 
 NOTES = [note(number) for number in range(6)]
 
@@ -42,7 +42,7 @@ FAULTS = {
 @pytest.mark.parametrize("message", FAULTS)
 def test_a_bad_archive_gets_one_message_and_changes_nothing(cli, tmp_path, message):
     folder = write_archive(tmp_path / "drop", NOTES, posts=[])
-    cli("run", folder, "--until", "raw_archive")
+    ingest(cli, folder, snapshot="drop")
     manifest = (cli.home.data / "drop" / "manifest.json").read_bytes()
     FAULTS[message](folder)
     result = cli("run", folder, exit_code=2)

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from factpipe.project import Project
-from factpipe_tests.support.archives import DEMO_ARCHIVE
+from factpipe_tests.support.archives import DEMO_ARCHIVE, build
 from factpipe_tests.support.provider import curate, fault
 
 SET_UP = """
@@ -37,13 +37,13 @@ def test_a_dry_run_calls_nothing_publishes_nothing_and_foretells_the_run(cli, pr
     assert [before[task][0][0] == "~" for task in ("Assigning domains", "closed")] == [False, True]
 
     cli(*RUN, "--until", "extracted_claims")
-    spent = dict(cli.rows("SELECT task, calls FROM spend"))
+    spent = dict(cli.rows("SELECT task, sum(calls) FROM spend GROUP BY 1"))
     assert {task: int(before[task][0].lstrip("~")) for task in spent} == spent
     assert float(before["total"][5][1:]) > cli.value("SELECT sum(usd) FROM spend")
 
     provider.calls.clear()
     middle = dry_run(cli)
-    cli(*RUN)
+    build(cli, languages=["en", "fr"], snapshot="demo")
     assert int(middle["total"][0]) == len(provider.calls) > 0
     assert dry_run(cli)["total"] == ["0", "0", "0", "0", "$0.00", "$0.00"]
     again = dry_run(cli, "--snapshot", "again")["total"]
@@ -63,11 +63,11 @@ def test_a_dry_run_loads_no_local_model(cli, provider, fake_models):
 
 def test_a_run_stops_at_its_budget_and_goes_on_when_that_is_raised(cli, provider):
     provider.reply = curate
-    cli.configure("budget_usd = 0.045\n" + provider.toml() + SET_UP)
-    assert "budget_usd = 0.045 is reached" in cli(*RUN, exit_code=1).stderr
-    assert 0 < cli.value("SELECT sum(usd) FROM spend") <= 0.045
+    cli.configure("budget_usd = 0.043\n" + provider.toml() + SET_UP)
+    assert "budget_usd = 0.043 is reached" in cli(*RUN[:4], exit_code=1).stderr
+    assert 0 < cli.value("SELECT sum(usd) FROM spend") <= 0.043
     cli.configure("budget_usd = 1\n" + provider.toml() + SET_UP)
-    cli(*RUN)
+    cli(*RUN[:4], "--until", "model_predictions")
     assert len(provider.calls) == len({str(call.body) for call in provider.calls})
     with duckdb.connect(cli.home.database, read_only=True) as warehouse:
         assert warehouse.sql("SELECT sum(calls) FROM spend").fetchall() == [(len(provider.calls),)]

@@ -91,7 +91,7 @@ def test_every_table_of_the_study(cli, tmp_path):
     with open_page(viewport={"width": 390, "height": 800}) as (page, _):
         page.goto((tmp_path / "out" / "index.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        assert page.locator("figure svg").count() == 5
+        assert page.locator("figure svg").count() == 6
         assert re.search(r"small\s+static", page.inner_text("main"))
 
 

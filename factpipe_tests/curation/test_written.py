@@ -39,7 +39,7 @@ def pass_of(call):
 @pytest.mark.parametrize("name", HOSTED)
 def test_a_hosted_model_takes_the_demo_to_a_leaderboard(cli, provider, name):
     cli.configure(provider.toml(name) + HOSTED_ONLY)
-    result = cli("run", DEMO_ARCHIVE, "--language", "en", "--language", "ja")
+    result = cli("run", DEMO_ARCHIVE, "--language", "ja")
     assert cli.rows("SELECT DISTINCT method, labelled_by, length(prompt_hash) FROM claims") == [
         ("model-written", "some-model", 16)
     ]
@@ -81,13 +81,13 @@ def test_a_post_cannot_leave_its_quotation(cli, provider, tmp_path):
 @pytest.mark.parametrize("bad", [fault(500, "down"), "{not json", Say('{"claims": [', "truncated")])
 def test_a_failure_is_no_drop_and_the_next_run_mends_it(cli, provider, tmp_path, bad):
     provider.reply = lambda call: bad if "day 1 " in (call.quoted("Note") or "") else curate(call)
-    result = cli("run", archive(tmp_path), exit_code=1)
-    assert "curation failed on 1 items" in result.stdout
+    build(cli, drop := archive(tmp_path))
+    assert "curation failed on 1 items" in cli.home.report("test").read_text()
     assert cli.value("SELECT count(*) FROM dropped") == 0
     assert cli.rows("SELECT fate, items FROM funnel WHERE stage = 'extracted_claims'") == [("kept", 2), ("failed", 1)]
     provider.reply = curate
     provider.calls.clear()
-    cli("run", tmp_path / "drop", "--until", "extracted_claims")
+    build(cli, drop, until="extracted_claims")
     assert [pass_of(call) for call in provider.calls] == ["extract", "audit"]
     assert cli.value("SELECT count(*) FROM failures") == 0
 

@@ -22,7 +22,7 @@ def test_two_drops_reach_their_leaderboards_with_nobody_present(cli, provider, t
         with (second / "notes-00000.tsv").open("wb", buffering=0) as file:
             # It goes on growing until the sensor has had nothing else to do for two ticks.
             file.writelines(lines[:-3])
-            rest, ticks = iter(b"".join(lines[-3:])), 12
+            rest, ticks = iter(b"".join(lines[-3:])), 10
             while (ticks := ticks - home.report("notes-2025-05-08").exists()) > 0:
                 file.write(bytes([next(rest)]))
                 time.sleep(1)

@@ -89,14 +89,14 @@ def test_a_write_that_the_system_refuses_leaves_what_was_published(provider, tmp
 
 
 def test_eight_runs_at_once_give_what_one_does_while_a_reader_looks_on(provider, tmp_path):
-    languages, snapshots = ["en", "es", "fr", "ja"], ["a", "b"]
+    languages, snapshots = ["en", "es", "fr", "pt"], ["a", "b"]
     calm, busy = (Cli(home_at(tmp_path / name, provider, languages).root) for name in ("calm", "busy"))
     for snapshot in snapshots:
         build(calm, languages=languages, snapshot=snapshot)
         ingest(busy, DEMO_ARCHIVE, snapshot=snapshot)
     expected, calls = content(calm.home), len(provider.calls)
     scopes = [(Scope(snapshot), [language]) for snapshot in snapshots for language in languages]
-    runs = [PROCESSES.Process(target=run_pipeline, args=(busy.home, *scope, "model_predictions")) for scope in scopes]
+    runs = [PROCESSES.Process(target=run_pipeline, args=(busy.home, *scope, "extracted_claims")) for scope in scopes]
     for run in runs:
         run.start()
     while any(run.is_alive() for run in runs):

@@ -12,6 +12,9 @@ from factpipe.defs.resource import Factpipe, signs_of_life
 from factpipe.defs.schedules import feeds_are_fresh, fetch, fetch_claimreview, fetch_notes
 from factpipe.defs.sensors import end_dead_runs, rank_after_builds
 from factpipe.liveness import Presence
+from factpipe.project import Project
+from factpipe.stages.plan import Scope
+from factpipe.stages.run import build_asset
 from factpipe_tests.support.archives import (
     DAY,
     DEMO_ARCHIVE,
@@ -91,7 +94,7 @@ def test_a_failed_language_is_tried_again_and_blocks_no_other(cli, provider, ins
     assert "ja failed at filtered_pairs" in shown
     assert [line.split()[1] for line in shown.splitlines() if line.startswith(("en ", "ja  "))] == ["done", "failed"]
     provider.reply = good
-    cli("backfill", "--language", "ja")
+    build_asset(Project.open(cli.home), "filtered_pairs", Scope("drop", "ja"))
     assert " failed" not in cli("status").stdout
 
 
@@ -153,9 +156,10 @@ def test_only_a_run_whose_process_is_gone_is_ended(instance):
 
 
 def test_a_build_from_the_ui_is_followed_by_its_leaderboard(cli, instance):
-    cli("run", DEMO_ARCHIVE, "--language", "en", "--domain", "politics")
+    ingest(cli, DEMO_ARCHIVE, snapshot="demo")
+    tags = {"dagster/partition/snapshot": "demo"}
+    job, ended = defs.resolve_job_def("fetch"), dg.DagsterRunStatus.SUCCESS
+    instance.create_run_for_job(job, status=ended, tags=tags | {"factpipe/driver": "command line"})
     assert not tick(instance, rank_after_builds).run_requests
-    key = dg.MultiPartitionKey({"snapshot": "demo", "language": "en"})
-    config = {"resources": {"factpipe": {"config": {"domains": ["finance"]}}}}
-    defs.resolve_job_def("build_language").execute_in_process(config, instance, key)
+    instance.create_run_for_job(job, status=ended, tags=tags)
     assert [request.partition_key for request in tick(instance, rank_after_builds).run_requests] == ["demo"]

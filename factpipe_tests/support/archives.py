@@ -11,7 +11,7 @@ from factpipe.home import Home
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_slices
-from factpipe.vocabulary import LANGUAGE_ASSETS
+from factpipe.vocabulary import ASSETS, LANGUAGE_ASSETS
 
 __all__ = ["DEMO_ARCHIVE"]
 
@@ -85,14 +85,15 @@ def ingest(cli, path, limit=None, snapshot="test"):
         build_slices(project, asset, Scope(snapshot, path=path, limit=limit))
 
 
-def build(cli, path=DEMO_ARCHIVE, languages=("en",), snapshot="test", **choices):
+def build(cli, path=DEMO_ARCHIVE, languages=("en",), snapshot="test", until="leaderboards", **choices):
     """Every asset, without Dagster and the database file. Returns the project, whose gateway counted the calls."""
     project = Project.open(Home(cli.home.root))
+    wanted = ASSETS[: ASSETS.index(until) + 1]
     ingest(cli, path, snapshot=snapshot)
     build_slices(project, "influence_scores", Scope(snapshot))
     for language in languages:
-        for asset in LANGUAGE_ASSETS:
+        for asset in (asset for asset in LANGUAGE_ASSETS if asset in wanted):
             build_slices(project, asset, Scope(snapshot, language, **choices))
-    for asset in ("claim_clusters", "leaderboards"):
+    for asset in wanted[len(ASSETS) - 2 :]:
         build_slices(project, asset, Scope(snapshot))
     return project
