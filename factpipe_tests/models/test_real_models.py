@@ -85,3 +85,15 @@ def test_a_schema_binds_even_the_smallest_model(gateway):
     asked = [Request.of(("Be helpful.", text), max_tokens=60, json_schema=schema) for text in texts]
     answers = [Conclusion.model_validate_json(r.text) for r in gateway.generate("small", asked, "task")]
     assert {answer.verdict for answer in answers} <= {"Purple", "Green"}
+
+
+def test_bertscore_equals_that_of_its_authors_library(cli):
+    """The values are bert-score's, for the same model and layer."""
+    encoder = Model(provider="local", model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", layer=6)
+    pairs = [
+        ("The bridge stayed open all year.", "The bridge was never closed, the office says."),
+        ("大桥已经开通。", "大桥没有开通"),
+    ]
+    assert Gateway(cli.home, Config(models={"m": encoder})).bertscore("m", pairs) == pytest.approx(
+        [0.6313, 0.81241], abs=1e-4
+    )
