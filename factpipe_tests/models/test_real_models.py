@@ -23,7 +23,7 @@ def test_the_demo_ends_with_a_leaderboard_and_a_second_run_calls_no_model(cli):
     cli.configure(f"""
         languages = ["en", "ja"]
         models.smollm2-360m = {{ provider = "local", model = "{SMALL.model}", dtype = "float32" }}
-        contamination.max_tokens = 12
+        contamination.max_tokens = 24
     """)
     result = cli("demo")
     assert result.stdout.splitlines()[-1] == f"Report: {cli.home.report('demo')}"
