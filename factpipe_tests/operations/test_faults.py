@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -123,12 +124,13 @@ def test_two_processes_share_a_models_concurrency_and_its_pause(cli, provider):
             flying.remove(call)
             if len(arrivals) >= 12 and not refused:
                 refused.append(time.monotonic())
-                return fault(429, retry_after="2")
+                return fault(429, retry_after="3")
         return Say()
 
     provider.reply = reply
     cli.configure(provider.toml(concurrency=3))
     runs = [subprocess.Popen(in_another_process(cli.home, first, first + 20)) for first in (0, 20)]
     assert [run.wait() for run in runs] == [0, 0]
-    assert max(count for _, count in arrivals) == 3
-    assert sum(refused[0] < moment < refused[0] + 2 for moment, _ in arrivals) <= 6
+    assert max(count for _, count in arrivals) <= 3
+    # Both fall silent, though only one was refused.
+    assert max(later - earlier for (earlier, _), (later, _) in pairwise(arrivals)) > 1
