@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from factpipe.text.markup import storable
+
 _SURROUNDINGS = ["//nav", "//footer"]
 """On a short page, trafilatura would fall back to all the text that there is."""
 _PDF_PAGES = 100
@@ -68,4 +70,4 @@ def read_pdf(content: bytes) -> PageText:
 
 
 def _storable(text: str) -> str:
-    return text[:_MOST_CHARACTERS].encode(errors="ignore").decode().strip()
+    return storable(text[:_MOST_CHARACTERS]).strip()

@@ -1,13 +1,11 @@
 """Intervals and paired tests for means and weighted means, resampling whole clusters."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from factpipe.scoring.counts import Floats
-from factpipe.scoring.resampling import MIN_UNITS, resampled
-
-_CELLS_AT_ONCE = 2_000_000
+from factpipe.scoring.resampling import MIN_UNITS, chunks, resampled
 
 
 def _cluster_sums(values: Sequence[float] | Floats, clusters: Sequence[Hashable]) -> Floats:
@@ -16,11 +14,6 @@ def _cluster_sums(values: Sequence[float] | Floats, clusters: Sequence[Hashable]
     sums = np.zeros((len(numbers), *np.shape(values)[1:]))
     np.add.at(sums, units, values)
     return sums
-
-
-def _chunks(draws: int, units: int) -> Iterator[int]:
-    step = max(1, _CELLS_AT_ONCE // units)
-    return (min(step, draws - start) for start in range(0, draws, step))
 
 
 def mean_interval(
@@ -37,7 +30,7 @@ def ratio_intervals(
         return []
     sums = _cluster_sums(np.hstack(terms), clusters)
     rng, copies = np.random.default_rng([seed, 2]), np.ones(len(sums), np.intp)
-    totals = np.concatenate([resampled(copies, size, rng) @ sums for size in _chunks(draws, len(sums))])
+    totals = np.concatenate([resampled(copies, size, rng) @ sums for size in chunks(draws, len(sums))])
     intervals: list[tuple[float, float] | None] = []
     for above in range(0, sums.shape[1], 2):
         drawn = totals[totals[:, above + 1] > 0]
@@ -49,5 +42,5 @@ def ratio_intervals(
 def sign_flip_p_value(differences: Sequence[float], clusters: Sequence[Hashable], draws: int, seed: int) -> float:
     """The two-sided paired permutation test of a mean difference."""
     sums, rng = _cluster_sums(differences, clusters), np.random.default_rng([seed, 3])
-    flipped = np.concatenate([rng.choice([-1.0, 1.0], (size, len(sums))) @ sums for size in _chunks(draws, len(sums))])
+    flipped = np.concatenate([rng.choice([-1.0, 1.0], (size, len(sums))) @ sums for size in chunks(draws, len(sums))])
     return (int(np.count_nonzero(np.abs(flipped) >= abs(sums.sum()) - 1e-9)) + 1) / (draws + 1)

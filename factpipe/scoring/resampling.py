@@ -11,8 +11,8 @@ MIN_UNITS = 5
 _CELLS_AT_ONCE = 2_000_000
 
 
-def _chunks(draws: int, counts: Counts) -> Iterator[int]:
-    step = max(1, _CELLS_AT_ONCE // len(counts.copies))
+def chunks(draws: int, rows: int) -> Iterator[int]:
+    step = max(1, _CELLS_AT_ONCE // rows)
     return (min(step, draws - start) for start in range(0, draws, step))
 
 
@@ -33,7 +33,7 @@ def bootstrap(counts: Counts, draws: int, seed: int) -> tuple[Floats, Floats]:
     counts = Counts(counts.gold[order], counts.systems[order], counts.copies[order])
     groups = np.split(counts.copies, np.flatnonzero(np.diff(strata[order])) + 1)
     f1s, accuracies = [], []
-    for size in _chunks(draws, counts):
+    for size in chunks(draws, len(counts.copies)):
         totals = counts.weighted(np.hstack([resampled(copies, size, rng) for copies in groups]))
         f1s.append(macro_f1(*totals))
         accuracies.append(accuracy(*totals))
@@ -52,7 +52,9 @@ def permutation_p_values(counts: Counts, pairs: Sequence[tuple[int, int]], draws
     if not pairs:
         return []
     rng = np.random.default_rng([seed, 1])
-    moved = np.concatenate([counts.weighted(_swaps(counts, size, rng))[1] for size in _chunks(draws, counts)])
+    moved = np.concatenate(
+        [counts.weighted(_swaps(counts, size, rng))[1] for size in chunks(draws, len(counts.copies))]
+    )
     gold, totals = counts.totals()
     observed = macro_f1(gold, totals)[0]
     # With the draws last, each pair's sums run over contiguous memory.

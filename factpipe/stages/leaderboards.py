@@ -26,6 +26,7 @@ from factpipe.stages.plan import (
 from factpipe.stages.scores import score
 from factpipe.stages.submissions import submission_files
 from factpipe.tables import CLAIMS, EXPLANATION_SCORES, FAILURES, JUDGEMENTS, PREDICTIONS, SYSTEMS
+from factpipe.vocabulary import LANGUAGE_ASSETS
 from factpipe.warehouse.manifest import Entry, Manifest
 from factpipe.warehouse.store import Output, SnapshotStore, Tables
 
@@ -35,15 +36,6 @@ _NOUNS = {
     "explanation_scores": "explanation scores",
     "contamination_scores": "contamination scores",
 }
-_READS = (
-    "filtered_pairs",
-    "extracted_claims",
-    "evidence_library",
-    "model_predictions",
-    "explanation_scores",
-    "contamination_scores",
-    "retrieval_scores",
-)
 
 
 def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest) -> tuple[Job, list[Entry]]:
@@ -52,7 +44,7 @@ def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest
     inputs = [
         raw,
         candidates,
-        *(entry for survey in surveys for key, entry in survey.current.items() if key.asset in _READS),
+        *(entry for survey in surveys for key, entry in survey.current.items() if key.asset in LANGUAGE_ASSETS),
     ]
     for job in (influence_job(project, raw, candidates), plan_clusters(project, store, raw, surveys)[0]):
         inputs += [entry] if (entry := manifest.get(job.key)) and entry.recipe == job.recipe else []

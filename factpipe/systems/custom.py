@@ -20,6 +20,7 @@ from factpipe.records.benchmark import Document
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.systems.base import Answer, Checker, Question
 from factpipe.systems.trail import Move, Trail
+from factpipe.text.markup import storable
 from factpipe.vocabulary import Label
 
 
@@ -131,4 +132,4 @@ class Custom(Checker):
 
 
 def _storable(value: object) -> str:
-    return str(value).encode(errors="ignore").decode()
+    return storable(str(value))

@@ -5,4 +5,9 @@ import re
 
 
 def without_tags(text: str) -> str:
-    return " ".join(html.unescape(re.sub(r"</?[a-z]+>", "", text)).encode(errors="ignore").decode().split())
+    return " ".join(storable(html.unescape(re.sub(r"</?[a-z]+>", "", text))).split())
+
+
+def storable(text: str) -> str:
+    """JSON can spell half of an emoji, which no file can hold."""
+    return text.encode(errors="ignore").decode()

@@ -16,6 +16,7 @@ from factpipe.errors import InputError
 from factpipe.models.hosted.endpoint import base_url, key_variable
 from factpipe.models.hosted.faults import CallError, fault_from
 from factpipe.models.messages import Request, Response, Usage
+from factpipe.text.markup import storable
 
 Json = dict[str, Any]
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
@@ -62,8 +63,7 @@ class Wire(ABC):
     def read(self, reply: Json) -> Response:
         with self.unreadable_as_fault():
             response = self._read(reply)
-        # Half of an emoji is valid in JSON, and can be stored nowhere.
-        return response.model_copy(update={"text": self.scrubbed(response.text).encode(errors="ignore").decode()})
+        return response.model_copy(update={"text": storable(self.scrubbed(response.text))})
 
     def read_embeddings(self, reply: Json, count: int) -> tuple[list[Sequence[float]], Usage | None]:
         with self.unreadable_as_fault():

@@ -10,6 +10,7 @@ from typing import Any
 
 from factpipe.errors import InputError
 from factpipe.text.language import language_from_name, language_from_tag
+from factpipe.text.markup import storable
 from factpipe.text.urls import find_urls
 from factpipe.vocabulary import DOMAINS, Domain
 
@@ -28,10 +29,9 @@ _DOMAIN_NAMES: dict[Domain, str] = {
 
 
 def text_of(value: Any) -> str | None:
-    """JSON can spell half of an emoji, which no file can hold."""
     if value is None or isinstance(value, dict | list) or value != value:
         return None
-    return str(value).encode(errors="ignore").decode().strip() or None
+    return storable(str(value)).strip() or None
 
 
 def list_of(value: Any) -> list[Any]:

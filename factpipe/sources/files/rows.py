@@ -17,6 +17,7 @@ from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.header import Header, lines_of, read_header
 from factpipe.sources.files.json_values import is_json, json_values, listed_objects
 from factpipe.sources.files.streams import DataFile
+from factpipe.text.markup import storable
 
 Unwrap = Callable[[Any], Iterable[Any]]
 """Turns one JSON value into the objects that it holds."""
@@ -99,7 +100,7 @@ def _from_json(file: DataFile, columns: Columns, encoding: str, breakage: Breaka
 
 def _mended(cell: Any) -> Any:
     """X cuts long posts in the middle of an emoji, which leaves half a character."""
-    return cell.encode(errors="ignore").decode() if isinstance(cell, str) else cell
+    return storable(cell) if isinstance(cell, str) else cell
 
 
 def parquet_cells(file: DataFile) -> Iterator[Sequence[Any]]:
