@@ -1,7 +1,7 @@
 """Errors whose message is all that a user needs: they are shown without a traceback."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -47,3 +47,9 @@ def suggest(given: str, known: Iterable[str]) -> str:
     if close := get_close_matches(given.lower(), choices, n=1):
         return f'Did you mean "{close[0]}"?'
     return f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
+
+
+def require_same_length(arguments: Mapping[str, Sized]) -> None:
+    if len(set(map(len, arguments.values()))) > 1:
+        lengths = ", ".join(f"{name} has {len(values)}" for name, values in arguments.items())
+        raise InputError(f"Each argument needs one value per claim, but {lengths}.")

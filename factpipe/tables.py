@@ -8,7 +8,18 @@ from typing import Any, Generic, TypeVar
 import polars as pl
 import pyarrow as pa
 
-from factpipe.records import analyses, archive, audit, base, benchmark, contamination, explanations, results
+from factpipe.records import (
+    alignment,
+    analyses,
+    archive,
+    audit,
+    base,
+    benchmark,
+    contamination,
+    explanations,
+    results,
+    spend,
+)
 from factpipe.vocabulary import Asset
 
 R = TypeVar("R", bound=base.Record)
@@ -117,12 +128,12 @@ SWEEP = Table("calibration", analyses.SweepPoint, ("metric", "threshold"))
 CLAIM_CLUSTERS = Table("claim_clusters", benchmark.ClaimCluster, ("claim_id",))
 LEADERBOARD = Table("leaderboard", results.Score, ("system", "language", "domain", "subset"))
 PAIRED_TESTS = Table("paired_tests", results.PairedTest, ("system_a", "system_b", "language", "domain", "subset"))
-ALIGNMENT = Table("source_alignment", results.SourceAlignment, ("system", "language", "domain"))
-TOP_HOSTS = Table("top_hosts", results.TopHost, ("system", "language", "domain", "rank"))
+ALIGNMENT = Table("source_alignment", alignment.SourceAlignment, ("system", "language", "domain"))
+TOP_HOSTS = Table("top_hosts", alignment.TopHost, ("system", "language", "domain", "rank"))
 GUIDED_EFFECTS = Table(
-    "guided_minus_open", results.GuidedEffect, ("guided_system", "open_system", "language", "domain", "measure")
+    "guided_minus_open", alignment.GuidedEffect, ("guided_system", "open_system", "language", "domain", "measure")
 )
-SPEND = Table("spend", results.Spend, ())
+SPEND = Table("spend", spend.Spend, ())
 """Kept in the response store, and not in slices."""
 
 MAIN_TABLES: dict[Asset, Table[Any]] = {

@@ -30,7 +30,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 TRACKS: tuple[Track, ...] = get_args(Track)
 ASSETS: tuple[Asset, ...] = get_args(Asset)
-INGEST_ASSETS, LANGUAGE_ASSETS = ASSETS[:3], ASSETS[3:-2]
+INGEST_ASSETS, LANGUAGE_ASSETS, RANKING_ASSETS = ASSETS[:3], ASSETS[3:-2], ASSETS[-2:]
 
 ALL = "all"
 SENTENCES = "sentences"

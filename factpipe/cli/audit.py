@@ -21,7 +21,7 @@ def audit() -> None:
 def export_sheet(sheet: Path, snapshot: str | None, per_language: int) -> None:
     """Write a blinded, stratified sample to SHEET, a .csv or .xlsx file."""
     from factpipe.publish.sheets import write_sheet
-    from factpipe.stages.audit import draw_sheet
+    from factpipe.stages.audit_sheet import draw_sheet
     from factpipe.stages.plan import RAW
 
     project, store = open_snapshot(snapshot)
@@ -46,7 +46,7 @@ def export_sheet(sheet: Path, snapshot: str | None, per_language: int) -> None:
 @home_option
 def import_sheets(sheets: tuple[Path, ...], snapshot: str | None, by: str) -> None:
     """Read the judgements in SHEETS, and rescore. No model is called."""
-    from factpipe.publish.cells import decimal, percent, with_interval
+    from factpipe.publish.cells import decimal, estimate, percent
     from factpipe.publish.terminal import print_table
     from factpipe.stages import audit as auditing
     from factpipe.stages.plan import LEADERBOARDS
@@ -59,7 +59,7 @@ def import_sheets(sheets: tuple[Path, ...], snapshot: str | None, by: str) -> No
     rows = [
         (
             *(a.language, a.n, a.undecided),
-            "–" if a.error_rate is None else with_interval(a.error_rate, a.error_rate_low or 0, a.error_rate_high or 0),
+            estimate(a, "error_rate"),
             *(percent(a.agreement), decimal(a.kappa), percent(a.standalone), percent(a.explanation_holds)),
         )
         for a in store.read(AUDIT, board)

@@ -20,7 +20,7 @@ def status() -> None:
     from factpipe.project import Project
     from factpipe.publish.costs import total
     from factpipe.publish.terminal import print_table, printable
-    from factpipe.stages.feeds import freshness
+    from factpipe.stages.freshness import freshness
     from factpipe.stages.setbacks import setbacks
     from factpipe.stages.status import SliceStatus, snapshot_status
     from factpipe.warehouse.store import SnapshotStore, stored_snapshots

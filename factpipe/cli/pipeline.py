@@ -1,12 +1,11 @@
-"""Drives one snapshot through Dagster, and prints the result."""
+"""Drives one snapshot through Dagster."""
 
 import os
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import click
-
+from factpipe.cli.results import print_results
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
 from factpipe.models.hosted.endpoint import key_variable
@@ -16,13 +15,13 @@ from factpipe.models.money.spend import read_spend
 from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.publish.cells import dollars
-from factpipe.publish.terminal import print_controlled, print_explanations, print_leaderboard, print_rates, print_table
+from factpipe.publish.terminal import print_table
 from factpipe.sources.registry import SOURCES, detect_source
 from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.languages import chosen_systems, is_up_to_date
-from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, RAW, Scope
-from factpipe.tables import LEADERBOARD, RATES, main_table
-from factpipe.vocabulary import ALL, INGEST_ASSETS, Asset
+from factpipe.stages.plan import CANDIDATES_KEY, RAW, Scope
+from factpipe.tables import main_table
+from factpipe.vocabulary import ALL, INGEST_ASSETS, RANKING_ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
 
 
@@ -128,7 +127,7 @@ def _row_counts(store: SnapshotStore, assets: Collection[str]) -> Counter[tuple[
 
 
 def _log_rows(store: SnapshotStore, language: str | None, assets: Collection[str]) -> None:
-    counts = _row_counts(store, set(assets) - {"claim_clusters", "leaderboards"})
+    counts = _row_counts(store, set(assets) - set(RANKING_ASSETS))
     own = (f"{asset} {n:,}" for (asset, of), n in counts.items() if of == language)
     log.info("%s: %s", language or store.snapshot, ", ".join(own))
 
@@ -139,17 +138,3 @@ def _languages(project: Project, store: SnapshotStore, asked: Sequence[str]) -> 
     if empty := [language for language in languages if language not in candidates.facts["languages"]]:
         log.warning("The snapshot has no candidates in: %s.", ", ".join(empty))
     return languages
-
-
-def print_results(store: SnapshotStore) -> None:
-    board = store.manifest().slices[str(LEADERBOARDS)]
-    if scores := store.read(LEADERBOARD, board):
-        print_leaderboard(store.snapshot, scores)
-        print_explanations(scores)
-        print_controlled(scores)
-        print_rates(store.read(RATES, board))
-    else:
-        click.echo("There are no test claims to score. To see why: factpipe sql 'FROM funnel'")
-    for notice in [*board.recipe.settings["notices"], *board.facts["absent"]]:
-        click.echo(notice)
-    click.echo(f"Report: {store.home.report(store.snapshot)}")

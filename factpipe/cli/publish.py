@@ -39,7 +39,7 @@ def submit(
     predictions: Path | None, snapshot: str | None, name: str | None, track: Track, withdrawn: str | None
 ) -> None:
     """Put predictions that were made elsewhere on a snapshot's leaderboard, marked as self-reported."""
-    from factpipe.cli.pipeline import print_results
+    from factpipe.cli.results import print_results
     from factpipe.stages import submissions
 
     if bool(predictions) == bool(withdrawn):

@@ -1,5 +1,6 @@
 """The kinds of value that settings hold."""
 
+import os
 import re
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -44,6 +45,14 @@ def _checked_variable(name: str) -> str:
     if is_key or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         raise ValueError("Give the name of an environment variable, such as MY_API_KEY, and not the key itself.")
     return name
+
+
+def secret_in(variable: str | None) -> str:
+    """A key or a token from the environment. Empty where there is none."""
+    secret = os.environ.get(variable or "", "").strip()
+    if not (secret.isascii() and secret.isprintable()):
+        raise InputError(f"{variable} holds characters that no key or token has. Copy it again.")
+    return secret
 
 
 def _checked_address(url: str) -> str:

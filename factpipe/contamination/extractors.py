@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from factpipe.contamination.extraction import distinct_evidence, extract_evidence
 from factpipe.models.structured import Asker, Failure
+from factpipe.text.words import letters
 
 _MOST_CHARACTERS = 60_000
 _ASSUMED = "a dry run assumes that some evidence is found"
@@ -19,10 +20,6 @@ class Extracted(BaseModel):
     @classmethod
     def assumed(cls, seed: str) -> "Extracted":
         return cls(sentences=[_ASSUMED])
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 @dataclass(frozen=True)
@@ -49,8 +46,8 @@ def _verified(answer: Extracted | Failure, article: str, claim: str) -> list[str
         return answer
     if answer.sentences == [_ASSUMED]:
         return answer.sentences
-    letters = _letters(article)
-    quoted = [sentence.strip() for sentence in answer.sentences if _letters(sentence) in letters]
+    whole = letters(article)
+    quoted = [sentence.strip() for sentence in answer.sentences if letters(sentence) in whole]
     if answer.sentences and not quoted:
         return Failure("none of the extractor's sentences is in the text", final=True)
     return distinct_evidence(quoted, claim)

@@ -8,7 +8,7 @@ from factpipe.curation.base import Draft, Drafted, Rejection
 from factpipe.curation.split import newest_clusters
 from factpipe.hashing import hash_value
 from factpipe.records.benchmark import Claim, Dropped, Pair
-from factpipe.text.near_copies import NEAR_DUPLICATE, similar_pairs
+from factpipe.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
 from factpipe.text.words import words
 from factpipe.vocabulary import Split
 
@@ -83,18 +83,9 @@ def _wording(draft: Draft) -> tuple[str, ...]:
 def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:
     """Joins the claims of one pair, and near-duplicates."""
     first_of_pair: dict[tuple[str | None, str | None], int] = {}
-    parent = [
-        first_of_pair.setdefault((pair.given_cluster, None if pair.given_cluster else pair.item_id), index)
+    siblings = [
+        (first_of_pair.setdefault((pair.given_cluster, None if pair.given_cluster else pair.item_id), index), index)
         for index, (pair, _) in enumerate(kept)
     ]
-
-    def root(index: int) -> int:
-        while parent[index] != index:
-            parent[index] = parent[parent[index]]
-            index = parent[index]
-        return index
-
-    for a, b in similar_pairs([draft.text for _, draft in kept], NEAR_DUPLICATE):
-        older, newer = sorted((root(a), root(b)))
-        parent[newer] = older
-    return [kept[root(index)][0].item_id for index in range(len(kept))]
+    near = similar_pairs([draft.text for _, draft in kept], NEAR_DUPLICATE)
+    return [kept[first][0].item_id for first in first_of_group(len(kept), [*siblings, *near])]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from factpipe.models.gateway import Gateway
-from factpipe.text.urls import strip_urls
+from factpipe.text.urls import as_prose
 from factpipe.vocabulary import Domain
 
 TOPICS: dict[Domain, tuple[str, ...]] = {
@@ -58,7 +58,6 @@ def nearest_domains(texts: Sequence[str], embedder: str, gateway: Gateway) -> li
     if not texts:
         return []
     topics = [(domain, topic) for domain, listed in TOPICS.items() for topic in listed]
-    prose = [" ".join(strip_urls(text).split()) for text in texts]
-    vectors = gateway.embed(embedder, [*(topic for _, topic in topics), *prose], "Assigning domains")
+    vectors = gateway.embed(embedder, [*(topic for _, topic in topics), *map(as_prose, texts)], "Assigning domains")
     similarities = vectors[len(topics) :] @ vectors[: len(topics)].T
     return [topics[row.argmax()][0] if row.max() >= _MIN_SIMILARITY else "other" for row in similarities]

@@ -13,7 +13,7 @@ from factpipe.curation.standalone import finished, flaw, tidy_sentences
 from factpipe.models.gateway import Gateway
 from factpipe.progress import log
 from factpipe.records.benchmark import Candidate, ItemDomain, Pair
-from factpipe.text.urls import strip_urls
+from factpipe.text.urls import as_prose
 from factpipe.vocabulary import Label
 
 _MAX_SENTENCES = 6
@@ -60,7 +60,7 @@ class ExtractiveCurator:
             log.warning('There are no word lists for "%s", so more of its claims will not stand alone.', language)
         asserted = [_statements(pair.context or "", pair.language) for pair in pairs]
         corrections = [tidy_sentences(pair.text, pair.language) for pair in pairs]
-        posts = [_prose(pair.context or "")[:_POST_CHARACTERS] for pair in pairs]
+        posts = [as_prose(pair.context or "")[:_POST_CHARACTERS] for pair in pairs]
         nearness = self._nearness([*posts, *chain(*asserted), *chain(*corrections)])
         refuted = self._refuted(pairs, asserted, corrections, nearness)
         # Many posts put their error in no single sentence, and their notes still correct it in one.
@@ -105,7 +105,7 @@ class ExtractiveCurator:
             for sentence in options if own else ():
                 likeness, nearest = max((nearness(sentence, other), other) for other in own)
                 if likeness >= _SAME_TOPIC:
-                    note = _prose(pair.text)
+                    note = as_prose(pair.text)
                     premises[-1][sentence] = [note, nearest] if likeness >= _SAME_POINT else [note]
         scores = self._contradictions([(p, s) for options in premises for s, ps in options.items() for p in ps])
         return [
@@ -123,10 +123,6 @@ class ExtractiveCurator:
         ]
         scores = self._contradictions([option for own in options for option in own])
         return [_best((Pick(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options]
-
-
-def _prose(text: str) -> str:
-    return " ".join(strip_urls(text).split())
 
 
 def _best(picks: Iterable[Pick], minimum: float) -> Pick | None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factpipe.records.benchmark import Claim, ClaimCluster
-from factpipe.text.near_copies import NEAR_DUPLICATE, similar_pairs
+from factpipe.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
 
 EXACT_UP_TO = 20_000
 _LEAF, _MISSED = 512, 0.005
@@ -63,16 +63,12 @@ def group_twins(
     claims: Sequence[tuple[str, Claim]], own: int, vectors: NDArray[np.float32] | None, least: float
 ) -> list[ClaimCluster]:
     """Each claim with its snapshot. The first `own` are those to report on, and the rest come from earlier ones."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     if not own:
         return []
     texts = [claim.text for _, claim in claims]
     edges = [*similar_pairs(texts, NEAR_DUPLICATE), *(() if vectors is None else _alike(texts, vectors, own, least))]
-    graph = coo_array((np.ones(len(edges)), np.array(edges, np.intp).reshape(-1, 2).T), shape=(len(claims),) * 2)
     groups = defaultdict(list)
-    for position, group in enumerate(connected_components(graph, directed=False)[1]):
+    for position, group in enumerate(first_of_group(len(claims), edges)):
         groups[group].append(position)
     rows = []
     for members in groups.values():

@@ -13,7 +13,7 @@ from factpipe.models.structured import Asker, Failure
 from factpipe.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.text.language import language_name
-from factpipe.text.urls import strip_urls
+from factpipe.text.urls import as_prose
 from factpipe.text.words import words
 from factpipe.vocabulary import Domain
 
@@ -51,7 +51,7 @@ class ModelCurator:
         return self.asker.recipe("extract_claims", "extract_from_note", "audit_claims")
 
     def assign_domains(self, candidates: Sequence[Candidate]) -> list[ItemDomain | Failure]:
-        values, method = [{"text": _prose(c.text)} for c in candidates], f"named by {self.asker.model_name}"
+        values, method = [{"text": as_prose(c.text)} for c in candidates], f"named by {self.asker.model_name}"
         answers = self.asker.ask(DomainAnswer, "domain", values, "Assigning domains")
         return [
             answer
@@ -101,15 +101,10 @@ def _extraction_prompt(pair: Pair) -> str:
     return "extract_from_note" if pair.context is None else "extract_claims"
 
 
-def _prose(text: str) -> str:
-    """Without links, since nothing may be inferred from an address."""
-    return " ".join(strip_urls(text).split())
-
-
 def _material(pair: Pair) -> dict[str, object]:
     return {
-        "post": None if pair.context is None else _prose(pair.context),
-        "note": _prose(pair.text),
+        "post": None if pair.context is None else as_prose(pair.context),
+        "note": as_prose(pair.text),
         "date": pair.date and pair.date.date(),
         "language": language_name(pair.language),
     }

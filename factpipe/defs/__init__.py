@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from factpipe.defs.assets import ALL_ASSETS
+from factpipe.defs import assets
 from factpipe.defs.jobs import JOBS
 from factpipe.defs.refresh import refresh
 from factpipe.defs.resource import Factpipe
@@ -10,7 +10,7 @@ from factpipe.defs.schedules import check_feeds, feeds_are_fresh, fetch_claimrev
 from factpipe.defs.sensors import end_dead_runs, rank_after_builds, register_partitions
 
 defs = dg.Definitions(
-    assets=ALL_ASSETS,
+    assets=dg.load_assets_from_modules([assets]),
     jobs=JOBS,
     asset_checks=[feeds_are_fresh],
     sensors=[register_partitions, refresh, rank_after_builds, end_dead_runs],

@@ -119,16 +119,3 @@ def claim_clusters(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Eve
 def leaderboards(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """Scores, intervals, tests and the report, over the slices built so far."""
     yield from materialize(context, factpipe, "leaderboards")
-
-
-SNAPSHOT_ASSETS = [raw_archive, candidates, influence_scores]
-LANGUAGE_ASSETS = [
-    filtered_pairs,
-    extracted_claims,
-    evidence_library,
-    model_predictions,
-    explanation_scores,
-    contamination_scores,
-    retrieval_scores,
-]
-ALL_ASSETS = [*SNAPSHOT_ASSETS, *LANGUAGE_ASSETS, claim_clusters, leaderboards]

@@ -9,12 +9,11 @@ import dagster as dg
 from filelock import FileLock
 
 from factpipe.defs import defs
-from factpipe.defs.assets import LANGUAGE_ASSETS
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
 from factpipe.defs.tags import DRIVER
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
-from factpipe.vocabulary import Asset
+from factpipe.vocabulary import LANGUAGE_ASSETS, Asset
 
 # Dagster's own capture redirects the terminal, which would hide the progress bars.
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
@@ -83,5 +82,5 @@ class Launcher:
     def has_recorded(self, language: str) -> bool:
         """Whether the UI already shows this language's assets as materialized."""
         partition = dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language})
-        keys = [asset.key for asset in LANGUAGE_ASSETS if asset.key.to_user_string() in self.assets]
+        keys = [dg.AssetKey(asset) for asset in LANGUAGE_ASSETS if asset in self.assets]
         return all(partition in self.instance.get_materialized_partitions(key) for key in keys)

@@ -9,7 +9,7 @@ from factpipe.defs.resource import Factpipe
 from factpipe.errors import FactpipeError
 from factpipe.sources.fetch.archives import NoDropError, fetch_archive
 from factpipe.sources.fetch.probe import new_feed_version, new_notes_day
-from factpipe.stages.feeds import freshness
+from factpipe.stages.freshness import freshness
 from factpipe.warehouse.store import stored_snapshots
 
 

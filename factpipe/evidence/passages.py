@@ -2,9 +2,7 @@
 
 from factpipe.text.sentences import split_sentences
 from factpipe.text.urls import strip_urls
-from factpipe.text.words import words
-
-_BYTES_PER_TOKEN = 3.5
+from factpipe.text.words import BYTES_PER_TOKEN, words
 
 
 def best_passage(text: str, claim: str, max_characters: int) -> str:
@@ -38,4 +36,4 @@ def split_passages(text: str, max_characters: int = 1_000) -> list[str]:
 
 def within_tokens(text: str, tokens: int) -> str:
     """By bytes, so that every model reads the same text whatever its tokenizer."""
-    return text.encode()[: int(tokens * _BYTES_PER_TOKEN)].decode(errors="ignore")
+    return text.encode()[: int(tokens * BYTES_PER_TOKEN)].decode(errors="ignore")

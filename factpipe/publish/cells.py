@@ -1,10 +1,12 @@
 """Numbers as the terminal and the report both show them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
-from factpipe.records.results import Score
+from factpipe.records.results import PairedTest, Score
 from factpipe.vocabulary import ALL
 
+Sliced = TypeVar("Sliced", Score, PairedTest)
 MEASURES = {
     "hcpi": "HCPI",
     "ecs": "ECS",
@@ -16,9 +18,14 @@ MEASURES = {
 }
 
 
+def overall(rows: Iterable[Sliced], subset: str = ALL) -> list[Sliced]:
+    """Over all languages and domains."""
+    return [row for row in rows if (row.language, row.domain, row.subset) == (ALL, ALL, subset)]
+
+
 def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
     """The overall rows that have explanation scores, and the titles of the columns that any of them fills."""
-    rows = [s for s in scores if (s.language, s.domain, s.subset) == (ALL, ALL, ALL) and s.rouge1 is not None]
+    rows = [score for score in overall(scores) if score.rouge1 is not None]
     return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
 
 
@@ -28,6 +35,17 @@ def percent(fraction: float | None) -> str:
 
 def with_interval(value: float, low: float, high: float) -> str:
     return f"{percent(value)} [{percent(low)}, {percent(high)}]"
+
+
+def estimate(row: object, name: str) -> str:
+    """A column with its `_low` and `_high`."""
+    value, *ends = (getattr(row, name + end) for end in ("", "_low", "_high"))
+    return "–" if value is None else with_interval(value, *ends)
+
+
+def paired(test: PairedTest) -> tuple[str, ...]:
+    difference = with_interval(test.difference, test.low, test.high)
+    return test.system_a, test.system_b, difference, f"{test.p_value:.4f}", f"{test.p_holm:.4f}"
 
 
 def rank(score: Score) -> str:

@@ -14,7 +14,8 @@ from factpipe.publish import cells, charts
 from factpipe.publish.explorer import write_explorer_data
 from factpipe.publish.results import Results
 from factpipe.publish.summaries import summaries
-from factpipe.records.results import PairedTest, Score, TopHost
+from factpipe.records.alignment import TopHost
+from factpipe.records.results import PairedTest, Score
 from factpipe.vocabulary import ALL, TRACKS
 
 _STATIC = Path(__file__).with_name("static")
@@ -110,10 +111,9 @@ def _top_hosts(rows: Sequence[TopHost]) -> dict[tuple[str, str | None], list[Top
 def _track(name: str, scores: Sequence[Score], tests: Sequence[PairedTest]) -> dict[str, Any]:
     subsets: list[dict[str, Any]] = []
     for subset in (ALL, "controlled"):
-        where = name, ALL, ALL, subset
-        if own := [s for s in scores if (s.track, s.language, s.domain, s.subset) == where]:
+        if own := [score for score in cells.overall(scores, subset) if score.track == name]:
             points = [(s.system, s.macro_f1, s.macro_f1_low, s.macro_f1_high) for s in own]
-            pairs = [t for t in tests if (t.track, t.language, t.domain, t.subset) == where]
+            pairs = [test for test in cells.overall(tests, subset) if test.track == name]
             subsets.append(
                 {"name": subset, "scores": own, "tests": pairs, "chart": charts.interval_chart(points, "Macro-F1")}
             )

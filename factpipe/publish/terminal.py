@@ -9,11 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from factpipe.publish.cells import dollars, explained, failures, percent, rank, with_interval
+from factpipe.publish.cells import dollars, estimate, explained, failures, overall, paired, percent, rank
 from factpipe.records.contamination import ContaminationRate
 from factpipe.records.results import PairedTest, Score
 from factpipe.vocabulary import ALL
 
+_MOST_LANGUAGES = 6
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,31 +42,26 @@ def print_table(
 
 def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
     languages = sorted({score.language for score in scores} - {ALL})
+    languages = languages if 1 < len(languages) <= _MOST_LANGUAGES else []
+    f1 = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL)}
     for track in dict.fromkeys(score.track for score in scores):
-        own = [score for score in scores if score.track == track and score.domain == ALL]
-        overall = [score for score in own if (score.language, score.subset) == (ALL, ALL)]
-        f1 = {(score.system, score.language, score.subset): score for score in own}
-        columns = ["rank", "system", "macro-F1 [95%]", "accuracy"]
+        own = [score for score in overall(scores) if score.track == track]
+        is_paid = any(score.usd_per_claim for score in own)
+        columns = ["rank", "system", "macro-F1 [95%]", "accuracy", *languages, *["per claim"] * is_paid]
         rows = [
-            [rank(s), s.system, with_interval(s.macro_f1, s.macro_f1_low, s.macro_f1_high), percent(s.accuracy)]
-            for s in overall
+            [rank(s), s.system, estimate(s, "macro_f1"), percent(s.accuracy)]
+            + [percent(f1.get((s.system, language))) for language in languages]
+            + [dollars(s.usd_per_claim)] * is_paid
+            for s in own
         ]
-        extra = {language: (language, ALL) for language in languages} if 1 < len(languages) <= 6 else {}
-        for row, score in zip(rows, overall, strict=True):
-            found = (f1.get((score.system, *where)) for where in extra.values())
-            row += [percent(other.macro_f1 if other else None) for other in found]
-        if any(score.usd_per_claim for score in overall):
-            extra["per claim"] = ALL, ALL
-            rows = [[*row, dollars(score.usd_per_claim)] for row, score in zip(rows, overall, strict=True)]
-        notes = [f"{s.system}: {note}." for s in overall for note in (failures(s), s.remark) if note]
-        title = f"{name}: {track} track, {overall[0].n:,} test claims, in percent"
-        print_table([*columns, *extra], rows, title, "\n".join(map(printable, notes)))
+        notes = [f"{s.system}: {note}." for s in own for note in (failures(s), s.remark) if note]
+        title = f"{name}: {track} track, {own[0].n:,} test claims, in percent"
+        print_table(columns, rows, title, "\n".join(map(printable, notes)))
 
 
 def print_explanations(scores: Sequence[Score]) -> None:
     def cell(score: Score, name: str) -> str:
-        value, *ends = (getattr(score, name + end) for end in ("", "_low", "_high"))
-        return with_interval(value, *ends) if name in ("hcpi", "ecs") and value is not None else percent(value)
+        return estimate(score, name) if name in ("hcpi", "ecs") else percent(getattr(score, name))
 
     rows, measures = explained(scores)
     if rows:
@@ -74,37 +70,23 @@ def print_explanations(scores: Sequence[Score]) -> None:
 
 
 def print_controlled(scores: Sequence[Score]) -> None:
-    totals = [score for score in scores if (score.language, score.domain) == (ALL, ALL)]
-    full = {score.system: score for score in totals if score.subset == ALL}
-    if clean := [score for score in totals if score.subset == "controlled"]:
-        rows = [
-            (
-                s.track,
-                rank(s),
-                s.system,
-                with_interval(s.macro_f1, s.macro_f1_low, s.macro_f1_high),
-                rank(full[s.system]),
-            )
-            for s in clean
-        ]
-        title = f"Controlled leaderboard: the {clean[0].n:,} of {totals[0].n:,} claims that are clean for every model"
+    full = {score.system: score for score in overall(scores)}
+    if clean := overall(scores, "controlled"):
+        rows = [(s.track, rank(s), s.system, estimate(s, "macro_f1"), rank(full[s.system])) for s in clean]
+        kept, every = clean[0].n, full[clean[0].system].n
+        title = f"Controlled leaderboard: the {kept:,} of {every:,} claims that are clean for every model"
         print_table(["track", "rank", "system", "macro-F1 [95%]", "rank on all claims"], rows, title)
 
 
 def print_paired_tests(tests: Sequence[PairedTest]) -> None:
-    rows = [
-        (t.system_a, t.system_b, with_interval(t.difference, t.low, t.high), f"{t.p_value:.4f}", f"{t.p_holm:.4f}")
-        for t in tests
-        if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)
-    ]
-    if rows:
+    if rows := [paired(test) for test in overall(tests)]:
         print_table(["a", "b", "macro-F1, a minus b [95%]", "p", "p (Holm)"], rows, "Paired tests")
 
 
 def print_rates(rates: Sequence[ContaminationRate]) -> None:
     rows = []
     for r in rates:
-        share = "too few" if r.rate is None else with_interval(r.rate, r.rate_low or 0, r.rate_high or 0)
+        share = "too few" if r.rate is None else estimate(r, "rate")
         limit = "" if r.threshold is None else f"{r.threshold:g} ({(r.threshold_source or '').split()[0]})"
         rows.append((r.model, r.metric, limit, share, r.n, r.unscorable, r.unknown))
     if rows:

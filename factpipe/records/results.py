@@ -1,6 +1,4 @@
-"""Answers, scores and spend."""
-
-from typing import Literal
+"""Answers, and their scores."""
 
 from factpipe.records.base import Count, Fraction, Record
 from factpipe.vocabulary import Domain, Label, Outcome, Track
@@ -143,77 +141,6 @@ class PairedTest(Record):
     p_value: Fraction
     p_holm: Fraction
     """After Holm's correction over the track's pairs."""
-
-
-class SourceAlignment(Record):
-    """How far a searching system cites the sources that the fact-checker cited."""
-
-    system: str
-    track: Track
-    language: str
-    domain: str
-    n: Count
-    unanswered: Count
-    """Claims that failed or were not run. They count as citing nothing."""
-    hit_rate: Fraction
-    """The share of claims where the system and the fact-checker cite a host in common."""
-    hit_rate_low: Fraction
-    hit_rate_high: Fraction
-    mean_urls: float
-    """Distinct URLs cited per claim."""
-    share_with_urls: Fraction
-
-
-class TopHost(Record):
-    """The ten hosts that a system, or the fact-checker, cites for the most claims."""
-
-    system: str | None
-    """Null for the fact-checker's own links."""
-    language: str
-    domain: str
-    rank: Count
-    host: str
-    claims: Count
-    share: Fraction
-
-
-class GuidedEffect(Record):
-    """Guided minus open search, for two systems with the same model and effort."""
-
-    guided_system: str
-    open_system: str
-    language: str
-    domain: str
-    measure: Literal["macro_f1", "mean_urls", "hit_rate"]
-    """For `mean_urls`, a gain is expansion and a loss is pruning."""
-    n: Count
-    difference: float
-    low: float | None
-    high: float | None
-    p_value: Fraction
-
-
-class Spend(Record):
-    """Calls to hosted models, summed per day."""
-
-    language: str | None
-    """Null for the assets that serve the whole snapshot."""
-    stage: str
-    task: str
-    model: str
-    served_model: str | None
-    day: str
-    status: Literal["paid", "in_flight", "unconfirmed"]
-    """`unconfirmed`: no usage came back, as after a timeout or a kill. Like `in_flight`, it counts at its most."""
-    batch: bool
-    calls: Count
-    input_tokens: int | None
-    cached_tokens: int | None
-    output_tokens: int | None
-    searches: int | None
-    seconds: float | None
-    usd: float | None
-    """Null where the price is unknown."""
 
 
 class Recall(Record):

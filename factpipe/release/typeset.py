@@ -6,6 +6,7 @@ from pathlib import Path
 
 from factpipe import tables
 from factpipe.publish import cells
+from factpipe.publish.cells import estimate
 from factpipe.publish.formats import write_csv
 from factpipe.publish.results import Results
 from factpipe.vocabulary import ALL
@@ -49,50 +50,32 @@ def latex_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str
     return f"{start}{head}\\midrule\n{''.join(body)}\\bottomrule\n\\end{{tabular}}\n"
 
 
-def _estimate(row: object, name: str) -> str:
-    value, *ends = (getattr(row, name + end) for end in ("", "_low", "_high"))
-    return "–" if value is None else cells.with_interval(value, *ends)
-
-
 def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
     scores = results.rows(tables.LEADERBOARD)
     for subset, name in ((ALL, "leaderboard"), ("controlled", "leaderboard_controlled")):
-        own = [s for s in scores if (s.language, s.domain, s.subset) == (ALL, ALL, subset)]
+        own = cells.overall(scores, subset)
         rows = [
-            (s.track, cells.rank(s), s.system, s.n, _estimate(s, "macro_f1"), _estimate(s, "accuracy"), s.remark or "")
+            (s.track, cells.rank(s), s.system, s.n, estimate(s, "macro_f1"), estimate(s, "accuracy"), s.remark or "")
             for s in own
         ]
         yield name, (["Track", "Rank", "System", "Claims", "Macro-F1", "Accuracy", "Remarks"], rows)
     f1s = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL)}
     languages = list(dict.fromkeys(language for _, language in f1s))
-    overall = [s for s in scores if (s.language, s.domain, s.subset) == (ALL, ALL, ALL)]
     by_language = [
         [s.track, s.system, *(cells.percent(f1s.get((s.system, own))) for own in languages), s.remark or ""]
-        for s in overall
+        for s in cells.overall(scores)
     ]
     yield "by_language", (["Track", "System", *languages, "Remarks"], by_language)
     explained, measures = cells.explained(scores)
-    measured = [[s.track, s.system, *(_estimate(s, name) for name in measures), s.remark or ""] for s in explained]
+    measured = [[s.track, s.system, *(estimate(s, name) for name in measures), s.remark or ""] for s in explained]
     yield "explanations", (["Track", "System", *measures.values(), "Remarks"], measured)
-    tests = [
-        (
-            t.system_a,
-            t.system_b,
-            cells.with_interval(t.difference, t.low, t.high),
-            f"{t.p_value:.4f}",
-            f"{t.p_holm:.4f}",
-        )
-        for t in results.rows(tables.PAIRED_TESTS)
-        if (t.language, t.domain, t.subset) == (ALL, ALL, ALL)
-    ]
+    tests = [cells.paired(test) for test in cells.overall(results.rows(tables.PAIRED_TESTS))]
     yield "paired_tests", (["A", "B", "Macro-F1, A minus B", "p", "p (Holm)"], tests)
     rates = [
-        (r.model, r.metric, cells.decimal(r.threshold), r.n, _estimate(r, "rate")) for r in results.rows(tables.RATES)
+        (r.model, r.metric, cells.decimal(r.threshold), r.n, estimate(r, "rate")) for r in results.rows(tables.RATES)
     ]
     yield "contamination_rates", (["Model", "Metric", "Threshold", "Scored", "Flagged"], rates)
-    audited = [
-        (a.language, a.n, _estimate(a, "error_rate"), cells.decimal(a.kappa)) for a in results.rows(tables.AUDIT)
-    ]
+    audited = [(a.language, a.n, estimate(a, "error_rate"), cells.decimal(a.kappa)) for a in results.rows(tables.AUDIT)]
     yield "audit", (["Language", "Claims", "Label errors", "Kappa"], audited)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from factpipe.records.results import GuidedEffect, Prediction, SourceAlignment, TopHost
+from factpipe.records.alignment import GuidedEffect, SourceAlignment, TopHost
+from factpipe.records.results import Prediction
 from factpipe.scoring.comparison import compare
 from factpipe.scoring.leaderboard import GoldClaim, slices
 from factpipe.scoring.means import mean_interval, sign_flip_p_value

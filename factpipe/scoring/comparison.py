@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from factpipe.errors import InputError
+from factpipe.errors import InputError, require_same_length
 from factpipe.scoring.counts import Counts, macro_f1
 from factpipe.scoring.resampling import bootstrap, interval, permutation_p_values
 from factpipe.vocabulary import LABELS
@@ -46,9 +46,7 @@ def compare(
 
 
 def _check(columns: dict[str, list[Hashable]], draws: int) -> None:
-    if len({len(values) for values in columns.values()}) > 1:
-        lengths = ", ".join(f"{name} has {len(values)}" for name, values in columns.items())
-        raise InputError(f"Each argument needs one value per claim, but {lengths}.")
+    require_same_length(columns)
     labels = set(columns["gold"])
     if not labels:
         raise InputError("There are no claims to compare on.")

@@ -40,15 +40,8 @@ class Counts:
         if clusters is None:
             return cls(truth, systems, copies)
 
-        numbers: dict[Hashable, int] = {}
-        units = np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters])
-        order = np.argsort(units, kind="stable")
-        starts = np.searchsorted(units[order], np.arange(len(numbers)))
-        return cls(
-            np.add.reduceat(truth[order], starts),
-            np.add.reduceat(systems[order], starts),
-            np.ones(len(numbers), dtype=np.intp),
-        )
+        truth, systems = cluster_sums(truth, clusters), cluster_sums(systems, clusters)
+        return cls(truth, systems, np.ones(len(truth), dtype=np.intp))
 
     @property
     def units(self) -> int:
@@ -64,6 +57,14 @@ class Counts:
 
     def totals(self) -> tuple[Floats, Floats]:
         return self.weighted(self.copies[None])
+
+
+def cluster_sums(values: Sequence[float] | Floats, clusters: Sequence[Hashable]) -> Floats:
+    """A row per cluster, in the order in which they first appear."""
+    numbers: dict[Hashable, int] = {}
+    units = np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters])
+    order = np.argsort(units, kind="stable")
+    return np.add.reduceat(np.asarray(values, np.float64)[order], np.searchsorted(units[order], range(len(numbers))))
 
 
 def _distinct_rows(coded: Integers, base: int) -> tuple[Integers, Integers]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from factpipe.errors import InputError
+from factpipe.errors import InputError, require_same_length
 from factpipe.vocabulary import LABELS
 
 Consistency = Literal["divergent", "partial", "full"]
@@ -30,10 +30,7 @@ def hcpi(
         "influence": list(influence),
         "ecs": list(ecs),
     }
-    lengths = {name: len(values) for name, values in columns.items()}
-    if len(set(lengths.values())) > 1:
-        counts = ", ".join(f"{name} has {length}" for name, length in lengths.items())
-        raise InputError(f"Each argument needs one value per claim, but {counts}.")
+    require_same_length(columns)
     earned, weights = [], []
     for label, verdict, weight, score in zip(*columns.values(), strict=True):
         verdict = verdict if verdict == verdict else None

@@ -4,16 +4,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from factpipe.scoring.counts import Floats
+from factpipe.scoring.counts import Floats, cluster_sums
 from factpipe.scoring.resampling import MIN_UNITS, chunks, resampled
-
-
-def _cluster_sums(values: Sequence[float] | Floats, clusters: Sequence[Hashable]) -> Floats:
-    numbers: dict[Hashable, int] = {}
-    units = [numbers.setdefault(cluster, len(numbers)) for cluster in clusters]
-    sums = np.zeros((len(numbers), *np.shape(values)[1:]))
-    np.add.at(sums, units, values)
-    return sums
 
 
 def mean_interval(
@@ -28,7 +20,7 @@ def ratio_intervals(
     """95%, for each array's first column summed over its second. None where too few clusters have a weight."""
     if not terms:
         return []
-    sums = _cluster_sums(np.hstack(terms), clusters)
+    sums = cluster_sums(np.hstack(terms), clusters)
     rng, copies = np.random.default_rng([seed, 2]), np.ones(len(sums), np.intp)
     totals = np.concatenate([resampled(copies, size, rng) @ sums for size in chunks(draws, len(sums))])
     intervals: list[tuple[float, float] | None] = []
@@ -41,6 +33,6 @@ def ratio_intervals(
 
 def sign_flip_p_value(differences: Sequence[float], clusters: Sequence[Hashable], draws: int, seed: int) -> float:
     """The two-sided paired permutation test of a mean difference."""
-    sums, rng = _cluster_sums(differences, clusters), np.random.default_rng([seed, 3])
+    sums, rng = cluster_sums(differences, clusters), np.random.default_rng([seed, 3])
     flipped = np.concatenate([rng.choice([-1.0, 1.0], (size, len(sums))) @ sums for size in chunks(draws, len(sums))])
     return (int(np.count_nonzero(np.abs(flipped) >= abs(sums.sum()) - 1e-9)) + 1) / (draws + 1)

@@ -1,5 +1,6 @@
 """What all sources but the notes share: each lands its rows as items, in one table."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -123,7 +124,8 @@ def claim_text(text: str | None, where: str) -> str:
 
 
 def split_by_name(file: DataFile) -> Split:
-    return "train" if "train" in file.name else "test"
+    """At the start of a word only, as "constraint" holds it too."""
+    return "train" if re.search("(?<![a-z])train", file.name) else "test"
 
 
 def numbered(file: DataFile, files: Sequence[DataFile], index: int) -> str:

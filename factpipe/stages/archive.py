@@ -16,7 +16,8 @@ from factpipe.sources.base import Landed, Roles, Staging
 from factpipe.sources.images import are_unchanged, land_images
 from factpipe.sources.registry import detect_source
 from factpipe.sources.supplied_evidence import land_evidence
-from factpipe.stages.feeds import damage, newest_day
+from factpipe.stages.damage import damage
+from factpipe.stages.freshness import newest_day
 from factpipe.stages.plan import RAW, Built, Job, Scope
 from factpipe.tables import ARCHIVE_FILES, DROPPED, IMAGES, ITEMS
 from factpipe.warehouse.manifest import Entry

@@ -1,4 +1,4 @@
-"""The audit: a blinded sheet for people, and their judgements, which are kept apart from all that models made."""
+"""The judgements of an audit, which are kept apart from all that models made."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +13,6 @@ from factpipe.home import Home
 from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.records.audit import Judgement
-from factpipe.records.benchmark import Claim, Pair
 from factpipe.saved import read_saved
 from factpipe.sources.files.breakage import Breakage
 from factpipe.sources.files.columns import Columns
@@ -21,15 +20,14 @@ from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.labels import cell_text, read_label, yes_or_no
 from factpipe.stages.languages import current_entries
-from factpipe.tables import CLAIM_EVIDENCE, CLAIMS, PAIRS
+from factpipe.tables import CLAIMS
 from factpipe.warehouse.store import SnapshotStore
 
-_RATERS, _EXPORTED_RATERS = range(1, 10), (1, 2)
+_RATERS = range(1, 10)
 _QUESTIONS = {"standalone": "standalone", "explanation_holds": "explanation_ok", "attributes_agree": "attributes_ok"}
 _ANSWERED = [f"{name}_{n}" for n in _RATERS for name in ("label", *_QUESTIONS.values())]
 _COLUMNS = Columns(required={"id": ["row_id"]}, optional={name: [name] for name in (*_ANSWERED, "label_final")})
 _REMOVALS = ("remove", "drop", "unclear")
-_CELL_CHARACTERS = 8_000
 
 
 class Sheet(BaseModel):
@@ -54,53 +52,6 @@ def judgements_of(home: Home, claims: pl.DataFrame) -> list[Judgement]:
     sheets = [read_saved(path, Sheet) for path in sheet_files(home)]
     ids = [row_id(*claim) for claim in claims.select("claim_id", "text").iter_rows()] if sheets else []
     return list({(own, j.rater): j for own in ids for sheet in sheets for j in sheet.judgements.get(own, ())}.values())
-
-
-def draw_sheet(project: Project, store: SnapshotStore, per_language: int) -> tuple[list[str], list[list[str]]]:
-    """Its columns and rows: in a seeded order, with no label, and no system's answer."""
-    entries, seed = current_entries(project, store), project.config.seed
-    claims = store.read(CLAIMS, *entries, where=pl.col("split") == "test")
-    if not claims:
-        raise InputError(f'The snapshot "{store.snapshot}" has no current test claims. Run it first.')
-    drawn = [
-        claim
-        for language in sorted({claim.language for claim in claims})
-        for claim in _evenly([claim for claim in claims if claim.language == language], per_language, seed)
-    ]
-    pairs = {pair.item_id: pair for pair in store.read(PAIRS, *entries)}
-    documents = {document.evidence_id: document.text for document in store.read(CLAIM_EVIDENCE, *entries)}
-    rated = any(claim.risk for claim in claims)
-    asked = ["label", "standalone", "explanation_ok", *["attributes_ok"] * rated]
-    blanks = [*(f"{name}_{n}" for n in _EXPORTED_RATERS for name in asked), "label_final"]
-    shown = ["row_id", "language", "date", "claim", "context", "evidence", "explanation", *["attributes"] * rated]
-    rows = [
-        [*_cells(claim, pairs[claim.item_id], documents)[: len(shown)], *[""] * len(blanks)]
-        for claim in sorted(drawn, key=lambda claim: (claim.language, hash_value([seed, "order", claim.claim_id])))
-    ]
-    return [*shown, *blanks], rows
-
-
-def _evenly(claims: Sequence[Claim], count: int, seed: int) -> Sequence[Claim]:
-    """Each domain and label in proportion, and each claim with the same chance, so error rates need no weights."""
-    ordered = sorted(claims, key=lambda claim: (claim.domain, claim.label, hash_value([seed, claim.claim_id])))
-    if len(ordered) <= count:
-        return ordered
-    start = int(hash_value([seed, "start"]), 16) % len(ordered)
-    return [ordered[(start + step * len(ordered)) // count] for step in range(count)]
-
-
-def _cells(claim: Claim, pair: Pair, documents: dict[str, str]) -> list[str]:
-    evidence = "\n".join(documents[own] for own in claim.gold_evidence if own in documents) or pair.oracle or ""
-    links = [*claim.evidence_urls, *filter(None, [pair.review_url])]
-    cells = [
-        claim.text,
-        pair.context or "",
-        "\n".join([evidence[: _CELL_CHARACTERS // 2], *(url for url in links if url not in evidence)]).strip(),
-        "(the evidence itself)" if claim.explanation == evidence else claim.explanation or "",
-        f"domain: {claim.domain}; risk: {claim.risk or 0:g} of 5",
-    ]
-    day = f"{claim.date:%F}" if claim.date else ""
-    return [row_id(claim.claim_id, claim.text), claim.language, day, *(cell[:_CELL_CHARACTERS] for cell in cells)]
 
 
 def import_sheets(project: Project, store: SnapshotStore, paths: Sequence[Path], audited_by: str) -> None:

@@ -1,15 +1,12 @@
 """`contamination_scores`: how much of each test claim's evidence each model already knows."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-
-import polars as pl
 
 from factpipe.contamination.study import Subject
 from factpipe.project import Project
 from factpipe.records.benchmark import Claim, Pair
-from factpipe.stages.plan import Job, Step, Survey
-from factpipe.tables import ARTICLES, CLAIMS, CONTAMINATION, EXTRACTOR_SCORES, MATCHES, PAIRS
+from factpipe.stages.plan import Job, Step, Survey, by_part
+from factpipe.tables import ARTICLES, CONTAMINATION, EXTRACTOR_SCORES, MATCHES, PAIRS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -49,13 +46,12 @@ def _oracle(claim: Claim, pair: Pair) -> tuple[str, str]:
 
 def _subjects(survey: Survey, job: Job) -> list[Subject]:
     pairs = {pair.item_id: pair for pair in survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain))}
-    claims = survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain), where=pl.col("split") == "test")
-    return [Subject(claim, *_oracle(claim, pairs[claim.item_id])) for claim in claims]
+    return [Subject(claim, *_oracle(claim, pairs[claim.item_id])) for claim in survey.test_claims(job.key.domain)]
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     project = survey.project
-    for model, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
+    for model, grouped in by_part(jobs):
         slices = [(job, _subjects(survey, job)) for job in grouped]
         everyone = [subject for _, subjects in slices for subject in subjects]
         found = project.study.measure(everyone, model, _max_tokens(project, model))

@@ -16,7 +16,7 @@ from factpipe.models.structured import Failure
 from factpipe.records.benchmark import Claim, Document
 from factpipe.stages.pairs import language_candidates
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Job, Step, Survey
-from factpipe.tables import CLAIM_EVIDENCE, CLAIMS, EVIDENCE, PAGES, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
+from factpipe.tables import CLAIM_EVIDENCE, EVIDENCE, PAGES, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
 from factpipe.vocabulary import UNDETERMINED, Domain
 from factpipe.warehouse.manifest import Entry, SliceKey
 from factpipe.warehouse.store import Output, Tables
@@ -83,7 +83,7 @@ def _build_additions(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job,
     shared = survey.store.scan(EVIDENCE, survey.need("evidence_library")).collect()
     for job in jobs:
         entry, web = survey.need("extracted_claims", job.key.domain), survey.project.gatherer(survey.language)
-        claims = survey.store.read(CLAIMS, entry, where=pl.col("split") == "test")
+        claims = survey.test_claims(job.key.domain)
         found = survey.store.read(CLAIM_EVIDENCE, entry)
         found += web.cited({url: claim.date for claim in claims for url in claim.evidence_urls})
         found += _expansion(survey, claims, web) if survey.project.config.search.expand else []

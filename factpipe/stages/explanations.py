@@ -1,11 +1,10 @@
 """`explanation_scores`: each system's explanations against the gold ones."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from factpipe.explanations.grader import Explained
-from factpipe.stages.plan import Job, Step, Survey
-from factpipe.tables import CLAIMS, EXPLANATION_SCORES, PREDICTIONS
+from factpipe.stages.plan import Job, Step, Survey, by_part
+from factpipe.tables import EXPLANATION_SCORES, PREDICTIONS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output
 
@@ -20,7 +19,7 @@ def _plan(survey: Survey) -> Iterator[Job]:
 
 
 def _explained(survey: Survey, key: SliceKey) -> list[Explained]:
-    claims = {c.claim_id: c for c in survey.store.read(CLAIMS, survey.need("extracted_claims", key.domain))}
+    claims = {c.claim_id: c for c in survey.test_claims(key.domain)}
     answers = survey.store.read(PREDICTIONS, survey.current[key._replace(asset="model_predictions")])
     return [
         Explained(claim.claim_id, claim.text, claim.explanation, row.explanation, row.verdict == claim.label)
@@ -30,7 +29,7 @@ def _explained(survey: Survey, key: SliceKey) -> list[Explained]:
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
-    for system, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
+    for system, grouped in by_part(jobs):
         slices = [(job, _explained(survey, job.key)) for job in grouped]
         graded = iter(survey.project.grader.grade(system, [row for _, rows in slices for row in rows]))
         for job, rows in slices:

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
 from factpipe.curation.base import Treatment
 from factpipe.errors import FactpipeError
 from factpipe.project import Project
+from factpipe.records.benchmark import Claim
 from factpipe.sources.base import Source
 from factpipe.sources.registry import SOURCES
+from factpipe.tables import CLAIMS
 from factpipe.vocabulary import DOMAINS, Asset, Domain, Label
 from factpipe.warehouse.manifest import Entry, Recipe, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore
@@ -45,6 +49,12 @@ class Job(NamedTuple):
     def of(cls, key: SliceKey, code: int, inputs: Sequence[Entry], **settings: object) -> "Job":
         upstream = {str(entry.key): entry.digest for entry in inputs}
         return cls(key, Recipe(code=code, upstream=upstream, settings=settings))
+
+
+def by_part(jobs: Sequence[Job]) -> list[tuple[str, list[Job]]]:
+    """By system or model, so that each is asked about all its domains at once."""
+    parts = sorted({job.key.part or "" for job in jobs})
+    return [(part, [job for job in jobs if job.key.part == part]) for part in parts]
 
 
 @dataclass
@@ -95,6 +105,9 @@ class Survey:
         if entry := self.entry(asset, domain):
             return entry
         raise NotReadyError(asset, ", ".join(name for name in (self.store.snapshot, self.language, domain) if name))
+
+    def test_claims(self, domain: Domain | None) -> list[Claim]:
+        return self.store.read(CLAIMS, self.need("extracted_claims", domain), where=pl.col("split") == "test")
 
     def by_domain(self, asset: Asset) -> dict[Domain, Entry]:
         return {domain: entry for domain in DOMAINS if (entry := self.entry(asset, domain))}

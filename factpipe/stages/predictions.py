@@ -1,7 +1,6 @@
 """`model_predictions`: each system's answer to each test claim."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from factpipe.curation.claims import pass_through
 from factpipe.evidence.library import embedder_of
@@ -13,7 +12,7 @@ from factpipe.records.explanations import TraceStep
 from factpipe.records.results import Prediction
 from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.pairs import language_candidates
-from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Job, Step, Survey
+from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Job, Step, Survey, by_part
 from factpipe.stages.questions import pose
 from factpipe.systems.base import Answer, Baseline, Checker, System
 from factpipe.systems.fitting import run_baseline
@@ -43,7 +42,7 @@ def _plan(survey: Survey) -> Iterator[Job]:
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     libraries = Libraries(survey)
-    for name, grouped in groupby(sorted(jobs, key=lambda job: job.key.part or ""), lambda job: job.key.part or ""):
+    for name, grouped in by_part(jobs):
         system, slices = survey.project.systems[name], []
         for job in grouped:
             claims = survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain))

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import polars as pl
-
 from factpipe.evidence.library import Embargo, embedder_of
 from factpipe.evidence.window import EVERYTHING, Window
 from factpipe.records.benchmark import Document
@@ -11,7 +9,7 @@ from factpipe.records.results import Recall
 from factpipe.scoring.recall import recall_at
 from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.plan import Job, Step, Survey
-from factpipe.tables import CLAIMS, RECALLS
+from factpipe.tables import RECALLS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output
 
@@ -46,9 +44,7 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     libraries = Libraries(survey)
     for job in jobs:
         library, retriever, rows = libraries.of(job.key.domain), job.key.part or "", []
-        tested = survey.store.read(
-            CLAIMS, survey.need("extracted_claims", job.key.domain), where=pl.col("split") == "test"
-        )
+        tested = survey.test_claims(job.key.domain)
         claims = [(claim, gold) for claim in tested if (gold := set(_pages(library.gold(claim))))]
         for with_dates in (False, True) if claims else ():
             queries = [(c.text, Embargo(Window.until(c.date, "all") if with_dates else EVERYTHING)) for c, _ in claims]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import regex
 
 from factpipe.text.urls import strip_urls
+from factpipe.text.words import KANA
 from factpipe.vocabulary import UNDETERMINED
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 _TAG = regex.compile(r"[@#]\w+")
 _LETTERS = regex.compile(r"\p{L}\P{L}*\p{L}")
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _MIN_CONFIDENCE, _SURE = 0.2, 0.8
 _ENOUGH_CHARACTERS = 240
 _SHARE = 2_000
@@ -55,7 +55,7 @@ def detect_language(text: str, otherwise: str | None = None) -> str:
         return otherwise or UNDETERMINED
     # The model takes capitals for Japanese.
     best = _detector().detect(prose.lower())[0]
-    if best["lang"] == "zh" and len(_KANA.findall(prose)) > len(prose) / 10:
+    if best["lang"] == "zh" and len(KANA.findall(prose)) > len(prose) / 10:
         return "ja"
     is_sure = float(best["score"]) >= (_SURE if otherwise else _MIN_CONFIDENCE)
     return str(best["lang"]) if is_sure else otherwise or UNDETERMINED

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -55,6 +55,16 @@ def similar_pairs(texts: Sequence[str], threshold: float) -> Iterator[tuple[int,
         for larger, smaller in zip(a[likely].tolist(), b[likely].tolist(), strict=True):
             if jaccard(sets[larger], sets[smaller]) >= threshold:
                 yield min(larger, smaller), max(larger, smaller)
+
+
+def first_of_group(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
+    """For each position, the lowest one that a chain of pairs joins it to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = np.array(list(pairs), np.intp).reshape(-1, 2)
+    _, groups = connected_components(coo_array((np.ones(len(edges)), edges.T), shape=(count, count)), directed=False)
+    return list(np.unique(groups, return_index=True)[1][groups].tolist())
 
 
 def _rarest(ranked: Sequence[Sequence[int]], share: float, width: int) -> Any:

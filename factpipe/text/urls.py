@@ -25,6 +25,11 @@ def strip_urls(text: str) -> str:
     return _URL.sub("\n", text).strip()
 
 
+def as_prose(text: str) -> str:
+    """On one line and without links, since nothing may be inferred from an address."""
+    return " ".join(strip_urls(text).split())
+
+
 def host_of(url: str) -> str | None:
     """In lower case, with no port and no leading `www.`. A URL without a scheme still has one."""
     url = url.strip()

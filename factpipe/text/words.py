@@ -8,10 +8,12 @@ from functools import cache
 
 import regex
 
+BYTES_PER_TOKEN = 3.5
+"""Stands in for a tokenizer, so that every model is measured alike."""
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}ー々"
 _CJK_RUN = regex.compile(f"[{_CJK}]+")
 _CJK_SHARE = 0.2
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _OTHER_UNSPACED_RUN = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
 _HAN_PAIR = regex.compile(r"\p{Han}{2}")
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
@@ -44,13 +46,13 @@ def segmented(text: str) -> str:
     """The text with spaces around each Chinese or Japanese word."""
     if text.isascii() or not _CJK_RUN.search(text):
         return text
-    cut = _japanese() if _KANA.search(text) else _chinese()
+    cut = _japanese() if KANA.search(text) else _chinese()
     return str(_CJK_RUN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text))
 
 
 def _as_letter_pairs(run: "regex.Match[str]") -> str:
-    letters = regex.findall(r"\X", run[0])
-    return f" {' '.join(''.join(letters[i : i + 2]) for i in range(max(1, len(letters) - 1)))} "
+    signs = regex.findall(r"\X", run[0])
+    return f" {' '.join(''.join(signs[i : i + 2]) for i in range(max(1, len(signs) - 1)))} "
 
 
 def words(text: str) -> list[str]:
@@ -58,6 +60,11 @@ def words(text: str) -> list[str]:
     if not text.isascii():
         text = _OTHER_UNSPACED_RUN.sub(_as_letter_pairs, segmented(unicodedata.normalize("NFKC", text)))
     return list(_WORD.findall(text.casefold()))
+
+
+def letters(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def search_terms(text: str) -> list[str]:

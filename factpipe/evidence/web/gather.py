@@ -13,6 +13,7 @@ from factpipe.hashing import hash_value
 from factpipe.models.structured import Failure
 from factpipe.records.benchmark import Document, Page
 from factpipe.text.urls import without_tracking
+from factpipe.text.words import letters
 
 Purpose = Literal["review", "cited", "searched"]
 
@@ -101,7 +102,7 @@ def without_copies(documents: Iterable[Document], kept: set[str]) -> list[Docume
     places = {document.evidence_id: place for place, document in reversed(list(enumerate(documents)))}
     distinct: dict[str, Document] = {}
     for document in sorted(documents, key=lambda d: (d.known_by or datetime.max, d.origin, d.evidence_id)):
-        wording = "".join(filter(str.isalnum, document.text.casefold()))
+        wording = letters(document.text)
         if wording not in seen or document.origin == "cited" or document.evidence_id in kept:
             distinct.setdefault(document.evidence_id, document)
         seen.add(wording)

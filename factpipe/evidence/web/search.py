@@ -1,7 +1,6 @@
 """Web search through SearXNG or Brave. Results are stored, and Brave's queries are booked against the budgets."""
 
 import json
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from factpipe.config import Search
+from factpipe.config.base import secret_in
 from factpipe.errors import FactpipeError, InputError
 from factpipe.hashing import hash_value
 from factpipe.models.gateway import Gateway
@@ -136,8 +136,7 @@ class WebSearcher:
     def _headers(self) -> dict[str, str]:
         if not self._engine.key_header:
             return {}
-        key = os.environ.get(self.settings.api_key_env, "").strip()
-        if not (key and key.isascii() and key.isprintable()):
+        if not (key := secret_in(self.settings.api_key_env)):
             raise InputError(f"{self.name} needs an API key. Set the environment variable {self.settings.api_key_env}.")
         return {self._engine.key_header: key}
 

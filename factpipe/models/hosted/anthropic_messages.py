@@ -6,7 +6,7 @@ from typing import Literal
 
 import anthropic
 
-from factpipe.models.hosted.batch_api import BatchWire
+from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchWire
 from factpipe.models.hosted.faults import CallError
 from factpipe.models.hosted.wire import Json
 from factpipe.models.messages import Message, Request, Response, Usage
@@ -19,7 +19,6 @@ _OUTCOMES: dict[str, Literal["refused", "truncated"]] = {
 }
 _PASSING_ERRORS = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 _SEARCH_OUTAGES = ("unavailable", "too_many_requests")
-_CLOCK_SKEW = 600
 
 
 class AnthropicMessages(BatchWire):
@@ -84,7 +83,7 @@ class AnthropicMessages(BatchWire):
         """These batches carry no label, so size and time must do. Results go by key, so a mistake costs no answer."""
         with self.sdk_errors_as_faults():
             for batch in self.client.messages.batches.list(limit=100):
-                if batch.created_at.timestamp() < started - _CLOCK_SKEW:
+                if batch.created_at.timestamp() < started - CLOCK_SKEW:
                     break
                 if batch.id not in known and sum(batch.request_counts.to_dict().values()) == size:
                     return str(batch.id)

@@ -11,6 +11,9 @@ import httpx2
 from factpipe.models.hosted.faults import CallError
 from factpipe.models.hosted.wire import Json, Wire
 
+CLOCK_SKEW = 600
+"""The seconds by which a provider's clock may be behind ours."""
+
 
 class BatchWire(Wire):
     max_batch_requests: ClassVar[int]

@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 import openai
 
 from factpipe.hashing import hash_value
-from factpipe.models.hosted.batch_api import BatchWire
+from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchWire
 from factpipe.models.hosted.faults import POLICY, CallError, fault_from
 from factpipe.models.hosted.wire import Json
 from factpipe.models.messages import Message, Request, Response, Usage
 
 _MIN_OUTPUT_TOKENS = 16
-_CLOCK_SKEW = 600
 
 
 class OpenAIResponses(BatchWire):
@@ -77,7 +76,7 @@ class OpenAIResponses(BatchWire):
             for batch in self.client.batches.list(limit=100):
                 if (batch.metadata or {}).get("factpipe") == token:
                     return str(batch.id)
-                if batch.created_at < started - _CLOCK_SKEW:
+                if batch.created_at < started - CLOCK_SKEW:
                     break
         return None
 

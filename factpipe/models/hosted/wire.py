@@ -1,7 +1,6 @@
 """What every hosted provider shares: its key, its connections, and turning its errors into ours."""
 
 import json
-import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from typing import Any, ClassVar
 import httpx2
 
 from factpipe.config import Model
+from factpipe.config.base import secret_in
 from factpipe.errors import InputError
 from factpipe.models.hosted.endpoint import base_url, key_variable
 from factpipe.models.hosted.faults import CallError, fault_from
@@ -30,11 +30,9 @@ class Wire(ABC):
     def __init__(self, name: str, settings: Model) -> None:
         self.name, self.settings = name, settings
         self._variable = key_variable(settings)
-        self._key = os.environ.get(self._variable or "", "").strip()
+        self._key = secret_in(self._variable)
         if self._variable and not self._key:
             raise InputError(f'The model "{name}" needs an API key. Set the environment variable {self._variable}.')
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{self._variable} holds characters that no API key has. Copy the key again.")
         self._url = base_url(settings)
         self._threads = threading.local()
 

@@ -15,8 +15,8 @@ from factpipe.models.money.ledger import PAID, Account
 from factpipe.models.money.prices import Prices, most_usage
 from factpipe.models.providers import Answers, Kind
 from factpipe.models.store import CALLS
+from factpipe.text.words import BYTES_PER_TOKEN
 
-_BYTES_PER_TOKEN = 3.5
 _VERDICT_TOKENS, _JSON_TOKENS, _PROSE_TOKENS, _THINKING_TOKENS = 10, 120, 600, 1_500
 _SEARCHES, _TOKENS_PER_SEARCH = 2, 8_000
 _ENOUGH_HISTORY = 10
@@ -112,7 +112,7 @@ def _plus(total: float | None, more: float | None) -> float | None:
 
 
 def _tokens(*texts: str) -> int:
-    return round(sum(len(text.encode()) for text in texts) / _BYTES_PER_TOKEN)
+    return round(sum(len(text.encode()) for text in texts) / BYTES_PER_TOKEN)
 
 
 def _read_only(asked: str | tuple[str, str]) -> tuple[Usage, Usage]:

@@ -1,12 +1,12 @@
 """Looks up, through X's API v2, the posts that an archive lacks. No post is asked for twice."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from factpipe.config import Posts
+from factpipe.config.base import secret_in
 from factpipe.curation.base import Rejection
 from factpipe.errors import InputError
 from factpipe.hashing import hash_value
@@ -34,7 +34,7 @@ class PostLookup:
 
     @property
     def _token(self) -> str:
-        return os.environ.get(self.settings.token_env, "").strip()
+        return secret_in(self.settings.token_env)
 
     @property
     def has_token(self) -> bool:
@@ -76,8 +76,6 @@ class PostLookup:
         if (pause := self._resume_at - time.time()) > 0:
             log.info("X's rate limit is reached. Waiting %d s; it is safe to stop and run again.", pause)
             time.sleep(pause)
-        if not (self._token.isascii() and self._token.isprintable()):
-            raise InputError(f"{self.settings.token_env} holds characters that no token has. Copy the token again.")
         try:
             reply = httpx2.get(
                 f"{self.settings.base_url.rstrip('/')}/2/tweets",
