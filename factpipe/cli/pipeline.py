@@ -20,6 +20,7 @@ from factpipe.sources.registry import SOURCES, detect_source
 from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.languages import chosen_systems, is_up_to_date
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Scope
+from factpipe.stages.run import refresh_warehouse
 from factpipe.tables import main_table
 from factpipe.vocabulary import ALL, INGEST_ASSETS, RANKING_ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
@@ -106,6 +107,8 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
                     raise
                 runs.append(Finished(problems=[f"{language}: {error}"]))
         runs.append(launcher.run("rank"))
+    # Each run has done this, but Dagster would only have logged a failure.
+    refresh_warehouse(home)
 
     log.info("%s model calls.", f"{sum(run.calls for run in runs):,}")
     _log_spend(project, scope.snapshot)

@@ -62,11 +62,12 @@ def open_snapshot(name: str | None) -> tuple["Project", "SnapshotStore"]:
 def rescore(project: "Project", store: "SnapshotStore", with_clusters: bool = False) -> Path:
     """Returns the site's first page."""
     from factpipe.stages.plan import Scope
-    from factpipe.stages.run import build_asset
+    from factpipe.stages.run import build_asset, refresh_warehouse
 
     if with_clusters:
         build_asset(project, "claim_clusters", Scope(store.snapshot))
     build_asset(project, "leaderboards", Scope(store.snapshot, redraws=not with_clusters))
+    refresh_warehouse(project.home)
     return project.home.report(store.snapshot)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from os import cpu_count
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from factpipe.records.benchmark import Claim, Document
 from factpipe.text.near_copies import Shingles, is_near_copy, shingles
 from factpipe.text.urls import bare_address
 
+_QUERIES_AT_ONCE = 32
 _FUSED_DEPTH = 50
 _FUSION_CONSTANT = 60
 
@@ -82,10 +83,11 @@ class Library:
             depth = count if len(rankings) == 1 else max(count, _FUSED_DEPTH)
             return _fused([list(islice(self._open(rows, embargo), depth)) for rows in rankings])[:count]
 
-        if len(queries) == 1:
-            return [best(0)]
+        if len(queries) <= _QUERIES_AT_ONCE:
+            return list(map(best, range(len(queries))))
+        shares = (range(len(queries))[n : n + _QUERIES_AT_ONCE] for n in range(0, len(queries), _QUERIES_AT_ONCE))
         with ThreadPoolExecutor(cpu_count()) as pool:
-            return list(pool.map(best, range(len(queries))))
+            return list(chain.from_iterable(pool.map(lambda share: list(map(best, share)), shares)))
 
     def embed(self, embedder: str, queries: Sequence[str]) -> NDArray[np.float32]:
         if embedder not in self._vectors:

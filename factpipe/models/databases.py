@@ -37,6 +37,9 @@ def _open_sqlite(path: Path, tables: sa.MetaData) -> sa.Connection:
         connection = sa.create_engine(sa.URL.create("sqlite", database=str(path)), connect_args=options).connect()
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+        # Keys are hashes, so each answer touches a page of the index. These keep a large store from slowing down.
+        connection.exec_driver_sql("PRAGMA cache_size = -65536")
+        connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 16384")
         tables.create_all(connection)
         connection.commit()
     except sa.exc.DatabaseError as error:

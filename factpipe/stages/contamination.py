@@ -6,7 +6,7 @@ from factpipe.contamination.study import Subject
 from factpipe.project import Project
 from factpipe.records.benchmark import Claim, Pair
 from factpipe.stages.plan import Job, Step, Survey, by_part
-from factpipe.tables import ARTICLES, CONTAMINATION, EXTRACTOR_SCORES, MATCHES, PAIRS
+from factpipe.tables import ARTICLES, CONTAMINATION, EXTRACTOR_SCORES, MATCHES
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -45,8 +45,9 @@ def _oracle(claim: Claim, pair: Pair) -> tuple[str, str]:
 
 
 def _subjects(survey: Survey, job: Job) -> list[Subject]:
-    pairs = {pair.item_id: pair for pair in survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain))}
-    return [Subject(claim, *_oracle(claim, pairs[claim.item_id])) for claim in survey.test_claims(job.key.domain)]
+    claims = survey.test_claims(job.key.domain)
+    pairs = survey.pairs_of(claims)
+    return [Subject(claim, *_oracle(claim, pairs[claim.item_id])) for claim in claims]
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:

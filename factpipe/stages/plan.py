@@ -10,10 +10,10 @@ import polars as pl
 from factpipe.curation.base import Treatment
 from factpipe.errors import FactpipeError
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim
+from factpipe.records.benchmark import Claim, Pair
 from factpipe.sources.base import Source
 from factpipe.sources.registry import SOURCES
-from factpipe.tables import CLAIMS
+from factpipe.tables import CLAIMS, PAIRS
 from factpipe.vocabulary import DOMAINS, Asset, Domain, Label
 from factpipe.warehouse.manifest import Entry, Recipe, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore
@@ -108,6 +108,12 @@ class Survey:
 
     def test_claims(self, domain: Domain | None) -> list[Claim]:
         return self.store.read(CLAIMS, self.need("extracted_claims", domain), where=pl.col("split") == "test")
+
+    def pairs_of(self, claims: Sequence[Claim]) -> dict[str, Pair]:
+        """By item id."""
+        entries = (self.need("filtered_pairs", domain) for domain in {claim.domain for claim in claims})
+        wanted = pl.col("item_id").is_in([claim.item_id for claim in claims])
+        return {pair.item_id: pair for pair in self.store.read(PAIRS, *entries, where=wanted)}
 
     def by_domain(self, asset: Asset) -> dict[Domain, Entry]:
         return {domain: entry for domain in DOMAINS if (entry := self.entry(asset, domain))}

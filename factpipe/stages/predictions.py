@@ -1,6 +1,7 @@
 """`model_predictions`: each system's answer to each test claim."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from factpipe.curation.claims import pass_through
 from factpipe.evidence.library import embedder_of
@@ -16,7 +17,8 @@ from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Job, Step, 
 from factpipe.stages.questions import pose
 from factpipe.systems.base import Answer, Baseline, Checker, System
 from factpipe.systems.fitting import run_baseline
-from factpipe.tables import CLAIMS, PAIRS, PREDICTIONS, TRACES, WEB_PAGES
+from factpipe.tables import CLAIMS, PREDICTIONS, TRACES, WEB_PAGES
+from factpipe.vocabulary import Domain
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -41,40 +43,38 @@ def _plan(survey: Survey) -> Iterator[Job]:
 
 
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
-    libraries = Libraries(survey)
+    libraries, tested = Libraries(survey), cache(survey.test_claims)
+    fitting_set = cache(partial(_fitting_set, survey))
     for name, grouped in by_part(jobs):
-        system, slices = survey.project.systems[name], []
+        system, due = survey.project.systems[name], []
         for job in grouped:
-            claims = survey.store.read(CLAIMS, survey.need("extracted_claims", job.key.domain))
-            if lack := _lack_of_evidence(survey, system, claims):
+            if lack := _lack_of_evidence(survey, system, tested(job.key.domain)):
                 yield job, Output({PREDICTIONS: []}, facts={"skipped": f"it needs evidence, and {lack}"})
             else:
-                slices.append((job, claims))
+                due.append(job)
         if isinstance(system, Baseline):
-            sets = _fitting_sets(survey, [claims for _, claims in slices])
-            answers = {key: answer for claims in sets for key, answer in run_baseline(system, claims).items()}
+            # Published data was not split by domain, so a baseline is fitted on its whole language, built or not.
+            domains = [None] if survey.source.treatment == "published" else [job.key.domain for job in due]
+            answers = {k: a for domain in domains for k, a in run_baseline(system, fitting_set(domain)).items()}
         else:
             assert isinstance(system, Checker)
-            answers = _check(
-                survey, system, [c for _, claims in slices for c in claims if c.split == "test"], libraries
-            )
-        for job, claims in slices:
-            yield job, _output(system, [claim for claim in claims if claim.split == "test"], answers)
+            answers = _check(survey, system, [claim for job in due for claim in tested(job.key.domain)], libraries)
+        for job in due:
+            yield job, _output(system, tested(job.key.domain), answers)
 
 
-def _fitting_sets(survey: Survey, slices: list[list[Claim]]) -> list[list[Claim]]:
-    """Published data was not split by domain, so a baseline is fitted on its whole language, built or not."""
-    if survey.source.treatment != "published":
-        return slices
+def _fitting_set(survey: Survey, domain: Domain | None) -> list[Claim]:
+    if domain:
+        return survey.store.read(CLAIMS, survey.need("extracted_claims", domain))
     pairs = [Pair(**dict(candidate), domain="other") for candidate in language_candidates(survey)]
-    return [pass_through(pairs, survey.treatment.draft_claims(pairs, lambda *_: []))[0]]
+    return pass_through(pairs, survey.treatment.draft_claims(pairs, lambda *_: []))[0]
 
 
 def _lack_of_evidence(survey: Survey, system: System, claims: Sequence[Claim]) -> str | None:
     if not system.needs_evidence or system.does_without_evidence:
         return None
     if system.track == "gold":
-        pairs = survey.store.read(PAIRS, survey.need("filtered_pairs", claims[0].domain))
+        pairs = survey.pairs_of(claims).values()
         has_gold = any(claim.gold_evidence for claim in claims) or any(pair.oracle for pair in pairs)
         return None if has_gold else "the claims have no gold evidence"
     readable = library_entries(survey, claims[0].domain)[-1].facts
@@ -86,7 +86,7 @@ def _lack_of_evidence(survey: Survey, system: System, claims: Sequence[Claim]) -
 
 
 def _check(survey: Survey, system: Checker, claims: Sequence[Claim], libraries: Libraries) -> dict[str, Answer]:
-    pairs = {p.item_id: p for p in survey.store.read(PAIRS, *survey.by_domain("filtered_pairs").values())}
+    pairs = survey.pairs_of(claims)
     questions = pose(survey, system, [(claim, pairs[claim.item_id]) for claim in claims], libraries)
     if system.needs_evidence and system.track != "gold" and (embedder := embedder_of(system.retriever)):
         # At once, since the searches that follow would each embed their one query.

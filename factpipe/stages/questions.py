@@ -21,6 +21,10 @@ def pose(survey: Survey, system: System, claims: Sequence[tuple[Claim, Pair]], l
     weighed = [survey.current[INFLUENCE_KEY]] if system.needs_influence else []
     influence = dict(survey.store.scan(INFLUENCE, *weighed).select("item_id", "relative").collect().iter_rows())
     images = _images(survey, [name for _, pair in claims for name in pair.images]) if system.takes_images else {}
+    digests = {
+        domain: hash_value([entry.digest for entry in library_entries(survey, domain)])
+        for domain in {claim.domain for claim, _ in claims}
+    }
     questions = []
     for claim, pair in claims:
         reach = _Reach(survey, system, claim, pair, libraries)
@@ -38,7 +42,7 @@ def pose(survey: Survey, system: System, claims: Sequence[tuple[Claim, Pair]], l
                 [images[name] for name in pair.images if name in images],
                 influence.get(claim.item_id),
                 searcher.usd_per_query if searcher else 0,
-                hash_value([entry.digest for entry in library_entries(survey, claim.domain)]),
+                digests[claim.domain],
             )
         )
     return questions

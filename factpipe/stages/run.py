@@ -5,6 +5,7 @@ from contextlib import suppress
 from filelock import FileLock
 
 from factpipe.errors import full_disk_explained
+from factpipe.home import Home
 from factpipe.models.money.ledger import Account
 from factpipe.models.money.spend import read_spend
 from factpipe.project import Project
@@ -48,8 +49,12 @@ def build_asset(project: Project, asset: Asset, scope: Scope) -> Built:
             with suppress(Exception):
                 if store.manifest().slices or scope.refuse_damaged:
                     setbacks.record(store, setbacks.Setback(asset, scope.language, domains, str(error)[:500]))
-                refresh_database(home, read_spend(home))
             raise
         setbacks.clear(store, asset, scope.language, domains)
-        refresh_database(home, read_spend(home))
         return built
+
+
+def refresh_warehouse(home: Home) -> None:
+    """Once for a run and not for each asset, since it reads every snapshot of the home."""
+    with full_disk_explained(), home.working():
+        refresh_database(home, read_spend(home))

@@ -9,7 +9,7 @@ import duckdb
 
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
-from factpipe.stages.run import build_asset
+from factpipe.stages.run import build_asset, refresh_warehouse
 from factpipe.vocabulary import ASSETS, LANGUAGE_ASSETS
 from factpipe_tests.support.archives import DEMO_ARCHIVE
 from factpipe_tests.support.hosted_home import content
@@ -25,6 +25,7 @@ def build_stages(home, assets, pipe=None):
         project = Project.open(home)
         pipe and pipe.send(asset)
         build_asset(project, asset, Scope("test", "en" if asset in LANGUAGE_ASSETS else None, path=DEMO_ARCHIVE))
+        refresh_warehouse(home)
 
 
 def _started(home, assets):

@@ -6,9 +6,11 @@ the careful splitter instead.
 
 import codecs
 import io
+import re
 from collections.abc import Callable, Iterator
 from typing import IO
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
@@ -22,8 +24,9 @@ from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.header import Header, read_header
 from factpipe.sources.files.streams import DataFile
 
-BLOCK_BYTES = 16 * 2**20
+BLOCK_BYTES = 8 * 2**20
 _MAX_ROW_BYTES = 64 * 2**20
+_LINE_END = re.compile(b"\n")
 LINE = "line"
 
 
@@ -43,9 +46,9 @@ def read_blocks(
     with file.open() as stream:
         for block in _whole_rows(_utf8_chunks(stream, encoding), header, starts_row, file):
             advance(len(block))
-            while number <= header.line and block:
-                block, number = block.partition(b"\n")[2], number + 1
-            lines = block.count(b"\n")
+            while number <= header.line and (end := _LINE_END.search(block)):
+                block, number = block[end.end() :], number + 1
+            lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             frame = _parse_quickly(block, lines, number, header)
             if frame is None:
                 frame = _parse_carefully(block, number, header, breakage, starts_row)
@@ -66,7 +69,7 @@ def _utf8_chunks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
 
 def _whole_rows(
     chunks: Iterator[bytes], header: Header, starts_row: Callable[[list[str]], bool], file: DataFile
-) -> Iterator[bytes]:
+) -> Iterator[memoryview]:
     """Cut before the last line that starts a row, so that no quoted field is split over two blocks."""
     rest = b""
     for chunk in chunks:
@@ -78,13 +81,13 @@ def _whole_rows(
         if not cut and len(data) > _MAX_ROW_BYTES and not (cut := data.rfind(b"\n") + 1):
             raise InputError(f"{file} has a line of over {_MAX_ROW_BYTES // 2**20} MB, so it is not a table.")
         if cut:
-            yield data[:cut]
+            yield memoryview(data)[:cut]
         rest = data[cut:]
     if rest:
-        yield rest if rest.endswith(b"\n") else rest + b"\n"
+        yield memoryview(rest if rest.endswith(b"\n") else rest + b"\n")
 
 
-def _parse_quickly(block: bytes, lines: int, first_number: int, header: Header) -> pl.DataFrame | None:
+def _parse_quickly(block: memoryview, lines: int, first_number: int, header: Header) -> pl.DataFrame | None:
     if header.delimiter != "\t" or header.quoted:
         return None
     ours = {position: name for name, position in header.positions.items()}
@@ -116,9 +119,9 @@ def _parse_quickly(block: bytes, lines: int, first_number: int, header: Header) 
 
 
 def _parse_carefully(
-    block: bytes, first_number: int, header: Header, breakage: Breakage, starts_row: Callable[[list[str]], bool]
+    block: memoryview, first_number: int, header: Header, breakage: Breakage, starts_row: Callable[[list[str]], bool]
 ) -> pl.DataFrame:
-    lines = io.StringIO(block.decode(errors="surrogateescape"), newline="\n")
+    lines = io.StringIO(str(block, "utf-8", "surrogateescape"), newline="\n")
     rows = [
         (*(fields[position] for position in header.positions.values()), number)
         for number, fields in split_rows(lines, first_number, header, breakage, starts_row)
