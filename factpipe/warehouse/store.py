@@ -6,6 +6,7 @@ error, when a file is renamed over one that it has open.
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -87,12 +88,13 @@ class SnapshotStore:
             staged = {table: self._stage(table, rows, scratch) for table, rows in output.tables.items()}
             counts = {table: pq.read_metadata(path).num_rows if path else 0 for table, path in staged.items()}
             _check_accounting(key, output, counts.get(DROPPED, 0) + counts.get(FAILURES, 0))
-            expectations = sum(validate(table, path) for table, path in staged.items() if path)
+            files = {table: path for table, path in staged.items() if path}
+            with ThreadPoolExecutor(2) as beside:
+                hashes = beside.map(_synced_hash, files.values())
+                expectations = sum(validate(table, path) for table, path in files.items())
+                names = {t: f"{t.name}-{sha256[:20]}.parquet" for t, sha256 in zip(files, hashes, strict=True)}
             tables = {
-                table.name: StoredTable(
-                    file=self._keep(path, key, f"{table.name}-{hash_file(path)[:20]}.parquet") if path else None,
-                    rows=counts[table],
-                )
+                table.name: StoredTable(file=self._keep(path, key, names[table]) if path else None, rows=counts[table])
                 for table, path in staged.items()
             }
         kept = {name: table.file for name, table in tables.items() if name not in (DROPPED.name, FAILURES.name)}
@@ -151,13 +153,16 @@ class SnapshotStore:
     def _keep(self, staged: Path, key: SliceKey, name: str) -> str:
         target = self.folder / str(key) / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        if staged.is_file():
-            with staged.open("rb+") as file:
-                os.fsync(file.fileno())
         with FileLock(self.folder / "manifest.lock"):
             if not target.exists():
                 staged.rename(target)
         return f"{key}/{name}"
+
+
+def _synced_hash(path: Path) -> str:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+    return hash_file(path)
 
 
 def _check_accounting(key: SliceKey, output: Output, dropped: int) -> None:

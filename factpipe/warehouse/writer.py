@@ -1,5 +1,6 @@
 """Writes a large table piece by piece."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import TracebackType
@@ -29,12 +30,11 @@ class TableWriter:
             compat_level=pl.CompatLevel.newest()
         )
 
-    def write(self, frame: pl.DataFrame) -> None:
-        """Compresses on another core while the caller makes the next frame."""
+    def write(self, frame: pl.DataFrame, typed: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows) -> None:
+        """Converts and compresses on another core while the caller makes the next frame. `typed` keeps every row."""
         if len(frame):
-            table = self._arrow(frame)
             self._finish_last()
-            self._last = self._beside.submit(self._writer.write_table, table)
+            self._last = self._beside.submit(lambda: self._writer.write_table(self._arrow(typed(frame))))
             self.rows += len(frame)
 
     def _finish_last(self) -> None:

@@ -109,7 +109,7 @@ def land_table(
         for file in files:
             breakage, before = Breakage(file), writer.rows
             for block in read_blocks(file, spec.columns, "note_id", encoding, breakage, advance):
-                writer.write(spec.typed(_sound_rows(block, spec, breakage)))
+                writer.write(_sound_rows(block, spec, breakage), spec.typed)
             breakage.settle(writer.rows - before)
             landed.drop_broken(breakage, f"broken_{spec.row_name}")
     landed.rows_read += writer.rows
