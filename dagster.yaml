@@ -1,6 +1,8 @@
 # Dagster's instance settings. Each new home gets a copy in its dagster/ folder.
 telemetry:
   enabled: false
+nux:
+  enabled: false
 
 # Each run loads its own copy of the local models, so memory limits how many can run at once.
 concurrency:

@@ -32,6 +32,7 @@ TRACKS: tuple[Track, ...] = get_args(Track)
 ASSETS: tuple[Asset, ...] = get_args(Asset)
 INGEST_ASSETS, LANGUAGE_ASSETS, RANKING_ASSETS = ASSETS[:3], ASSETS[3:-2], ASSETS[-2:]
 
+BENCHMARK_ASSETS = LANGUAGE_ASSETS[:3]
 ALL = "all"
 SENTENCES = "sentences"
 """The keyless evidence extractor."""

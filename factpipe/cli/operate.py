@@ -1,15 +1,11 @@
-"""`status`, `backfill`, `diff` and `gc`."""
+"""`status`, `backfill` and `gc`."""
 
-import json
-from collections import Counter
 from datetime import UTC, datetime
 
 import click
 
 from factpipe.cli.shell import current_home, home_option, open_snapshots
 from factpipe.vocabulary import DOMAINS
-
-_SHOWN_CHANGES = 15
 
 
 @click.command()
@@ -38,11 +34,12 @@ def status() -> None:
     project = Project.open(current_home())
     home, config = project.home, project.config
     stores, spend = stored_snapshots(home), [row | {"month": row["day"][:7]} for row in read_spend(home)]
-    click.echo(f"Home: {home.root}")
+    click.echo(f"Home: {home.root}{'' if home.root.exists() else ', which does not exist yet'}")
     click.echo(f"Spent this month: {spent(month=f'{datetime.now(UTC):%Y-%m}')}{capped(config.monthly_budget_usd)}")
     for store in stores:
         found, name = snapshot_status(project, store), store.snapshot
         states = f"candidates {found.candidates}, leaderboards {found.leaderboards}"
+        states = f"a sample of {found.limit} per language, {states}" if found.limit else states
         click.echo(f"\n{name}: {states}, spent {spent(snapshot=name)}{capped(config.budget_usd)}")
         if found.slices:
             rows = [
@@ -94,37 +91,6 @@ def backfill(
             problems.append(f"{store.snapshot}: {error}")
     if problems:
         raise FactpipeError("\n".join(problems))
-
-
-@click.command()
-@click.argument("a")
-@click.argument("b")
-@click.option("--format", "output", type=click.Choice(["table", "json"]), default="table", show_default=True)
-@home_option
-def diff(a: str, b: str, output: str) -> None:
-    """List the claims that changed from snapshot A to B, and the scores on those in common."""
-    from factpipe.operations.diff import compare_snapshots
-    from factpipe.publish.cells import percent
-    from factpipe.publish.terminal import print_table
-
-    claims, scores = compare_snapshots(*open_snapshots([a]), *open_snapshots([b]))
-    if output == "json":
-        click.echo(json.dumps({"claims": claims, "scores": scores}, ensure_ascii=False))
-        return
-    counts = Counter(claim["change"] for claim in claims)
-    click.echo(", ".join(f"{counts[name]:,} {name}" for name in ("added", "removed", "relabelled", "reworded")))
-    for change, count in counts.items():
-        own = [[value or "" for value in claim.values()][1:] for claim in claims if claim["change"] == change]
-        more = f"And {count - _SHOWN_CHANGES:,} more: --format json gives all." if count > _SHOWN_CHANGES else None
-        print_table(["claim", "language", a, b, "in the other", "text"], own[:_SHOWN_CHANGES], change.title(), more)
-    rows = [
-        (s["system"], s["n"], s["verdicts_changed"], s["failed"], *map(percent, list(s.values())[-3:])) for s in scores
-    ]
-    if rows:
-        columns = ["system", "claims", "verdicts changed", "failed calls", a, b, "difference"]
-        print_table(columns, rows, "Macro-F1 on the test claims in common, in percent")
-    else:
-        click.echo("\nNo system has answered a test claim that both hold.")
 
 
 @click.command()

@@ -6,15 +6,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from factpipe.cli.results import print_results
+from factpipe.cli.spending import log_calls, log_fit, log_spend
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
+from factpipe.models.gateway import Gateway
 from factpipe.models.hosted.endpoint import key_variable
 from factpipe.models.local.weights import require_local_extra
+from factpipe.models.money.ledger import RAISE_IT
 from factpipe.models.money.prices import has_price
-from factpipe.models.money.spend import read_spend
 from factpipe.progress import log
 from factpipe.project import Project
-from factpipe.publish.cells import dollars
 from factpipe.publish.terminal import print_table
 from factpipe.sources.registry import SOURCES, detect_source
 from factpipe.stages.candidates import chosen_languages, current_candidates
@@ -25,15 +26,17 @@ from factpipe.tables import main_table
 from factpipe.vocabulary import ALL, INGEST_ASSETS, RANKING_ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
 
+_ALWAYS_COUNTED = ("candidates", "filtered_pairs", "extracted_claims")
+
 
 def _open(home: Home, scope: Scope, until: Asset) -> Project:
     """Before Dagster starts, so that a plain mistake is told at once and leaves no partition behind."""
     project = Project.open(home)
-    systems = chosen_systems(project, scope)
+    systems, store = chosen_systems(project, scope), SnapshotStore(home, scope.snapshot)
     if scope.path:
         source, _ = detect_source(scope.path, scope.source)
+        _warn_of_a_sample(store, scope)
     else:
-        store = SnapshotStore(home, scope.snapshot)
         current_candidates(project, store)
         source = SOURCES[store.manifest().slices[str(RAW)].facts["source"]]
     if until not in INGEST_ASSETS:
@@ -51,6 +54,18 @@ def _open(home: Home, scope: Scope, until: Asset) -> Project:
     return project
 
 
+def _warn_of_a_sample(store: SnapshotStore, scope: Scope) -> None:
+    manifest = store.manifest()
+    candidates = manifest.get(CANDIDATES_KEY)
+    if scope.limit and candidates and manifest.languages and not candidates.recipe.settings["limit"]:
+        log.warning(
+            "--limit puts a sample in the place of the whole %s. A run without it brings that back from the stored "
+            'answers. To have both, give the sample a name: --snapshot "%s-trial".',
+            scope.snapshot,
+            scope.snapshot,
+        )
+
+
 def _assets(scope: Scope, until: Asset) -> set[str]:
     """With no path, the archive and its candidates stay as they are stored."""
     from factpipe.defs.launch import needed_for
@@ -63,62 +78,69 @@ def estimate_pipeline(home: Home, scope: Scope, languages: Sequence[str], until:
     from factpipe.stages.dry_run import estimate_run
 
     project = _open(home, scope, until)
-    print_estimates(scope.snapshot, estimate_run(home, scope, languages, _assets(scope, until)))
-    _log_spend(project, scope.snapshot)
-
-
-def _log_spend(project: Project, snapshot: str) -> None:
-    rows = [row for row in read_spend(project.home) if row["snapshot"] == snapshot]
-    budget, unpriced = project.config.budget_usd, sum(row["calls"] for row in rows if row["usd"] is None)
-    if rows or budget is not None:
-        spent = dollars(sum(row["usd"] or 0 for row in rows)) + ("" if budget is None else f" of {dollars(budget)}")
-        log.info(
-            "Spent on %s so far: %s%s.", snapshot, spent, f", and {unpriced:,} calls of unknown price" * bool(unpriced)
-        )
+    log.info("Making the run on a scratch copy, with no model.")
+    estimates = estimate_run(home, scope, languages, _assets(scope, until))
+    print_estimates(scope.snapshot, estimates)
+    log_spend(project, scope.snapshot)
+    log_fit(project, scope.snapshot, sum(estimate.usd or 0 for estimate in estimates.values()))
 
 
 def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
     project, store = _open(home, scope, until), SnapshotStore(home, scope.snapshot)
-    from factpipe.defs.launch import Finished, Launcher, open_instance
+    before = Gateway.answered.copy()
+    try:
+        problems = _launch(project, scope, languages, _assets(scope, until))
+    finally:
+        log_calls(Gateway.answered - before)
+        log_spend(project, scope.snapshot)
+    # Each run has done this, but Dagster would only have logged a failure.
+    refresh_warehouse(home)
+    if until == "leaderboards":
+        print_results(store)
+    else:
+        rows = _row_counts(store, _assets(scope, until)).items()
+        print_table(["asset", "language", "rows"], [(asset, language or ALL, n) for (asset, language), n in rows])
+    if problems:
+        raise FactpipeError(_summed_up(problems))
 
+
+def _launch(project: Project, scope: Scope, languages: Sequence[str], assets: Collection[str]) -> list[str]:
+    """Returns what went wrong."""
+    from factpipe.defs.launch import Launcher, open_instance
+
+    store = SnapshotStore(project.home, scope.snapshot)
     config = {
-        "home": str(home.root),
+        "home": str(project.home.root),
         "path": scope.path and str(scope.path),
         "limit": scope.limit,
         "source": scope.source,
         "domains": list(scope.domains),
         "systems": list(scope.systems),
     }
-    assets = _assets(scope, until)
-    with open_instance(home) as instance:
+    with open_instance(project.home) as instance:
         launcher = Launcher(instance, scope.snapshot, assets, config)
-        runs = [launcher.run("ingest")]
+        problems = launcher.run("ingest")
         _log_rows(store, None, assets)
-        for language in _languages(project, store, languages) if until not in INGEST_ASSETS else ():
+        for language in _languages(project, store, languages) if "filtered_pairs" in assets else ():
             try:
-                if not (
-                    is_up_to_date(project, replace(scope, language=language), assets)
-                    and launcher.has_recorded(language)
-                ):
-                    runs.append(launcher.run("build_language", language))
+                is_done = is_up_to_date(project, replace(scope, language=language), assets)
+                if not (is_done and launcher.has_recorded(language)):
+                    problems += launcher.run("build_language", language)
                 _log_rows(store, language, assets)
             except FactpipeError as error:
                 if error.stops_every_language:
                     raise
-                runs.append(Finished(problems=[f"{language}: {error}"]))
-        runs.append(launcher.run("rank"))
-    # Each run has done this, but Dagster would only have logged a failure.
-    refresh_warehouse(home)
+                problems.append(f"{language}: {error}")
+        return problems + launcher.run("rank")
 
-    log.info("%s model calls.", f"{sum(run.calls for run in runs):,}")
-    _log_spend(project, scope.snapshot)
-    if until == "leaderboards":
-        print_results(store)
-    else:
-        rows = _row_counts(store, assets).items()
-        print_table(["asset", "language", "rows"], [(asset, language or ALL, n) for (asset, language), n in rows])
-    if problems := [problem for run in runs for problem in run.problems]:
-        raise FactpipeError("\n".join([*problems, "Run the same command again to retry what failed."]))
+
+def _summed_up(problems: Sequence[str]) -> str:
+    """A budget that is reached fails every later step alike, and so is told once."""
+    lines = "\n".join(problems).splitlines()
+    if unpaid := [line for line in lines if line.endswith(RAISE_IT)]:
+        more = [f"The budget stopped {len(unpaid) - 1} more steps."] * (len(unpaid) > 1)
+        return "\n".join([*(line for line in lines if line not in unpaid), *more, unpaid[0]])
+    return "\n".join([*lines, "Run the same command again to retry what failed."])
 
 
 def _row_counts(store: SnapshotStore, assets: Collection[str]) -> Counter[tuple[Asset, str | None]]:
@@ -131,8 +153,16 @@ def _row_counts(store: SnapshotStore, assets: Collection[str]) -> Counter[tuple[
 
 def _log_rows(store: SnapshotStore, language: str | None, assets: Collection[str]) -> None:
     counts = _row_counts(store, set(assets) - set(RANKING_ASSETS))
-    own = (f"{asset} {n:,}" for (asset, of), n in counts.items() if of == language)
-    log.info("%s: %s", language or store.snapshot, ", ".join(own))
+    # The later assets are empty wherever they do not apply.
+    own = [f"{a} {n:,}" for (a, of), n in counts.items() if of == language and (n or a in _ALWAYS_COUNTED)]
+    tests = [e.facts["test"] for e in store.manifest().consistent() if e.key[:2] == ("extracted_claims", language)]
+    if own:
+        log.info(
+            "%s: rows in %s%s",
+            language or store.snapshot,
+            ", ".join(own),
+            f"; {sum(tests):,} test claims" * bool(tests),
+        )
 
 
 def _languages(project: Project, store: SnapshotStore, asked: Sequence[str]) -> list[str]:

@@ -46,11 +46,13 @@ def submit(
         raise InputError("Give either a file of predictions or --withdraw NAME.")
     project, store = open_snapshot(snapshot)
     if predictions:
-        submissions.submit(project, store, predictions, name, track)
+        names = submissions.submit(project, store, predictions, name, track)
+        click.echo(f"Submitted {', '.join(names)} to {store.snapshot}.")
     elif withdrawn:
         submissions.withdraw(project.home, store.snapshot, withdrawn)
+        click.echo(f"Withdrew {withdrawn} from {store.snapshot}.")
     rescore(project, store)
-    print_results(store)
+    print_results(store, in_full=False)
 
 
 @click.command()
@@ -88,6 +90,7 @@ def release(
             cut_release(project, store, released, source_text=source_text, extractive=extractive, licence=licence)
         for notice in store.manifest().slices["leaderboards"].recipe.settings["notices"]:
             log.warning("%s", notice)
+        click.echo(f"Released {store.snapshot}.")
     found = verify(released)
     click.echo(f"{released} verifies: {found.files:,} files, and {found.numbers:,} numbers computed again.")
     if not found.is_same_code:

@@ -8,15 +8,17 @@ from factpipe.tables import LEADERBOARD, RATES
 from factpipe.warehouse.store import SnapshotStore
 
 
-def print_results(store: SnapshotStore) -> None:
+def print_results(store: SnapshotStore, in_full: bool = True) -> None:
     board = store.manifest().slices[str(LEADERBOARDS)]
-    if scores := store.read(LEADERBOARD, board):
-        print_leaderboard(store.snapshot, scores)
+    scores = store.read(LEADERBOARD, board)
+    print_leaderboard(store.snapshot, scores)
+    if not scores:
+        click.echo("There are no test claims to score. `factpipe status` and the view `funnel` show why.")
+    elif in_full:
         print_explanations(scores)
-        print_controlled(scores)
+        print_controlled(scores, board.facts["left_out"])
         print_rates(store.read(RATES, board))
-    else:
-        click.echo("There are no test claims to score. To see why: factpipe sql 'FROM funnel'")
-    for notice in [*board.recipe.settings["notices"], *board.facts["absent"]]:
+    absent = [" ".join(board.facts["absent"])] * in_full
+    for notice in filter(None, [*board.recipe.settings["notices"], *board.facts["caveats"], *absent]):
         click.echo(notice)
     click.echo(f"Report: {store.home.report(store.snapshot)}")

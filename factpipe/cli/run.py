@@ -54,11 +54,17 @@ def run(
 def demo() -> None:
     """Run everything on a small, model-written archive in five languages."""
     from factpipe.cli.pipeline import run_pipeline
+    from factpipe.operations.inbox import is_free
     from factpipe.progress import log
+    from factpipe.project import Project
     from factpipe.stages.plan import Scope
 
     log.info("The demo's posts, notes and evidence are model-written, and their places are invented.")
-    run_pipeline(current_home(), Scope("demo", path=DEMO_ARCHIVE), [], "leaderboards")
+    project = Project.open(current_home())
+    if paid := [m for m in project.models_in_use(list(project.config.default_systems)) if not is_free(project, m)]:
+        log.warning("The demo follows %s, and so pays for %s.", project.home.config, ", ".join(paid))
+    run_pipeline(project.home, Scope("demo", path=DEMO_ARCHIVE), [], "leaderboards")
+    log.info("Before real work in this home, remove the invented claims: factpipe gc --snapshot demo")
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """`init`, `check` and `ui`."""
 
 import os
+import socket
 import sys
 from pathlib import Path
 
@@ -42,11 +43,14 @@ def check() -> None:
     from factpipe.models.money.ledger import Account
     from factpipe.models.money.prices import has_price
     from factpipe.models.trial import try_model
+    from factpipe.progress import log
     from factpipe.project import Project
     from factpipe.publish.terminal import print_table
 
     project = Project.open(current_home())
     config = project.config
+    if not project.home.config.exists():
+        log.warning("There is no %s, so the keyless models are tried.", project.home.config)
     own = [name for name, model in config.models.items() if model != KEYLESS_MODELS.get(name)]
     roles = project.models_in_use(list(config.default_systems))
     impatient = {
@@ -59,8 +63,9 @@ def check() -> None:
     for name, trial in trials.items():
         model = config.models[name]
         price = "known" if has_price(model) else "unknown"
+        served = "" if trial.error else trial.served_model or model.model
         result = "failed" if trial.error else "ok"
-        rows.append((name, model.provider, trial.served_model or model.model, price, f"{trial.seconds:.1f}", result))
+        rows.append((name, model.provider, served, price, f"{trial.seconds:.1f}", result))
     print_table(["model", "provider", "served", "price", "seconds", "result"], rows)
     if errors := {name: trial.error for name, trial in trials.items() if trial.error}:
         kind = InputError if all(isinstance(error, InputError) for error in errors.values()) else FactpipeError
@@ -73,11 +78,22 @@ def check() -> None:
 @home_option
 def ui(port: int, host: str) -> None:
     """Serve the Dagster UI for this home."""
+    from factpipe.operations.inbox import missing_budget
+    from factpipe.progress import log
     from factpipe.project import Project
 
-    home = Project.open(current_home()).home
+    project = Project.open(current_home())
+    home = project.home
+    # Dagster would go on without its web server, with a second daemon on this home.
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise InputError(f"The UI cannot listen on {host}:{port} ({error.strerror}). See --port and --host.") from None
+    if reason := missing_budget(project):
+        log.warning("The inbox will not be built. %s", reason)
     home.inbox.mkdir(parents=True, exist_ok=True)
     environment = os.environ | {HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(home.prepare_dagster())}
     command = [sys.executable, "-m", "dagster", "dev", "--workspace", str(SHIPPED / "workspace.yaml")]
+    command += ["--log-level", "warning"]
     click.echo(f"The UI will be at http://{host}:{port}. Ctrl-C stops it.", err=True)
     os.execve(sys.executable, [*command, "--host", host, "--port", str(port)], environment)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from factpipe.errors import FactpipeError, InputError, full_disk_explained, suggest
+from factpipe.errors import FactpipeError, InputError, full_disk_explained
 from factpipe.home import Home
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def open_snapshots(names: Sequence[str]) -> list["SnapshotStore"]:
         raise InputError(f"{home.root} holds no snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
     for name in names:
         if name not in stores:
-            raise InputError(f'There is no snapshot "{name}". {suggest(name, stores)}')
+            raise InputError(f'There is no snapshot "{name}". This home has: {", ".join(stores)}.')
     return [store for name, store in stores.items() if name in names or not names]
 
 

@@ -37,6 +37,12 @@ def _explain(problem: ErrorDetails) -> str:
     location = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
     key = ".".join(location)
     match problem["type"]:
+        case "extra_forbidden" if key == "model" and isinstance(problem["input"], dict):
+            return f'unknown key "{key}". A model\'s section is [models.NAME].'
+        case "model_type" if location[-1] == "usd_per_million":
+            return f"{key}: give both prices, as in {{ input = 0.5, output = 2 }}."
+        case "model_type":
+            return f"{key} is a section, [{key}], and cannot be {problem['input']!r}."
         case "extra_forbidden":
             return f'unknown key "{key}". {_advice(location)}'
         case "missing":

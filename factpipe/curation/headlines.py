@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from textwrap import wrap
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -11,6 +12,7 @@ from factpipe.curation.base import Draft, Drafted, Filtered, FindEvidence, Rejec
 from factpipe.curation.voting import Voters
 from factpipe.errors import InputError
 from factpipe.hashing import hash_value
+from factpipe.models.messages import NOT_ASKED
 from factpipe.models.structured import Failure, Shape
 from factpipe.records.benchmark import Document, Pair
 from factpipe.scoring.verdicts import parse_verdict
@@ -39,7 +41,7 @@ class Rewrite(BaseModel):
 
     @classmethod
     def assumed(cls, seed: str) -> "Rewrite":
-        return cls(claim=seed)
+        return cls(claim=f"{NOT_ASKED} {' '.join(wrap(seed, 6))}")
 
 
 class Labelling(BaseModel):

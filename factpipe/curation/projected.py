@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 from factpipe.curation.base import Curator, Draft, Drafted
@@ -17,7 +18,7 @@ _UNANSWERED = Failure(NOT_ASKED)
 
 @dataclass(frozen=True)
 class ProjectingCurator:
-    """Errs on the costly side: every note falls in a chosen domain, and gives two claims."""
+    """Every note falls in a chosen domain, and gives two claims."""
 
     real: Curator
     gateway: EstimatingGateway
@@ -35,11 +36,14 @@ class ProjectingCurator:
         except NotAskedError:
             assigned = [_UNANSWERED] * len(candidates)
         self.gateway.projecting |= _UNANSWERED in assigned
+        # Like the notes that are known, since a slice's new claims push its old ones out of the test set.
+        known = [row.domain for row in assigned if isinstance(row, ItemDomain) and row.domain in self.domains]
+        domains = cycle(known or self.domains)
         return [
-            ItemDomain(item_id=c.item_id, language=c.language, domain=self.domains[n % len(self.domains)], method="")
+            ItemDomain(item_id=c.item_id, language=c.language, domain=next(domains), method="")
             if row == _UNANSWERED
             else row
-            for n, (c, row) in enumerate(zip(candidates, assigned, strict=True))
+            for c, row in zip(candidates, assigned, strict=True)
         ]
 
     def draft_claims(self, pairs: Sequence[Pair]) -> Sequence[Drafted]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from factpipe.curation.base import Draft, Drafted, Rejection
 from factpipe.hashing import hash_value
+from factpipe.models.messages import NOT_ASKED
 from factpipe.models.structured import Asker, Failure
 from factpipe.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.scoring.verdicts import parse_verdict
@@ -36,8 +37,11 @@ class ClaimsAnswer(BaseModel):
     @classmethod
     def assumed(cls, seed: str) -> "ClaimsAnswer":
         """As long as claims are, and like no others, so that none is merged away."""
-        texts = {label: " ".join(wrap(hash_value([seed, label]) * 2, 6)) for label in ("refuted", "supported")}
-        return cls(claims=[WrittenClaim(claim=text, label=label) for label, text in texts.items()])
+        texts = {
+            label: " ".join(wrap(hash_value([seed, label]) + hash_value([label, seed])[:32], 6))
+            for label in ("refuted", "supported")
+        }
+        return cls(claims=[WrittenClaim(claim=f"{NOT_ASKED} {text}", label=label) for label, text in texts.items()])
 
 
 @dataclass(frozen=True)

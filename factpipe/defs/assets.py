@@ -85,6 +85,8 @@ def explanation_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) ->
     partitions_def=by_snapshot_and_language,
     check_specs=checks_of("contamination_scores"),
     group_name="evaluation",
+    # After the answers, which matter more where the budget runs out.
+    op_tags={"dagster/priority": "-1"},
 )
 def contamination_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
     """One row per test claim, model and metric."""

@@ -1,6 +1,6 @@
 """Runs jobs in this process, recorded in the home's Dagster instance so that they show in the UI."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -17,12 +17,6 @@ from factpipe.vocabulary import LANGUAGE_ASSETS, Asset
 
 # Dagster's own capture redirects the terminal, which would hide the progress bars.
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
-
-
-@dataclass(frozen=True)
-class Finished:
-    calls: int = 0
-    problems: Sequence[str] = ()
 
 
 def needed_for(asset: Asset) -> set[str]:
@@ -48,12 +42,12 @@ class Launcher:
     config: dict[str, Any]
     """Of the `factpipe` resource."""
 
-    def run(self, job_name: str, language: str | None = None) -> Finished:
-        """Runs those of the job's assets that are wanted. A stage's own error is raised as it was."""
+    def run(self, job_name: str, language: str | None = None) -> list[str]:
+        """Runs those of the job's assets that are wanted, and returns the failed checks. An error is raised."""
         job = defs.resolve_job_def(job_name)
         keys = [key for key in job.asset_layer.executable_asset_keys if key.to_user_string() in self.assets]
         if not keys:
-            return Finished()
+            return []
         self.instance.add_dynamic_partitions(SNAPSHOT, [self.snapshot])
         self.instance.add_dynamic_partitions(LANGUAGE, [language] if language else [])
         partition = dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language}) if language else self.snapshot
@@ -72,12 +66,8 @@ class Launcher:
             raise failure.__cause__ if isinstance(failure.__cause__, FactpipeError) else failure from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        made = [event.step_materialization_data.materialization for event in result.get_asset_materialization_events()]
         failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
-        return Finished(
-            sum(int(str(materialization.metadata["model calls"].value)) for materialization in made),
-            [check.description or "" for check in failed if check.severity == dg.AssetCheckSeverity.ERROR],
-        )
+        return [check.description or "" for check in failed if check.severity == dg.AssetCheckSeverity.ERROR]
 
     def has_recorded(self, language: str) -> bool:
         """Whether the UI already shows this language's assets as materialized."""

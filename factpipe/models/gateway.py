@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,9 @@ _REQUESTS, _RESPONSES = TypeAdapter(list[Request]), TypeAdapter(list[Response])
 
 class Gateway:
     """Models go by their names in the config. `task` labels the progress bar and the spend."""
+
+    answered: ClassVar[Counter[str]] = Counter()
+    """The new answers of this whole process by provider, which outlast a step that fails."""
 
     def __init__(self, home: Home, config: Config) -> None:
         self.models = config.models
@@ -112,8 +115,15 @@ class Gateway:
                 for answers in self._answer(model, kind, missing, replace(self.account, task=task)):
                     known |= answers
                     self.calls[model] += len(answers)
+                    self.answered[self.models[model].provider] += sum(
+                        answer.get("outcome") != "error" for answer in answers.values()
+                    )
                     advance(len(answers))
         return [known[key] for key in keys]
+
+    def pays_as_it_goes(self, model: str) -> bool:
+        """Whether asking in two rounds can save money, and costs no second wait for a batch."""
+        return self.models[model].is_hosted and not self.models[model].batch
 
     def assumes(self, response: Response) -> bool:
         """Whether a dry run should go on as if this answer had come."""

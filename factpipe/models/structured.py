@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -19,6 +19,9 @@ Shape = TypeVar("Shape", bound=BaseModel)
 _NEW_TRIES_PER_RUN = 2
 _TRIES_EVER = 6
 _LOCAL_TOKENS = 384
+_PROBE = 20
+_NOT_THE_JSON = "the answer is not the JSON that was asked for"
+_CUT_OFF = "the answer was cut off at the token limit; raise max_tokens"
 
 
 @dataclass(frozen=True)
@@ -52,15 +55,17 @@ def _whole_characters(value: object) -> object:
 
 def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     if response.outcome == "truncated":
-        return Failure("the answer was cut off at the token limit; raise max_tokens")
+        return Failure(_CUT_OFF)
     if response.outcome == "refused":
         return Failure(f"the model refused: {response.text[:200]}", final=True)
     if response.outcome == "error":
         return Failure(response.text)
     try:
         return shape.model_validate(_whole_characters(json_object_in(without_thoughts(response.text))))
-    except ValidationError:
-        return Failure(f"the answer is not the JSON that was asked for: {response.text[:200]!r}")
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "it is no JSON object"
+        return Failure(f"{_NOT_THE_JSON} ({fault}): {response.text[:100]!r}")
 
 
 def ask_for(
@@ -122,4 +127,11 @@ class Asker:
         limit = self.max_tokens or self.gateway.token_limit(self.model, self.effort, _LOCAL_TOKENS)
         settings: dict[str, Any] = {"max_tokens": limit, "effort": self.effort, "sample": vote * _TRIES_EVER}
         requests = [Request.of(self.load_prompt(prompt).render(**own), **settings) for own in values]
-        return ask_for(shape, self.gateway, self.model, requests, task)
+        # A few go first, so that a model that cannot give this shape is not paid for every item.
+        size = _PROBE if self.gateway.pays_as_it_goes(self.model) and len(requests) > 2 * _PROBE else len(requests)
+        first = ask_for(shape, self.gateway, self.model, requests[:size], task)
+        unusable = [a.cause for a in first if isinstance(a, Failure) and a.cause.startswith((_NOT_THE_JSON, _CUT_OFF))]
+        if unusable and len(unusable) == size:
+            rest = [Failure(f"not tried, since {unusable[0]}")] * len(requests[size:])
+            return [replace(a, cause=f"{task}: {a.cause}") if isinstance(a, Failure) else a for a in (*first, *rest)]
+        return first + ask_for(shape, self.gateway, self.model, requests[size:], task)

@@ -25,7 +25,7 @@ def overall(rows: Iterable[Sliced], subset: str = ALL) -> list[Sliced]:
 
 def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
     """The overall rows that have explanation scores, and the titles of the columns that any of them fills."""
-    rows = [score for score in overall(scores) if score.rouge1 is not None]
+    rows = [score for score in overall(scores) if score.rouge1 is not None and score.unanswered < score.n]
     return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
 
 
@@ -41,6 +41,11 @@ def estimate(row: object, name: str) -> str:
     """A column with its `_low` and `_high`."""
     value, *ends = (getattr(row, name + end) for end in ("", "_low", "_high"))
     return "–" if value is None else with_interval(value, *ends)
+
+
+def scored(score: Score, name: str) -> str:
+    """A system that gave no answer at all has no score to show."""
+    return estimate(score, name) if score.unanswered < score.n else "–"
 
 
 def paired(test: PairedTest) -> tuple[str, ...]:
@@ -70,6 +75,10 @@ def failures(score: Score) -> str:
 
 def dollars(usd: float | None) -> str:
     return "unknown" if usd is None else f"${usd:,.{2 if usd >= 1 or not usd else 4 if usd >= 0.001 else 6}f}"
+
+
+def per_thousand(usd_per_claim: float | None) -> str:
+    return dollars(None) if usd_per_claim is None else f"${1000 * usd_per_claim:,.2f}"
 
 
 def decimal(value: float | None, places: int = 2) -> str:

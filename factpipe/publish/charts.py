@@ -137,7 +137,7 @@ def cost_chart(scores: Sequence[Score]) -> Markup | None:
         {"system": s.system, "track": f"{s.track} track", "cost": getattr(s, cost), "score": s.macro_f1}
         | {"low": s.macro_f1_low, "high": s.macro_f1_high}
         for s in scores
-        if getattr(s, cost)
+        if getattr(s, cost) and not s.unanswered
     ]
     title = f"{'Dollars' if cost == 'usd_per_claim' else 'Tokens'} per claim (logarithmic)"
     encoding = {
@@ -155,15 +155,16 @@ def cost_chart(scores: Sequence[Score]) -> Markup | None:
         {"mark": {"type": "rule", "opacity": 0.4}, "encoding": {"y": {"field": "low"}, "y2": {"field": "high"}}},
         {
             "mark": {"type": "point", "size": 110, "opacity": 1, "filled": True},
-            "encoding": {"shape": {"field": "track"}},
+            "encoding": {"shape": {"field": "track"}} if len({row["track"] for row in rows}) > 1 else {},
         },
     ]
     return _svg(rows, height=300, encoding=encoding, layer=layers) if len(rows) > 1 else None
 
 
 def trend_chart(scores: pl.DataFrame | None) -> Markup | None:
-    """`scores` are a feed's leaderboards, oldest first."""
-    overall = pl.DataFrame() if scores is None else scores.filter(language=ALL, domain=ALL, subset=ALL)
+    """`scores` are a feed's leaderboards, oldest first. Two submissions under one name need not be one system."""
+    whole = {"errors": 0, "missing": 0, "self_reported": False}
+    overall = pl.DataFrame() if scores is None else scores.filter(language=ALL, domain=ALL, subset=ALL, **whole)
     if not len(overall) or len(snapshots := overall["snapshot"].unique(maintain_order=True)[-_TREND:]) < 2:
         return None
     encoding = {

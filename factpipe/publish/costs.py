@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from factpipe.models.money.estimate import Estimate
 from factpipe.publish.cells import dollars
 from factpipe.publish.terminal import print_table
-from factpipe.vocabulary import ASSETS
+from factpipe.vocabulary import ASSETS, BENCHMARK_ASSETS
 
-_PROJECTED = (
-    "~ These rest on work that is not done yet. They assume that every item is in a chosen domain and passes every "
-    "filter, and that a note gives two claims. After a run --until evidence_library, the counts are exact."
+_PROJECTED = "~ These rest on work that is not done yet, and may be off either way."
+_OF_CLAIMS = (
+    " They take every item to be in a chosen domain and to pass every filter, and a note to give two claims. For a "
+    "closer estimate, run --until evidence_library first."
 )
 
 
@@ -35,9 +36,10 @@ def print_estimates(name: str, estimates: Mapping[tuple[str, str, str], Estimate
     usage = (sum(getattr(e.usage, name) for e in every) for name in ("input_tokens", "output_tokens"))
     counts = (sum(e.calls for e in every), sum(e.cached for e in every), *usage)
     totals = (total(e.usd for e in every), total(e.most_usd for e in every))
+    lacks_claims = any(e.calls for (stage, _, _), e in estimates.items() if stage in BENCHMARK_ASSETS)
     print_table(
         ["stage", "task", "model", "calls", "cached", "tokens in", "tokens out", "likely", "at most"],
         [*rows, ("total", "", "", *(f"{count:,}" for count in counts), *totals)],
         f"{name}: a dry run. No model was called, and nothing was published.",
-        _PROJECTED if any(e.projected for e in every) else None,
+        _PROJECTED + _OF_CLAIMS * lacks_claims if any(e.projected for e in every) else None,
     )

@@ -11,6 +11,7 @@ import polars as pl
 
 from factpipe import tables
 from factpipe.publish import cells, charts
+from factpipe.publish.caveats import caveats, left_out
 from factpipe.publish.explorer import write_explorer_data
 from factpipe.publish.results import Results
 from factpipe.publish.summaries import summaries
@@ -27,6 +28,7 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters |= {"percent": cells.percent, "rank": cells.rank, "failures": cells.failures}
+TEMPLATES.filters |= {"per_thousand": cells.per_thousand}
 TEMPLATES.filters |= {"number": "{:,}".format, "decimal": cells.decimal, "dollars": cells.dollars, "loads": json.loads}
 
 
@@ -45,6 +47,8 @@ def _values(results: Results) -> dict[str, Any]:
     tracks = [_track(name, scores, tests) for name in TRACKS if any(score.track == name for score in scores)]
     return {
         "about": about,
+        "caveats": caveats(results),
+        "left_out": left_out(results),
         "test_claims": sum(row["test"] for row in summed["benchmark"]),
         "tracks": tracks,
         "controlled": next((track["subsets"][1]["scores"][0].n for track in tracks if track["subsets"][1:]), 0),
@@ -112,7 +116,7 @@ def _track(name: str, scores: Sequence[Score], tests: Sequence[PairedTest]) -> d
     subsets: list[dict[str, Any]] = []
     for subset in (ALL, "controlled"):
         if own := [score for score in cells.overall(scores, subset) if score.track == name]:
-            points = [(s.system, s.macro_f1, s.macro_f1_low, s.macro_f1_high) for s in own]
+            points = [(s.system, s.macro_f1, s.macro_f1_low, s.macro_f1_high) for s in own if not s.unanswered]
             pairs = [test for test in cells.overall(tests, subset) if test.track == name]
             subsets.append(
                 {"name": subset, "scores": own, "tests": pairs, "chart": charts.interval_chart(points, "Macro-F1")}

@@ -9,7 +9,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from factpipe.publish.cells import dollars, estimate, explained, failures, overall, paired, percent, rank
+from factpipe.publish.cells import (
+    estimate,
+    explained,
+    failures,
+    overall,
+    paired,
+    per_thousand,
+    percent,
+    rank,
+    scored,
+)
 from factpipe.records.contamination import ContaminationRate
 from factpipe.records.results import PairedTest, Score
 from factpipe.vocabulary import ALL
@@ -43,18 +53,22 @@ def print_table(
 def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
     languages = sorted({score.language for score in scores} - {ALL})
     languages = languages if 1 < len(languages) <= _MOST_LANGUAGES else []
-    f1 = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL)}
+    f1 = {
+        (s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.unanswered < s.n
+    }
     for track in dict.fromkeys(score.track for score in scores):
         own = [score for score in overall(scores) if score.track == track]
         is_paid = any(score.usd_per_claim for score in own)
-        columns = ["rank", "system", "macro-F1 [95%]", "accuracy", *languages, *["per claim"] * is_paid]
+        columns = ["rank", "system", "macro-F1 [95%]", "accuracy", *languages, *["per 1,000 claims"] * is_paid]
         rows = [
-            [rank(s), s.system, estimate(s, "macro_f1"), percent(s.accuracy)]
+            [rank(s), s.system, scored(s, "macro_f1"), percent(s.accuracy if s.unanswered < s.n else None)]
             + [percent(f1.get((s.system, language))) for language in languages]
-            + [dollars(s.usd_per_claim)] * is_paid
+            + [per_thousand(s.usd_per_claim)] * is_paid
             for s in own
         ]
-        notes = [f"{s.system}: {note}." for s in own for note in (failures(s), s.remark) if note]
+        notes = [
+            f"{s.system}: {'; '.join(said)}." for s in own if (said := list(filter(None, (failures(s), s.remark))))
+        ]
         title = f"{name}: {track} track, {own[0].n:,} test claims, in percent"
         print_table(columns, rows, title, "\n".join(map(printable, notes)))
 
@@ -69,13 +83,13 @@ def print_explanations(scores: Sequence[Score]) -> None:
         print_table(["track", "system", *measures.values()], cells, "Explanations, in percent")
 
 
-def print_controlled(scores: Sequence[Score]) -> None:
+def print_controlled(scores: Sequence[Score], left_out: str | None) -> None:
     full = {score.system: score for score in overall(scores)}
     if clean := overall(scores, "controlled"):
-        rows = [(s.track, rank(s), s.system, estimate(s, "macro_f1"), rank(full[s.system])) for s in clean]
+        rows = [(s.track, rank(s), s.system, scored(s, "macro_f1"), rank(full[s.system])) for s in clean]
         kept, every = clean[0].n, full[clean[0].system].n
         title = f"Controlled leaderboard: the {kept:,} of {every:,} claims that are clean for every model"
-        print_table(["track", "rank", "system", "macro-F1 [95%]", "rank on all claims"], rows, title)
+        print_table(["track", "rank", "system", "macro-F1 [95%]", "rank on all claims"], rows, title, left_out)
 
 
 def print_paired_tests(tests: Sequence[PairedTest]) -> None:

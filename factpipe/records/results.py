@@ -124,6 +124,10 @@ class Score(Record):
     tokens_per_claim: float | None = None
     documents_per_claim: float | None = None
 
+    @property
+    def unanswered(self) -> int:
+        return self.errors + self.missing
+
 
 class PairedTest(Record):
     """Two systems of one track on the same claims."""

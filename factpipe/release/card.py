@@ -9,6 +9,7 @@ import jinja2
 import yaml
 
 from factpipe import tables
+from factpipe.publish.caveats import caveats, left_out
 from factpipe.publish.results import Results
 from factpipe.publish.summaries import summaries
 from factpipe.release.dataset import COLUMNS
@@ -55,6 +56,8 @@ def write_card(results: Results, hashes: Mapping[str, str], licence: str | None,
     card = _TEMPLATES.get_template("card.md").render(
         front=yaml.safe_dump(front, sort_keys=False, allow_unicode=True),
         about=results.about,
+        caveats=caveats(results),
+        left_out=left_out(results),
         licence=licence,
         counts=markdown_table(["Language", "Claims", "Train", "Test"], counts),
         columns=markdown_table(["Column", "Meaning"], list(COLUMNS.items())),

@@ -119,7 +119,9 @@ def _current_results(project: Project, store: SnapshotStore) -> tuple[Results, l
     if not board or board.recipe != job.recipe:
         raise NotReadyError("leaderboards", store.snapshot)
     if not board.rows(tables.LEADERBOARD.name):
-        raise InputError(f'The snapshot "{store.snapshot}" has no scores to release. See `factpipe status`.')
+        raise InputError(
+            f'The snapshot "{store.snapshot}" has no scores that are up to date with the config. See `factpipe status`.'
+        )
     results = with_details(gather(project, store, inputs, job.recipe.settings["notices"]), store, inputs, board)
     is_used = results.frame(tables.CONFOUNDS)["auc"].is_not_null().any()
     return results if is_used else replace(results, vectors=None), inputs, board

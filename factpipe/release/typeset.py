@@ -55,7 +55,15 @@ def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
     for subset, name in ((ALL, "leaderboard"), ("controlled", "leaderboard_controlled")):
         own = cells.overall(scores, subset)
         rows = [
-            (s.track, cells.rank(s), s.system, s.n, estimate(s, "macro_f1"), estimate(s, "accuracy"), s.remark or "")
+            (
+                s.track,
+                cells.rank(s),
+                s.system,
+                s.n,
+                cells.scored(s, "macro_f1"),
+                cells.scored(s, "accuracy"),
+                s.remark or "",
+            )
             for s in own
         ]
         yield name, (["Track", "Rank", "System", "Claims", "Macro-F1", "Accuracy", "Remarks"], rows)

@@ -1,6 +1,6 @@
 """Each claim's terms in the leaderboard's sums."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from factpipe.records.explanations import ExplanationScore
 from factpipe.records.results import Prediction
@@ -31,8 +31,8 @@ def explanation_terms(
     return terms
 
 
-def cost_terms(predictions: Sequence[Prediction]) -> Measures:
-    """A failed call tells nothing of what an answer costs, so it weighs nothing."""
+def cost_terms(predictions: Sequence[Prediction], claim_ids: Collection[str]) -> Measures:
+    """A call that failed or was not made tells nothing of what an answer costs, so it weighs nothing."""
     terms: dict[str, dict[str, tuple[float, float]]] = {}
     for row in predictions:
         values = {
@@ -44,4 +44,5 @@ def cost_terms(predictions: Sequence[Prediction]) -> Measures:
         for name, value in values.items():
             if row.outcome == "error" or value is not None:
                 terms.setdefault(name, {})[row.claim_id] = (0, 0) if row.outcome == "error" else (value or 0, 1)
-    return terms
+    unasked = dict.fromkeys(set(claim_ids) - {row.claim_id for row in predictions}, (0, 0))
+    return {name: {**own, **unasked} for name, own in terms.items()}

@@ -34,6 +34,7 @@ _COLUMNS = Columns(
         "date": ["date", "claim_date", "noteTimeStamp"],
         "post_id": ["tweet_id", "post_id"],
         **{name: [name] for name in ("evidence_urls", "evidence", "explanation", "image", "risk", *_INDICATORS)},
+        "snapshot": ["snapshot"],
     },
 )
 _SPLITS: dict[str, Split] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -77,7 +78,8 @@ def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
             raise InputError(f"{where}: the id is empty.")
         claim_id = str(number) if numbered else id_text(row.values["id"], where, "id")
         if claim_id in places:
-            raise InputError(f'{where}: the id "{claim_id}" is also that of {places[claim_id]}.')
+            advice = " The file holds several snapshots: export one." * (len({r.values["snapshot"] for r in rows}) > 1)
+            raise InputError(f'{where}: the id "{claim_id}" is also that of {places[claim_id]}.{advice}')
         places[claim_id] = row.place
         claims.append(_claim(row, claim_id, splits, reading, where))
     return claims

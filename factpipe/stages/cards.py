@@ -74,7 +74,9 @@ class Field:
         reasons = {
             "ECS and HCPI are absent, since no judge is named under [scoring].": not scoring.judge,
             f"The judge failed on {failed}, whose ECS and HCPI are absent until a run mends that.": failed,
-            "HCPI is absent, since the source has no indicators of reach.": weighed and not self._has_reach,
+            "HCPI is absent, since the source has no indicators of reach.": scoring.judge
+            and weighed
+            and not self._has_reach,
             "HCPI is absent, since influence_scores is out of date or incomplete.": not weighed or weighed.failures,
             "BERTScore is absent, since no encoder is named as bertscore under [scoring].": not scoring.bertscore,
         }

@@ -23,7 +23,7 @@ from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.languages import chosen_systems
 from factpipe.stages.plan import CANDIDATES_KEY, Scope
 from factpipe.stages.run import build_slices
-from factpipe.vocabulary import INGEST_ASSETS, LANGUAGE_ASSETS
+from factpipe.vocabulary import BENCHMARK_ASSETS, INGEST_ASSETS, LANGUAGE_ASSETS
 from factpipe.warehouse.store import SnapshotStore
 
 
@@ -104,18 +104,23 @@ def estimate_run(
             if "influence_scores" in assets:
                 build_slices(project, "influence_scores", scope)
             for language in dict.fromkeys(languages or chosen_languages(real.config, candidates)):
-                gateway.projecting = False
-                _estimate_language(project, replace(scope, language=language), assets)
+                _estimate_language(project, gateway, replace(scope, language=language), assets)
         if "claim_clusters" in assets:
             with suppress(NotAskedError):
                 build_slices(project, "claim_clusters", scope)
     return {key: estimate for key, estimate in gateway.estimates.items() if estimate.calls or estimate.cached}
 
 
-def _estimate_language(project: Project, scope: Scope, assets: Collection[str]) -> None:
-    systems = chosen_systems(project, scope)
+def _estimate_language(project: Project, gateway: EstimatingGateway, scope: Scope, assets: Collection[str]) -> None:
+    systems, is_benchmark_projected = chosen_systems(project, scope), False
     for asset in (asset for asset in LANGUAGE_ASSETS if asset in assets):
         # One at a time, so that a system that cannot go on without its model does not hide the next.
         for chosen in [[name] for name in systems] if asset == "model_predictions" else [systems]:
+            gateway.projecting = is_benchmark_projected or (asset == "explanation_scores" and _lacks_answers(gateway))
             with suppress(NotAskedError):
                 build_slices(project, asset, replace(scope, systems=chosen))
+        is_benchmark_projected |= gateway.projecting and asset in BENCHMARK_ASSETS
+
+
+def _lacks_answers(gateway: EstimatingGateway) -> bool:
+    return any(estimate.calls for (stage, _, _), estimate in gateway.estimates.items() if stage == "model_predictions")

@@ -7,10 +7,11 @@ import polars as pl
 from factpipe.config import as_json
 from factpipe.hashing import hash_file, hash_value
 from factpipe.project import Project
+from factpipe.publish.caveats import caveats, left_out
 from factpipe.publish.results import Results
 from factpipe.publish.site import write_site
 from factpipe.stages.audit import judgements_of, sheet_files
-from factpipe.stages.candidates import current_candidates
+from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.clusters import plan_clusters
 from factpipe.stages.gathering import gather, with_details, with_neighbours
 from factpipe.stages.influence import influence_job
@@ -25,9 +26,19 @@ from factpipe.stages.plan import (
 )
 from factpipe.stages.scores import score
 from factpipe.stages.submissions import submission_files
-from factpipe.tables import CLAIMS, EXPLANATION_SCORES, FAILURES, JUDGEMENTS, PREDICTIONS, SYSTEMS
+from factpipe.tables import (
+    CLAIMS,
+    CORRECTIONS,
+    EXPLANATION_SCORES,
+    FAILURES,
+    JUDGEMENTS,
+    LEADERBOARD,
+    PREDICTIONS,
+    STANDINGS,
+    SYSTEMS,
+)
 from factpipe.vocabulary import LANGUAGE_ASSETS
-from factpipe.warehouse.manifest import Entry, Manifest
+from factpipe.warehouse.manifest import Entry, Manifest, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore, Tables
 
 _VERSION = 1
@@ -60,7 +71,7 @@ def plan_leaderboards(project: Project, store: SnapshotStore, manifest: Manifest
         submissions={path.stem: hash_file(path) for path in submission_files(project.home, store.snapshot)},
         thresholds=project.thresholds.recipe(),
         cutoffs={name: str(model.cutoff) for name, model in config.models.items() if model.cutoff},
-        notices=_notices(project, candidates, surveys),
+        notices=_notices(project, manifest, candidates, surveys),
     )
     return job, inputs
 
@@ -101,21 +112,28 @@ def _output(results: Results) -> Output:
     scored, cards = score(results), results.frame(SYSTEMS)
     outside = pl.col("system").is_in(cards.filter("self_reported")["system"].to_list())
     own: Tables = {table: results.frame(table).filter(outside) for table in (PREDICTIONS, EXPLANATION_SCORES)}
-    facts = {"absent": results.about.absent, "scored": [table.name for table in scored]}
+    shown = results.with_frames({table: table.frame(scored[table]) for table in (LEADERBOARD, STANDINGS, CORRECTIONS)})
+    facts: dict[str, object] = {"caveats": caveats(shown), "left_out": left_out(shown)}
+    facts |= {"absent": results.about.absent, "scored": [table.name for table in scored]}
     return Output({**scored, **own, SYSTEMS: cards, JUDGEMENTS: results.frame(JUDGEMENTS)}, facts=facts)
 
 
-def _notices(project: Project, candidates: Entry, surveys: Sequence[Survey]) -> list[str]:
+def _notices(project: Project, manifest: Manifest, candidates: Entry, surveys: Sequence[Survey]) -> list[str]:
     """What a reader must know of the claims that the scores leave out."""
     notices = []
     limit = candidates.recipe.settings["limit"]
     if limit:
         notices.append(f"This is a sample of at most {limit} candidates per language.")
     wanted = wanted_by(project, Scope(""))
-    unbuilt = []
+    unbuilt, untested, chosen = [], [], chosen_languages(project.config, candidates)
     for survey in surveys:
         built = survey.by_domain("extracted_claims")
         missing = [domain for domain in project.config.domains if domain not in built]
+        if survey.language not in chosen:
+            # Of a language that was added by hand, only the domains that were built once are due.
+            missing = [d for d in missing if manifest.get(SliceKey("extracted_claims", survey.language, d))]
+        if any(e.rows(CLAIMS.name) for e in built.values()) and not any(e.facts["test"] for e in built.values()):
+            untested.append(survey.language)
         if missing:
             unbuilt.append(survey.language + (f" ({', '.join(missing)})" if built else ""))
         for asset, noun in _NOUNS.items():
@@ -129,6 +147,8 @@ def _notices(project: Project, candidates: Entry, surveys: Sequence[Survey]) -> 
                 notices.append(f"{survey.language}: the library is incomplete, since searches or crawls failed.")
             if "skipped" in entry.facts:
                 notices.append(f"{survey.language}: {key.part} was skipped: {entry.facts['skipped']}.")
+    if untested:
+        notices.append(f"{', '.join(untested)}: there are training claims, but no test claim to score.")
     if unbuilt:
         notices.insert(0, f"Not built, or out of date, and so not in these scores: {'; '.join(unbuilt)}.")
     return list(dict.fromkeys(notices))

@@ -24,6 +24,8 @@ from factpipe.sources.predictions_file import Answers, Given, read_predictions
 from factpipe.systems.base import Baseline
 from factpipe.systems.fitting import run_baseline
 
+_MOST_IDS = 5
+
 
 def score_files(project: Project, claims_path: Path, prediction_paths: Sequence[Path], baselines: bool) -> Board:
     config = project.config
@@ -100,11 +102,13 @@ def _baseline(project: Project, name: str, claims: Sequence[OwnClaim]) -> Entran
     system = project.systems[name]
     if not isinstance(system, Baseline):
         raise InputError(f"{project.home.config}: systems.{name} takes the name of a baseline. Rename it.")
-    return Entrant(name, {key: (a.verdict, a.outcome) for key, a in run_baseline(system, claims).items()})
+    remark = None if any(claim.split == "train" for claim in claims) else "cross-validated, for lack of training claims"
+    answers = {key: (answer.verdict, answer.outcome) for key, answer in run_baseline(system, claims).items()}
+    return Entrant(name, answers, remark=remark)
 
 
 def _some(ids: Collection[str]) -> str:
-    return ", ".join(f'"{claim_id}"' for claim_id in list(ids)[:20]) + (", …" if len(ids) > 20 else "")
+    return ", ".join(f'"{claim_id}"' for claim_id in list(ids)[:_MOST_IDS]) + ", …" * (len(ids) > _MOST_IDS)
 
 
 def check_ids(where: str, answers: Answers, claims: Sequence[str], test: Sequence[str]) -> None:
@@ -116,6 +120,6 @@ def check_ids(where: str, answers: Answers, claims: Sequence[str], test: Sequenc
     if unknown == ["0"] and missing == [str(len(claims))]:
         raise InputError(f"{where} numbers the claims from 0, and the claims table from 1. Give both the same ids.")
     if unknown:
-        log.warning("%s: %d ids belong to no claim and are ignored: %s.", where, len(unknown), _some(unknown))
+        log.warning("%s: ids that belong to no claim are ignored (%d): %s.", where, len(unknown), _some(unknown))
     if missing:
-        log.warning("%s: %d claims have no answer and count as wrong: %s.", where, len(missing), _some(missing))
+        log.warning("%s: claims with no answer count as wrong (%d): %s.", where, len(missing), _some(missing))

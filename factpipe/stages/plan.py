@@ -66,7 +66,13 @@ class Built:
 
     @property
     def problems(self) -> list[str]:
-        return [f"{e.key}: {e.failures} calls failed, as with: {e.first_failure}" for e in self.entries if e.failures]
+        failed = [entry for entry in self.entries if entry.failures]
+        problems = []
+        for part in dict.fromkeys(entry.key.part for entry in failed):
+            own = [entry for entry in failed if entry.key.part == part]
+            where, count = own[0].key._replace(domain=None), sum(entry.failures for entry in own)
+            problems.append(f"{where}: {count} calls failed, as with: {own[0].first_failure}")
+        return problems
 
 
 class NotReadyError(FactpipeError):

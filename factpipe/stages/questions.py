@@ -7,7 +7,7 @@ from functools import cached_property
 from factpipe.evidence.library import Embargo
 from factpipe.evidence.window import Window
 from factpipe.hashing import hash_value
-from factpipe.models.messages import Image
+from factpipe.models.messages import NOT_ASKED, Image
 from factpipe.models.structured import Failure
 from factpipe.records.benchmark import Claim, Document, Pair
 from factpipe.stages.evidence import Libraries, library_entries
@@ -71,6 +71,8 @@ class _Reach:
 
     def search(self, query: str, count: int) -> list[Document]:
         claim, library = self.claim, self.libraries.of(self.claim.domain)
+        if self.system.track != "gold" and claim.text.startswith(NOT_ASKED):
+            return library.drawn(count, query)
         if self.system.track != "gold":
             return library.search(query, self.embargo, count, self.system.retriever)
         where = {"evidence_id": f"oracle-{claim.item_id}", "language": claim.language, "origin": "dataset"}

@@ -104,7 +104,10 @@ def _entrants(
                     for flag in flags
                     if flag.model == card.model_key and flag.standing not in ("unscorable", "unknown")
                 },
-                measures={**cost_terms(rows), **explanation_terms(grades[card.system], gold, verdicts, influence)},
+                measures={
+                    **cost_terms(rows, gold),
+                    **explanation_terms(grades[card.system], gold, verdicts, influence),
+                },
                 self_reported=card.self_reported,
             )
         )

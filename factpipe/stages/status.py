@@ -28,6 +28,7 @@ class SnapshotStatus:
     leaderboards: State
     slices: dict[str, dict[Domain, SliceStatus]]
     """By language."""
+    limit: int | None = None
 
 
 def snapshot_status(project: Project, store: SnapshotStore) -> SnapshotStatus:
@@ -35,14 +36,15 @@ def snapshot_status(project: Project, store: SnapshotStore) -> SnapshotStatus:
     raw, candidates, board = (manifest.get(key) for key in (RAW, CANDIDATES_KEY, LEADERBOARDS))
     if not (raw and candidates):
         return SnapshotStatus("missing", "missing", {})
-    if candidates.recipe != candidates_job(project, raw, candidates.recipe.settings["limit"]).recipe:
+    limit = candidates.recipe.settings["limit"]
+    if candidates.recipe != candidates_job(project, raw, limit).recipe:
         return SnapshotStatus("stale", "stale" if board else "missing", {})
     slices = {}
     for language in dict.fromkeys([*chosen_languages(project.config, candidates), *manifest.languages]):
         survey = survey_language(project, store, manifest, language)
         slices[language] = {domain: _slice_status(survey, manifest, domain) for domain in DOMAINS}
     is_current = board and board.recipe == plan_leaderboards(project, store, manifest)[0].recipe
-    return SnapshotStatus("done", "done" if is_current else "stale" if board else "missing", slices)
+    return SnapshotStatus("done", "done" if is_current else "stale" if board else "missing", slices, limit)
 
 
 def _slice_status(survey: Survey, manifest: Manifest, domain: Domain) -> SliceStatus:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -14,7 +15,7 @@ from factpipe.config import Model
 from factpipe.config.base import secret_in
 from factpipe.errors import InputError
 from factpipe.models.hosted.endpoint import base_url, key_variable
-from factpipe.models.hosted.faults import CallError, fault_from
+from factpipe.models.hosted.faults import CallError, NotFoundError, fault_from
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.text.markup import storable
 
@@ -91,7 +92,11 @@ class Wire(ABC):
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
     def _refusal(self, reply: httpx2.Response) -> Exception:
-        return fault_from(self.name, self._variable, reply.status_code, self.scrubbed(reply.text), reply.headers)
+        fault = fault_from(self.name, self._variable, reply.status_code, self.scrubbed(reply.text), reply.headers)
+        if isinstance(fault, NotFoundError):
+            is_bare = self.settings.provider != "anthropic" and not urlsplit(self._url).path
+            return NotFoundError(f"{fault} It was asked at {reply.url}.{' A base_url usually ends in /v1.' * is_bare}")
+        return fault
 
     def _no_reply(self, cause: BaseException) -> CallError:
         message = self.scrubbed(f"{self._url}: {type(cause).__name__}: {cause}")

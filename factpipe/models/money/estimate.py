@@ -61,6 +61,9 @@ class EstimatingGateway(Gateway):
         self.count(task, service, 1, None)
         return True
 
+    def pays_as_it_goes(self, model: str) -> bool:
+        return False
+
     def assumes(self, response: Response) -> bool:
         self.projecting |= response.text == NOT_ASKED
         return response.text == NOT_ASKED

@@ -20,6 +20,7 @@ from factpipe.models.messages import Response, Usage
 from factpipe.models.store import CALLS, Store, run
 
 NANO = 10**9
+RAISE_IT = "Raise it to go on."
 IN_FLIGHT, PAID, UNCONFIRMED = "in_flight", "paid", "unconfirmed"
 
 _STANDING = """SELECT
@@ -127,7 +128,7 @@ class Ledger:
                     return Refusal.CROWDED
                 raise BudgetError(
                     f"{setting} = {budget:g} is reached: ${spent / NANO:.4f} is spent for the {scope}, and the next "
-                    f"call could cost ${amount / NANO:.4f}. Raise it to go on."
+                    f"call could cost ${amount / NANO:.4f}. {RAISE_IT}"
                 )
         row = {"key": key, "owner": self._me.name, "batch": batch, "nanodollars": amount, "model": model, "day": day}
         ((call,),) = run(connection, _OPEN, **row, **vars(account)).fetchall()

@@ -1,5 +1,6 @@
 """CommunityFact's selection: the newest helpful note on each post, inside the date window."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, time
 
@@ -17,6 +18,8 @@ from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.views import open_duckdb, select_from_files
 
+_MOST_THREADS = 4
+
 
 def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected:
     window = {
@@ -24,8 +27,10 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
         "until": datetime.combine(selection.until, time.max) if selection.until else datetime.max,
     }
     rejected = staging.folder / "rejected.parquet"
-    # Past the memory limit DuckDB works on disk, so the archive's size sets no floor on memory.
-    with open_duckdb(memory_limit="300MB", temp_directory=str(staging.folder / "spill")) as database:
+    # Past the memory limit DuckDB works on disk. Each thread needs some for itself, and so does each million notes.
+    threads, notes = min(os.cpu_count() or 1, _MOST_THREADS), raw.rows(NOTES.name)
+    limits = {"threads": str(threads), "memory_limit": f"{100 + 75 * threads + 20 * notes // 10**6}MB"}
+    with open_duckdb(**limits, temp_directory=str(staging.folder / "spill")) as database:
         database.execute("SET preserve_insertion_order = false")
         for table in (NOTES, NOTE_STATUSES):
             database.execute(f"CREATE VIEW {table.name} AS {select_from_files(table, store.files(table, [raw]))}")
@@ -35,13 +40,19 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
             "archive_time": database.execute("SELECT max(created_at) FROM notes").fetchall()[0][0],
         }
         database.execute(f"CREATE TABLE helpful AS {sql('notes/helpful')}", window | rules)
-        chosen = database.sql(sql("notes/chosen")).pl()
+        chosen = _with_withheld(database.sql(sql("notes/chosen")).pl())
         with ThreadPoolExecutor(1) as beside:
             copy = f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)"
             copying = beside.submit(database.execute, copy, window | {"path": str(rejected)})
             candidates = _candidates(chosen)
             copying.result()
-    return Selected(candidates, pl.scan_parquet(rejected, glob=False), raw.rows(NOTES.name))
+    return Selected(candidates, pl.scan_parquet(rejected, glob=False), notes)
+
+
+def _with_withheld(notes: pl.DataFrame) -> pl.DataFrame:
+    """Not in SQL, where lists cannot spill to disk."""
+    withheld = notes.group_by("item_id").agg(withheld=pl.col("text").sort())
+    return notes.filter("is_candidate").drop("is_candidate").join(withheld, "item_id").sort("item_id")
 
 
 def _candidates(chosen: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,53 @@
+"""`diff`."""
+
+import json
+from collections import Counter
+
+import click
+
+from factpipe.cli.shell import home_option, open_snapshots
+
+_SHOWN_CHANGES, _SHOWN_CHARACTERS = 10, 50
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--format", "output", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@home_option
+def diff(a: str, b: str, output: str) -> None:
+    """List the claims that changed from snapshot A to B, and the scores on those in common."""
+    from factpipe.operations.diff import compare_snapshots
+    from factpipe.publish.cells import percent
+    from factpipe.publish.terminal import print_table
+
+    claims, scores, tests = compare_snapshots(*open_snapshots([a]), *open_snapshots([b]))
+    if output == "json":
+        click.echo(json.dumps({"claims": claims, "scores": scores, "test_claims": tests}, ensure_ascii=False))
+        return
+    counts = Counter(claim["change"] for claim in claims)
+    click.echo(", ".join(f"{counts[name]:,} {name}" for name in ("added", "removed", "relabelled", "reworded")))
+    click.echo(f"Test claims: {tests['a']:,} in {a}, {tests['b']:,} in {b}, {tests['both']:,} in both.")
+    if reasons := Counter((claim["change"], claim["detail"]) for claim in claims if claim["detail"]):
+        fates = [(change, a if change == "added" else b, why, n) for (change, why), n in reasons.most_common()]
+        print_table(["claims", "missing from", "why", "count"], fates, "Reasons")
+    for change, count in counts.items():
+        own = [
+            (c["claim_id"], c["language"], c["label_a"] or "", c["label_b"] or "", c["detail"] or "", _cut(c["text"]))
+            for c in claims
+            if c["change"] == change
+        ]
+        more = f"And {count - _SHOWN_CHANGES:,} more: --format json gives all." if count > _SHOWN_CHANGES else None
+        print_table(["claim", "language", "before", "after", "why", "text"], own[:_SHOWN_CHANGES], change.title(), more)
+    rows = [
+        (s["system"], s["n"], s["verdicts_changed"], s["failed"], *map(percent, list(s.values())[-3:])) for s in scores
+    ]
+    if rows:
+        columns = ["system", "claims", "verdicts changed", "failed calls", a, b, "difference"]
+        print_table(columns, rows, "Macro-F1 on the test claims in common, in percent")
+    else:
+        click.echo("\nNo system has answered a test claim that both hold.")
+
+
+def _cut(text: str) -> str:
+    return text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS)
