@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from factpipe.cli.results import print_results
-from factpipe.cli.spending import log_calls, log_fit, log_spend
+from factpipe.cli.spending import log_cost, log_fit, log_spend
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
@@ -21,7 +21,6 @@ from factpipe.sources.registry import SOURCES, detect_source
 from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.languages import chosen_systems, is_up_to_date
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Scope
-from factpipe.stages.run import refresh_warehouse
 from factpipe.tables import main_table
 from factpipe.vocabulary import ALL, INGEST_ASSETS, RANKING_ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
@@ -90,11 +89,11 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
     before = Gateway.answered.copy()
     try:
         problems = _launch(project, scope, languages, _assets(scope, until))
-    finally:
-        log_calls(Gateway.answered - before)
-        log_spend(project, scope.snapshot)
-    # Each run has done this, but Dagster would only have logged a failure.
-    refresh_warehouse(home)
+    except BaseException:
+        if Gateway.answered != before:
+            log_cost(project, scope.snapshot, Gateway.answered - before)
+        raise
+    log_cost(project, scope.snapshot, Gateway.answered - before)
     if until == "leaderboards":
         print_results(store)
     else:

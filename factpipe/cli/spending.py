@@ -9,9 +9,10 @@ from factpipe.project import Project
 from factpipe.publish.cells import dollars
 
 
-def log_calls(by_provider: Counter[str]) -> None:
+def log_cost(project: Project, snapshot: str, by_provider: Counter[str]) -> None:
     hosted = by_provider.total() - by_provider["local"]
     log.info("%s model calls%s.", f"{by_provider.total():,}", f", {hosted:,} of them to hosted models" * bool(hosted))
+    log_spend(project, snapshot)
 
 
 def log_spend(project: Project, snapshot: str) -> None:

@@ -1,6 +1,7 @@
 """Runs a stage, and reports its row counts, previews and checks to Dagster."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import dagster as dg
@@ -9,11 +10,12 @@ from factpipe.defs.partitions import LANGUAGE
 from factpipe.defs.resource import Factpipe
 from factpipe.defs.tags import FINAL
 from factpipe.errors import FactpipeError, InputError
+from factpipe.home import Home
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import Built
-from factpipe.stages.run import build_asset
+from factpipe.stages.run import build_asset, refresh_warehouse
 from factpipe.tables import TABLES, Table, main_table
-from factpipe.vocabulary import Asset
+from factpipe.vocabulary import ASSETS, Asset
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.validation import InvalidSliceError
 
@@ -45,7 +47,8 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
     factpipe.show_life(context.instance, context.run.run_id)
     try:
         project, scope = factpipe.project(), factpipe.scope(context)
-        built = build_asset(project, asset, scope)
+        with _warehouse_kept_current(context, project.home, asset):
+            built = build_asset(project, asset, scope)
     except FactpipeError as error:
         if isinstance(error, InvalidSliceError):
             yield dg.AssetCheckResult(check_name=error.check, passed=False, description=str(error))
@@ -69,6 +72,21 @@ def materialize(context: dg.AssetExecutionContext, factpipe: Factpipe, asset: As
         metadata["report"] = dg.MetadataValue.path(project.home.report(scope.snapshot))
     results = _check_results(built, counts["dropped"])
     yield dg.MaterializeResult(metadata=metadata, check_results=[results[spec.name] for spec in checks_of(asset)])
+
+
+@contextmanager
+def _warehouse_kept_current(context: dg.AssetExecutionContext, home: Home, asset: Asset) -> Iterator[None]:
+    """After a run's last step. Once one has failed, any may be the last."""
+    try:
+        yield
+    except Exception:
+        with suppress(Exception):
+            refresh_warehouse(home)
+        raise
+    steps = context.run.step_keys_to_execute or context.job_def.graph.node_names()
+    is_last = set(ASSETS[ASSETS.index(asset) + 1 :]).isdisjoint(steps)
+    if is_last or context.instance.all_logs(context.run.run_id, dg.DagsterEventType.STEP_FAILURE):
+        refresh_warehouse(home)
 
 
 def _check_results(built: Built, dropped: int) -> dict[str, dg.AssetCheckResult]:

@@ -12,7 +12,6 @@ from factpipe.home import Home, checked_snapshot_name
 from factpipe.liveness import Presence
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
-from factpipe.stages.run import refresh_warehouse
 
 _running: dict[str, Presence] = {}
 
@@ -33,10 +32,6 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
     domains: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
     systems: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
     refuse_damaged: bool = Field(default=False, description="Stop at a drop that shrank sharply or lost columns.")
-
-    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
-        if context.run:
-            refresh_warehouse(Home.locate(self.home))
 
     def show_life(self, instance: dg.DagsterInstance, run_id: str) -> None:
         """Until the process ends or begins another run, so that it outlasts this run's last event."""

@@ -55,6 +55,9 @@ def test_a_bad_archive_gets_one_message_and_changes_nothing(cli, tmp_path, messa
 @pytest.mark.parametrize(
     ("toml", "message"),
     [
+        ('[model.mine]\nprovider = "openai"', "A model's section is [models.NAME]"),
+        ('[models.m]\nprovider = "openai"\nmodel = "x"\nusd_per_million = 2', "give both prices"),
+        ('curation = "mine"', "curation is a section, [curation]"),
         ('langauges = ["en"]', 'unknown key "langauges". Did you mean "languages"?'),
         ("[selection]\nsinse = 2025-01-01", 'unknown key "selection.sinse". Did you mean "since"?'),
         ("since = 2025-01-01", "It belongs under [selection]"),

@@ -7,8 +7,10 @@ import sys
 import duckdb
 import pytest
 
+from factpipe.errors import FactpipeError
 from factpipe.project import Project
-from factpipe_tests.support.archives import DEMO_ARCHIVE, build
+from factpipe.shipped import SHIPPED
+from factpipe_tests.support.archives import DEMO_ARCHIVE, build, note, write_archive
 from factpipe_tests.support.provider import curate, fault
 
 SET_UP = """
@@ -50,6 +52,23 @@ def test_a_dry_run_calls_nothing_publishes_nothing_and_foretells_the_run(cli, pr
     assert (again[0], int(again[1])) == ("0", cli.value("SELECT sum(calls) FROM spend"))
 
 
+def test_a_dry_run_counts_the_documents_for_claims_that_are_not_written_yet(cli, provider):
+    cli.configure("budget_usd = 0.001\n" + provider.toml() + SET_UP + '[systems.rag]\nkind = "rag"\nmodel = "m"')
+    calls, tokens = (dry_run(cli)["rag"][n] for n in (0, 2))
+    without_documents = len((SHIPPED / "prompts" / "rag.md").read_text()) / 3.5
+    assert int(tokens.replace(",", "")) / int(calls.lstrip("~")) > without_documents + 3 * 40
+    assert "is more than the $0.0010 left of budget_usd" in cli(*RUN, "--dry-run").stderr
+
+
+def test_a_model_that_cannot_give_the_shape_is_not_paid_for_every_item(cli, provider, tmp_path):
+    provider.reply = lambda call: {"domain": "gossip"}
+    cli.configure(provider.toml() + SET_UP)
+    notes = [note(n, summary=f"The bridge number {n} was never closed, as the city has said.") for n in range(100)]
+    with pytest.raises(FactpipeError, match=r"100 of 100 .* Assigning domains: .*\(domain: Input should be"):
+        build(cli, write_archive(tmp_path / "drop", notes))
+    assert len(provider.calls) == 2 * 20
+
+
 def test_a_dry_run_says_when_a_price_is_unknown(cli, provider):
     cli.configure(provider.toml(usd_per_million=None) + SET_UP)
     assert dry_run(cli)["total"][-2:] == ["unknown", "unknown"]
@@ -64,7 +83,9 @@ def test_a_dry_run_loads_no_local_model(cli, provider, fake_models):
 def test_a_run_stops_at_its_budget_and_goes_on_when_that_is_raised(cli, provider):
     provider.reply = curate
     cli.configure("budget_usd = 0.043\n" + provider.toml() + SET_UP)
-    assert "budget_usd = 0.043 is reached" in cli(*RUN[:4], exit_code=1).stderr
+    said = cli(*RUN[:4], exit_code=1).stderr
+    assert (said.count("budget_usd = 0.043 is reached"), said.endswith("Raise it to go on.\n")) == (1, True)
+    assert f"{len(provider.calls)} of them to hosted models" in said
     assert 0 < cli.value("SELECT sum(usd) FROM spend") <= 0.043
     cli.configure("budget_usd = 1\n" + provider.toml() + SET_UP)
     cli(*RUN[:4], "--until", "model_predictions")

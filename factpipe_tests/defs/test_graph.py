@@ -1,4 +1,5 @@
 import dagster as dg
+import duckdb
 import pytest
 
 from factpipe.defs import defs
@@ -6,6 +7,7 @@ from factpipe.defs.launch import open_instance
 from factpipe.defs.resource import Factpipe
 from factpipe.defs.sensors import register_partitions
 from factpipe.stages import claims
+from factpipe.vocabulary import LANGUAGE_ASSETS
 from factpipe_tests.support.archives import DEMO_ARCHIVE, note, write_archive
 
 pytestmark = pytest.mark.usefixtures("fake_models")
@@ -63,7 +65,12 @@ def test_an_invalid_slice_fails_its_check_and_not_the_other_languages(cli, monke
     assert "es: claims failed validation" in result.stderr
     assert "not in these scores: es" in result.stdout
     assert cli.rows("SELECT DISTINCT language FROM leaderboard ORDER BY 1") == [("all",), ("en",)]
+    with duckdb.connect(cli.home.database, read_only=True) as warehouse:
+        assert warehouse.sql("FROM leaderboard").fetchall()
     with open_instance(cli.home) as instance:
+        first = instance.get_runs(dg.RunsFilter(tags={"dagster/partition": "en|demo"}))[0].run_id
+        begun = instance.all_logs(first, dg.DagsterEventType.STEP_START)
+        assert tuple(event.step_key for event in begun) == LANGUAGE_ASSETS
         key = dg.AssetCheckKey(dg.AssetKey("extracted_claims"), "schema")
         assert instance.get_latest_asset_check_evaluation_record(key).evaluation.passed is False
 

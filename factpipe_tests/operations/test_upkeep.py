@@ -83,8 +83,9 @@ def test_diff_scores_the_claims_in_common_under_each_snapshots_labels(cli, tmp_p
     ]
     (score,) = (score for score in found["scores"] if score["system"] == "closed-book")
     assert (score["n"], score["macro_f1_a"], score["macro_f1_b"]) == pytest.approx((4, 1 / 3, 3 / 7))
+    assert found["test_claims"] == {"a": 5, "b": 5, "both": 5}
     assert "0 added, 0 removed, 1 relabelled, 1 reworded" in cli("diff", "a", "b").stdout
-    assert 'Did you mean "a"' in cli("diff", "a", "aa", exit_code=2).stderr
+    assert "This home has: a, b." in cli("diff", "a", "aa", exit_code=2).stderr
 
 
 def test_gc_frees_only_what_nothing_needs(cli, provider):

@@ -113,7 +113,9 @@ def test_outside_predictions_join_as_self_reported(cli, provider, tmp_path):
     run(cli, provider, tmp_path, 'kind = "rag"')
     right = [(claim["id"], claim["label"]) for claim in CLAIMS]
     warned = submit(right[0], right[0], ("stray", "true"))
-    assert all(words in warned for words in ('"refuted-1" is given twice', 'ignored: "stray"', 'wrong: "supported-2"'))
+    assert all(
+        words in warned for words in ('"refuted-1" is given twice', 'ignored (1): "stray"', 'wrong (1): "supported-2"')
+    )
     assert listed() == [(0.5, None, True, True)]
     assert '"refuted-1" is given twice' in submit(right[0], ("refuted-1", "true"), exit_code=2)
     submit(*right)
