@@ -93,7 +93,8 @@ def ui(port: int, host: str) -> None:
         log.warning("The inbox will not be built. %s", reason)
     home.inbox.mkdir(parents=True, exist_ok=True)
     environment = os.environ | {HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(home.prepare_dagster())}
-    command = [sys.executable, "-m", "dagster", "dev", "--workspace", str(SHIPPED / "workspace.yaml")]
-    command += ["--log-level", "warning"]
+    # Its advice to use `dg dev` is for Dagster projects, which a home is not.
+    command = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", "--log-level", "warning"]
+    command += ["--workspace", str(SHIPPED / "workspace.yaml")]
     click.echo(f"The UI will be at http://{host}:{port}. Ctrl-C stops it.", err=True)
     os.execve(sys.executable, [*command, "--host", host, "--port", str(port)], environment)
