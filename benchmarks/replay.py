@@ -10,17 +10,27 @@ import tempfile
 import time
 from pathlib import Path
 
-from factpipe.config import Config, Model
+from factpipe.config import Config, Model, System
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
-from factpipe.models.messages import Request, Response, Usage
+from factpipe.models.messages import Response, Usage
+from factpipe.project import Project
+from factpipe.systems.base import Checker, Question
 
 CLAIMS, SYSTEMS = 16_000, 10
 TEXT = json.dumps({"explanation": "The office's own figures for that year say otherwise. " * 4, "verdict": "False"})
 ANSWER = Response(text=TEXT, served_model="m-1", usage=Usage(input_tokens=80, output_tokens=50), usd=1e-4, seconds=1.5)
 
 
-class Filling(Gateway):
+class Timed(Gateway):
+    seconds = 0.0
+
+    def generate(self, model, requests, task):
+        started = time.perf_counter()
+        responses = super().generate(model, requests, task)
+        self.seconds += time.perf_counter() - started
+        return responses
+
     def _answer(self, model, kind, inputs, account):
         answers = dict.fromkeys(inputs, ANSWER.model_dump())
         with self.store.writing() as connection:
@@ -28,30 +38,39 @@ class Filling(Gateway):
         yield answers
 
 
+def open_systems(home: Home) -> tuple[Timed, list[Checker]]:
+    endpoint, names = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:9/v1"}, "abcdefghij"[:SYSTEMS]
+    models = {name: Model(model=name, **endpoint) for name in names}
+    config = Config(models=models, systems={name: System(kind="closed-book", model=name) for name in names})
+    project = Project(home, config)
+    project.gateway = Timed(home, config)
+    return project.gateway, [project.systems[name] for name in names]
+
+
 def main() -> None:
     # As the command line does.
     gc.set_threshold(100_000)
-    endpoint = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:9/v1"}
-    config = Config(models={f"m{n}": Model(model=f"m{n}", **endpoint) for n in range(SYSTEMS)})
-    rules = "You check facts from memory. Judge the quoted claim as of its date. Reply with one of: True, False."
-    asked = [(rules, f'Claim: "The harbour of town {n} closed in the spring of 2025."') for n in range(CLAIMS)]
-    requests = [Request.of(prompt, max_tokens=4096, choices=("True", "False")) for prompt in asked]
+    claims = (f"The harbour of town {n} closed in the spring of 2025." for n in range(CLAIMS))
+    questions, labels = [Question(text, text, None, "en", None, None) for text in claims], ["supported", "refuted"]
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder))
-        for n in range(SYSTEMS):
-            Filling(home, config).generate(f"m{n}", requests, "Filling")
+        for system in open_systems(home)[1]:
+            system.check(questions, labels)
         with sqlite3.connect(home.responses) as store:
             stored = [text for (text,) in store.execute("SELECT response FROM responses")]
-        gateway, parsing, replaying = Gateway(home, config), 0.0, 0.0
-        for n in range(SYSTEMS):
+        (gateway, systems), parsing, checking = open_systems(home), 0.0, 0.0
+        for n, system in enumerate(systems):
             started = time.perf_counter()
             parsed = [json.loads(text) for text in stored[n * CLAIMS : (n + 1) * CLAIMS]]
             between = time.perf_counter()
-            responses = gateway.generate(f"m{n}", requests, "Replaying")
-            parsing, replaying = parsing + between - started, replaying + time.perf_counter() - between
-            if gateway.calls or [response.text for response in responses] != [row["text"] for row in parsed]:
+            answers = system.check(questions, labels)
+            parsing, checking = parsing + between - started, checking + time.perf_counter() - between
+            if gateway.calls or [answer.text for answer in answers] != [row["text"] for row in parsed]:
                 raise SystemExit("The replayed answers are not the stored ones.")
-    print(f"replay: parsing {parsing:.2f} s, factpipe {replaying:.2f} s, {replaying / parsing:.1f} times as long")
+    for part, seconds in (("requests to responses", gateway.seconds), ("claims to verdicts", checking)):
+        print(
+            f"replay, {part}: parsing {parsing:.2f} s, factpipe {seconds:.2f} s, {seconds / parsing:.1f} times as long"
+        )
 
 
 if __name__ == "__main__":

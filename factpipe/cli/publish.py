@@ -94,5 +94,5 @@ def release(
     found = verify(released)
     click.echo(f"{released} verifies: {found.files:,} files, and {found.numbers:,} numbers computed again.")
     if not found.is_same_code:
-        click.echo("Other code or libraries made it, so its site and its card were checked by their hashes alone.")
+        click.echo("Other code or libraries made it, so its site, card and typeset tables were checked by hash alone.")
     click.echo(f"The SHA-256 of its release.json, which stands for the whole: {found.seal}")

@@ -27,6 +27,8 @@ _STYLE = {
         "columns": 2,
     },
 }
+_DOT = {"type": "point", "size": 110, "opacity": 1, "filled": True}
+_COSTS = {"usd_per_claim": (1_000, "Dollars per 1,000 claims"), "tokens_per_claim": (1, "Tokens per claim")}
 _PERCENT = {"scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}, "type": "quantitative"}
 
 
@@ -105,8 +107,8 @@ def sweep_chart(ablations: Sequence[Mapping[str, Any]]) -> Markup | None:
     rows = [
         {
             "score": row[score],
-            "cost": row[cost],
-            "line": f"{row['model']}, {row['track']}: {'up to ' * row['augment']}{row['top_k']} documents",
+            "cost": row[cost] * _COSTS[cost][0],
+            "line": f"{row['model']}, {row['track']}: top_k = {row['top_k']}{', all at once' * (not row['augment'])}",
             "k": f"k = {row['k'] * row['reflect']:g}",
         }
         for row in ablations
@@ -114,15 +116,15 @@ def sweep_chart(ablations: Sequence[Mapping[str, Any]]) -> Markup | None:
     ]
     free = {"type": "quantitative", "scale": {"zero": False, "padding": 24}}
     encoding = {
-        "x": {"field": "cost", "title": f"{'Dollars' if cost == 'usd_per_claim' else 'Tokens'} per claim", **free},
+        "x": {"field": "cost", "title": _COSTS[cost][1], **free},
         "y": {"field": "score", "title": "HCPI" if score == "hcpi" else "Macro-F1", "axis": {"format": "%"}, **free},
     }
-    lines = {
-        "mark": {"type": "line", "point": True},
-        "encoding": {"color": {"field": "line", "legend": {"columns": 1}}},
-    }
-    labels = {"mark": {"type": "text", "dy": -10}, "encoding": {"text": {"field": "k"}}}
-    return _svg(rows, height=260, encoding=encoding, layer=[lines, labels]) if len(rows) > 1 else None
+    color = {"color": {"field": "line", "legend": {"columns": 1}}}
+    layers = [
+        {"mark": "line", "encoding": color},
+        {"mark": _DOT, "encoding": color | {"shape": {"field": "k", "legend": {"columns": 5}}}},
+    ]
+    return _svg(rows, height=260, encoding=encoding, layer=layers) if len(rows) > 1 else None
 
 
 def _by_system(count: int) -> dict[str, Any]:
@@ -134,12 +136,12 @@ def cost_chart(scores: Sequence[Score]) -> Markup | None:
     """Against dollars, or against tokens where no system was paid for."""
     cost = "usd_per_claim" if any(score.usd_per_claim for score in scores) else "tokens_per_claim"
     rows = [
-        {"system": s.system, "track": f"{s.track} track", "cost": getattr(s, cost), "score": s.macro_f1}
-        | {"low": s.macro_f1_low, "high": s.macro_f1_high}
+        {"system": s.system, "track": f"{s.track} track", "cost": getattr(s, cost) * _COSTS[cost][0]}
+        | {"score": s.macro_f1, "low": s.macro_f1_low, "high": s.macro_f1_high}
         for s in scores
         if getattr(s, cost) and not s.unanswered
     ]
-    title = f"{'Dollars' if cost == 'usd_per_claim' else 'Tokens'} per claim (logarithmic)"
+    title = f"{_COSTS[cost][1]} (logarithmic)"
     encoding = {
         "x": {
             "field": "cost",
@@ -154,7 +156,7 @@ def cost_chart(scores: Sequence[Score]) -> Markup | None:
     layers = [
         {"mark": {"type": "rule", "opacity": 0.4}, "encoding": {"y": {"field": "low"}, "y2": {"field": "high"}}},
         {
-            "mark": {"type": "point", "size": 110, "opacity": 1, "filled": True},
+            "mark": _DOT,
             "encoding": {"shape": {"field": "track"}} if len({row["track"] for row in rows}) > 1 else {},
         },
     ]

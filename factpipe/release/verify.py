@@ -1,6 +1,7 @@
 """Checks a release from its folder alone."""
 
 import math
+import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ from factpipe.stages.scores import score
 
 _TOLERANCE = 1e-9
 _MOST_SHOWN = 10
-_PAGES = ("site/", "README.md", "croissant.json")
+_PAGES = re.compile(r"site/.*|README\.md|croissant\.json|tables/.*\.(?:md|tex)")
 _NOT_PARSED = ("majority", "wording-only", "nli-retrieval", "custom", "outside")
 
 
@@ -135,10 +136,9 @@ def _changed_derivatives(folder: Path, results: Results, release: Release, with_
         for name in expected.keys() & found.keys():
             if name.endswith(".parquet") and _rows(Path(scratch, name)).equals(_rows(folder / name)):
                 expected[name] = found[name]
-    skipped = (f"{RESULTS}/", *(() if with_pages else _PAGES))
-    expected, found = (
-        {n: sha256 for n, sha256 in own.items() if not n.startswith(skipped)} for own in (expected, found)
-    )
+    names = (name for name in expected.keys() | found.keys() if not name.startswith(f"{RESULTS}/"))
+    compared = {name for name in names if with_pages or not _PAGES.fullmatch(name)}
+    expected, found = ({name: own[name] for name in own.keys() & compared} for own in (expected, found))
     return _changed_files(expected, found, "what the results give")
 
 

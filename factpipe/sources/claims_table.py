@@ -34,7 +34,7 @@ _COLUMNS = Columns(
         "date": ["date", "claim_date", "noteTimeStamp"],
         "post_id": ["tweet_id", "post_id"],
         **{name: [name] for name in ("evidence_urls", "evidence", "explanation", "image", "risk", *_INDICATORS)},
-        "snapshot": ["snapshot"],
+        **{name: [name] for name in ("snapshot", "labelled_by")},
     },
 )
 _SPLITS: dict[str, Split] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -131,7 +131,7 @@ def _items(file: DataFile, one_of_several: bool, intake: Intake) -> Iterator[tup
                 date=read_day(values["date"], order, where),
                 label=claim.label,
                 rating=cell_text(values["label"]),
-                publisher="the table's authors",
+                publisher=text_of(values["labelled_by"]) or "the table's authors",
                 post_id=text_of(values["post_id"]),
                 urls=urls_of(values["evidence_urls"]),
                 withheld=[*evidence, *([explanation] if explanation else [])],

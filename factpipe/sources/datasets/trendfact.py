@@ -106,7 +106,7 @@ class _Reader:
             date=read_day(row.get("date") or row.get("publish_date"), reading.date_order, where),
             label=numbered_label(row.get("label"), reading, where),
             rating=text_of(row.get("label")),
-            publisher="TrendFact's annotators",
+            publisher=text_of(row.get("labelled_by")) or "TrendFact's annotators",
             urls=[url for slot in slots if (url := text_of(slot.get("url")))],
             withheld=[explanation] if explanation else [],
             oracle="\n".join(text_of(slot["text"]) or "" for slot in slots) or None,
