@@ -42,7 +42,11 @@ class Prompt:
         parts = _PARTS.fullmatch(self.source)
         if not parts:
             raise InputError(f'{self.path} must hold a "# System" line first and a "# User" line later.')
-        return [_JINJA.from_string(part) for part in parts.groups()]
+        templates = [_JINJA.from_string(part) for part in parts.groups()]
+        for template in templates:
+            # Each rendering copies them, which from Jinja's own ChainMap takes most of its time.
+            template.globals = dict(template.globals)
+        return templates
 
     def render(self, **values: object) -> tuple[str, str]:
         """The system message and the user message."""
