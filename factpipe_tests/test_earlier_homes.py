@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from factpipe.cli.results import print_results
+from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build
 
 HOMES = sorted((Path(__file__).parent / "fixtures").glob("home-*.zip"))
@@ -27,6 +29,8 @@ def test_it_opens_whole_and_nothing_is_paid_for_again(cli, packed):
         assert_unchanged(name)
     assert "verifies" in cli("release", "--verify", cli.home.root / "releases" / "drop").stdout
     cli("report")
+    assert "candidates done, leaderboards done" in cli("status").stdout
+    print_results(SnapshotStore(cli.home, "drop"))
 
     shutil.rmtree(cli.home.data)
     assert build(cli, cli.home.inbox / "drop", ["en", "es", "fr", "ja", "pt"], "drop").gateway.calls.total() == 0

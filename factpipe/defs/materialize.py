@@ -79,7 +79,7 @@ def _warehouse_kept_current(context: dg.AssetExecutionContext, home: Home, asset
     """After a run's last step. Once one has failed, any may be the last."""
     try:
         yield
-    except Exception:
+    except BaseException:
         with suppress(Exception):
             refresh_warehouse(home)
         raise

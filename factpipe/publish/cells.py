@@ -25,7 +25,7 @@ def overall(rows: Iterable[Sliced], subset: str = ALL) -> list[Sliced]:
 
 def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
     """The overall rows that have explanation scores, and the titles of the columns that any of them fills."""
-    rows = [score for score in overall(scores) if score.rouge1 is not None and score.unanswered < score.n]
+    rows = [score for score in overall(scores) if score.rouge1 is not None and score.has_answers]
     return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
 
 
@@ -44,8 +44,7 @@ def estimate(row: object, name: str) -> str:
 
 
 def scored(score: Score, name: str) -> str:
-    """A system that gave no answer at all has no score to show."""
-    return estimate(score, name) if score.unanswered < score.n else "–"
+    return estimate(score, name) if score.has_answers else "–"
 
 
 def paired(test: PairedTest) -> tuple[str, ...]:
@@ -78,7 +77,8 @@ def dollars(usd: float | None) -> str:
 
 
 def per_thousand(usd_per_claim: float | None) -> str:
-    return dollars(None) if usd_per_claim is None else f"${1000 * usd_per_claim:,.2f}"
+    usd = usd_per_claim and 1000 * usd_per_claim
+    return f"${usd:,.2f}" if usd and usd >= 0.1 else dollars(usd)
 
 
 def decimal(value: float | None, places: int = 2) -> str:

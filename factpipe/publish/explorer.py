@@ -29,7 +29,8 @@ def write_explorer_data(results: Results, folder: Path) -> None:
     folder.mkdir()
     claims = tables.CLAIMS.frame(results.audited_claims()).filter(split="test").sort("language", "domain", "claim_id")
     claims = claims.with_columns(shard=pl.int_range(pl.len()) // CLAIMS_PER_SHARD)
-    _write(folder, "scores", {"rows": results.frame(tables.LEADERBOARD).select(_SCORE).write_json()})
+    scores = results.frame(tables.LEADERBOARD).filter(pl.col("errors") + pl.col("missing") < pl.col("n"))
+    _write(folder, "scores", {"rows": scores.select(_SCORE).write_json()})
     _write(folder, "index", _index(results, claims))
     for shard, parts in _details(results, claims).items():
         _write(folder, str(shard), parts)

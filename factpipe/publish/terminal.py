@@ -53,15 +53,13 @@ def print_table(
 def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
     languages = sorted({score.language for score in scores} - {ALL})
     languages = languages if 1 < len(languages) <= _MOST_LANGUAGES else []
-    f1 = {
-        (s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.unanswered < s.n
-    }
+    f1 = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.has_answers}
     for track in dict.fromkeys(score.track for score in scores):
         own = [score for score in overall(scores) if score.track == track]
         is_paid = any(score.usd_per_claim for score in own)
         columns = ["rank", "system", "macro-F1 [95%]", "accuracy", *languages, *["per 1,000 claims"] * is_paid]
         rows = [
-            [rank(s), s.system, scored(s, "macro_f1"), percent(s.accuracy if s.unanswered < s.n else None)]
+            [rank(s), s.system, scored(s, "macro_f1"), percent(s.accuracy if s.has_answers else None)]
             + [percent(f1.get((s.system, language))) for language in languages]
             + [per_thousand(s.usd_per_claim)] * is_paid
             for s in own

@@ -128,6 +128,11 @@ class Score(Record):
     def unanswered(self) -> int:
         return self.errors + self.missing
 
+    @property
+    def has_answers(self) -> bool:
+        """Without any, its scores are all 0 and are not shown."""
+        return self.unanswered < self.n
+
 
 class PairedTest(Record):
     """Two systems of one track on the same claims."""

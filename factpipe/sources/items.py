@@ -124,8 +124,8 @@ def claim_text(text: str | None, where: str) -> str:
 
 
 def split_by_name(file: DataFile) -> Split:
-    """At the start of a word only, as "constraint" holds it too."""
-    return "train" if re.search("(?<![a-z])train", file.name) else "test"
+    """Words such as constraint hold the letters too."""
+    return "train" if "train" in re.sub("(?:con|re|(?<![a-z]))strain", "", file.name) else "test"
 
 
 def numbered(file: DataFile, files: Sequence[DataFile], index: int) -> str:

@@ -41,7 +41,7 @@ from factpipe.vocabulary import LANGUAGE_ASSETS
 from factpipe.warehouse.manifest import Entry, Manifest, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore, Tables
 
-_VERSION = 1
+_VERSION = 2
 _NOUNS = {
     "model_predictions": "answers",
     "explanation_scores": "explanation scores",

@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 _TAG = regex.compile(r"[@#]\w+")
 _LETTERS = regex.compile(r"\p{L}\P{L}*\p{L}")
 _MIN_CONFIDENCE, _SURE = 0.2, 0.8
-_OPENING, _ENOUGH_CHARACTERS = 80, 240
-"""Stopping at an opening that leaves no doubt halves the time, and changed 3 of 11,444 real notes."""
+_ENOUGH_CHARACTERS = 240
 _SHARE, _WORTH_PROCESSES = 2_000, 100_000
 _RETIRED_CODES = {"iw": "he", "in": "id", "ji": "yi"}
 _NAMES = {
@@ -55,9 +54,7 @@ def detect_language(text: str, otherwise: str | None = None) -> str:
     if not _LETTERS.search(prose):
         return otherwise or UNDETERMINED
     # The model takes capitals for Japanese.
-    best = _detector().detect(prose[:_OPENING].lower())[0]
-    if len(prose) > _OPENING and float(best["score"]) < _SURE:
-        best = _detector().detect(prose.lower())[0]
+    best = _detector().detect(prose.lower())[0]
     if best["lang"] == "zh" and len(KANA.findall(prose)) > len(prose) / 10:
         return "ja"
     is_sure = float(best["score"]) >= (_SURE if otherwise else _MIN_CONFIDENCE)

@@ -247,11 +247,12 @@ def test_baselines_learn_from_a_tables_whole_training_set_whatever_its_domains(c
     assert cli.rows("SELECT DISTINCT claim_id, verdict FROM predictions") == [("2", "supported")]
 
 
-def test_a_file_is_the_training_set_by_a_word_of_its_name(cli, tmp_path):
-    for name in ("Constraint_Train", "Constraint_Test"):
+def test_a_file_is_the_training_set_by_its_name(cli, tmp_path):
+    for name in ("Constraint_Train", "Constraint_Test", "ClaimsTrain"):
         save(tmp_path / "set" / f"{name}.json", [{"claim": f"{name} is a file.", "label": "true", "language": "en"}])
     cli("run", tmp_path / "set", "--until", "candidates")
     assert cli.rows("SELECT item_id, given_split FROM candidates ORDER BY 1") == [
+        ("claimstrain-1", "train"),
         ("constraint_test-1", "test"),
         ("constraint_train-1", "train"),
     ]

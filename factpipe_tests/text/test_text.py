@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factpipe.text.language import detect_language, language_from_tag
+from factpipe.text.language import detect_language, detect_languages, language_from_tag
 from factpipe.text.near_copies import is_near_copy, shingles, similar_pairs
 from factpipe.text.sentences import split_sentences
 from factpipe.text.urls import find_urls
@@ -70,3 +70,11 @@ def test_a_quotation_is_a_near_copy_and_a_text_on_the_same_topic_is_not():
 def test_similar_pairs_equal_a_comparison_of_all_pairs(sets, threshold):
     expected = {(i, j) for (i, a), (j, b) in combinations(enumerate(sets), 2) if len(a & b) / len(a | b) >= threshold}
     assert set(similar_pairs([" ".join(words) for words in sets], threshold)) == expected
+
+
+def test_a_note_that_opens_with_a_quotation_is_in_its_own_language():
+    note = (
+        '"The government has secretly approved a new law that will ban all cash payments from next year" es falso. '
+        "El Gobierno no ha aprobado ninguna ley que prohíba los pagos en efectivo, según confirmó el Ministerio."
+    )
+    assert list(detect_languages([note])) == [["es"]]
