@@ -23,9 +23,11 @@ _YEAR_2020, _YEAR_2100 = 1_577_836_800_000, 4_102_444_800_000
 _MISLEADING = "MISINFORMED_OR_POTENTIALLY_MISLEADING"
 
 
-def _word(column: str) -> pl.Expr:
-    word = pl.col(column).str.strip_chars().str.to_uppercase()
-    return pl.when(~word.is_in(_MISSING)).then(word)
+def _word(column: pl.Series) -> pl.Series:
+    """In capitals, and null where it is missing. A column holds few words, so each is tidied once."""
+    spellings = column.unique().drop_nulls()
+    words = [None if (word := text.strip().upper()) in _MISSING else word for text in spellings]
+    return column.replace_strict(spellings, pl.Series(words, dtype=pl.String), default=None)
 
 
 def _time(column: str) -> pl.Expr:
@@ -40,18 +42,18 @@ def _typed_notes(block: pl.DataFrame) -> pl.DataFrame:
         "post_id",
         unescape_all(block["text"]),
         created_at=_time("created_at"),
-        misleading=_word("classification").eq_missing(_MISLEADING),
-        media_note=_word("media_note").is_in(["1", "1.0", "TRUE"]).fill_null(False),
+        misleading=_word(block["classification"]).eq_missing(_MISLEADING),
+        media_note=_word(block["media_note"]).is_in(["1", "1.0", "TRUE"]).fill_null(False),
     )
 
 
 def _typed_statuses(block: pl.DataFrame) -> pl.DataFrame:
     return block.select(
         "note_id",
-        status=_word("status"),
+        status=_word(block["status"]),
         # X restamps the current status at each scoring run, so that column is the last resort.
         status_since=pl.coalesce(_time("changed_at"), _time("rated_at"), _time("scored_at")),
-        locked_status=_word("locked_status"),
+        locked_status=_word(block["locked_status"]),
     )
 
 
@@ -142,9 +144,11 @@ def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, breakage: Breakage) -> 
 
 def _with_readable_times(block: pl.DataFrame, breakage: Breakage) -> pl.DataFrame:
     """A missing time is allowed. One that is there but garbled, or rounded to 1.7E+12, is not."""
+    if block["created_at"].cast(pl.Int64, strict=False).is_between(_YEAR_2020, _YEAR_2100).all(ignore_nulls=False):
+        return block
     given = pl.col("created_at")
     doubtful = block.filter(_time("created_at").is_null() | given.str.contains("[eE]"))
-    broken = doubtful.filter(_word("created_at").is_not_null())
+    broken = doubtful.filter(_word(doubtful["created_at"]).is_not_null())
     for line, note_id, value in broken.select(LINE, "note_id", given).iter_rows():
         breakage.add(f"line {line}", f'createdAtMillis "{value[:40]}" is not a time in milliseconds', note_id)
     return block.join(broken, on=LINE, how="anti", maintain_order="left") if len(broken) else block
