@@ -23,7 +23,8 @@ from factpipe_tests.support.waiting import wait_until
 def install(from_git, extra):
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     if from_git:
-        source = f"git+{ROOT.as_uri()}"
+        # The pip that comes with Python 3.11 refuses a git URL that names no host.
+        source = f"git+{ROOT.as_uri().replace('file://', 'file://localhost')}"
     else:
         subprocess.run(["venv/bin/pip", "wheel", "--quiet", "--no-deps", ROOT], check=True)
         source = next(Path.cwd().glob("factpipe-*.whl")).as_uri()
