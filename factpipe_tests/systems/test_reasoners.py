@@ -101,7 +101,10 @@ def test_a_sweep_makes_the_ablation_table_and_shares_calls(cli, provider, tmp_pa
         ("s@augment-on+reflect-on", 3, 1.5, 495),
     ]
     assert sum("verdict" in fields(call) for call in provider.calls) == 9 + 5
-    assert all(text in cli.home.report("test").read_text() for text in ("modules and settings", "Dollars per claim"))
+    section = cli.home.report("test").read_text().partition("modules and settings")[2].partition("</svg>")[0]
+    plotted = {float(dollars) for dollars in re.findall(r"Dollars per 1,000 claims: ([\d.]+)", section)}
+    costs = cli.rows("SELECT 1000 * usd_per_claim FROM ablations ORDER BY 1")
+    assert sorted(plotted) == pytest.approx([dollars for (dollars,) in costs])
 
 
 @pytest.mark.parametrize(("influence", "k", "gamma"), [(1, 1, 0.5), (0.6, 1, 0.5), (0.8, 0.5, 0.9), (0, 1, 0.5)])
