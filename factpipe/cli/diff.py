@@ -18,7 +18,7 @@ _SHOWN_CHANGES, _SHOWN_CHARACTERS = 10, 50
 def diff(a: str, b: str, output: str) -> None:
     """List the claims that changed from snapshot A to B, and the scores on those in common."""
     from factpipe.operations.diff import compare_snapshots
-    from factpipe.publish.cells import percent
+    from factpipe.publish.cells import percent, shortened
     from factpipe.publish.terminal import print_table
 
     claims, scores, tests = compare_snapshots(*open_snapshots([a]), *open_snapshots([b]))
@@ -33,21 +33,20 @@ def diff(a: str, b: str, output: str) -> None:
         print_table(["claims", "missing from", "why", "count"], fates, "Reasons")
     for change, count in counts.items():
         own = [
-            (c["claim_id"], c["language"], c["label_a"] or "", c["label_b"] or "", c["detail"] or "", _cut(c["text"]))
+            [c[name] or "" for name in ("claim_id", "language", "label_a", "label_b", "detail")]
+            + [shortened(c["text"], _SHOWN_CHARACTERS)]
             for c in claims
             if c["change"] == change
         ]
         more = f"And {count - _SHOWN_CHANGES:,} more: --format json gives all." if count > _SHOWN_CHANGES else None
         print_table(["claim", "language", "before", "after", "why", "text"], own[:_SHOWN_CHANGES], change.title(), more)
     rows = [
-        (s["system"], s["n"], s["verdicts_changed"], s["failed"], *map(percent, list(s.values())[-3:])) for s in scores
+        [s[name] for name in ("system", "n", "verdicts_changed", "failed")]
+        + [percent(s[name]) for name in ("macro_f1_a", "macro_f1_b", "difference")]
+        for s in scores
     ]
     if rows:
         columns = ["system", "claims", "verdicts changed", "failed calls", a, b, "difference"]
         print_table(columns, rows, "Macro-F1 on the test claims in common, in percent")
     else:
         click.echo("\nNo system has answered a test claim that both hold.")
-
-
-def _cut(text: str) -> str:
-    return text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS)

@@ -1,7 +1,5 @@
 """`status`, `backfill` and `gc`."""
 
-from datetime import UTC, datetime
-
 import click
 
 from factpipe.cli.shell import current_home, home_option, open_snapshots
@@ -12,7 +10,7 @@ from factpipe.vocabulary import DOMAINS
 @home_option
 def status() -> None:
     """Show which slices are done, stale or failed, and what they cost."""
-    from factpipe.models.money.spend import read_spend
+    from factpipe.models.money.spend import of_this_month, read_spend
     from factpipe.project import Project
     from factpipe.publish.costs import total
     from factpipe.publish.terminal import print_table, printable
@@ -33,9 +31,10 @@ def status() -> None:
 
     project = Project.open(current_home())
     home, config = project.home, project.config
-    stores, spend = stored_snapshots(home), [row | {"month": row["day"][:7]} for row in read_spend(home)]
+    stores, spend = stored_snapshots(home), read_spend(home)
     click.echo(f"Home: {home.root}{'' if home.root.exists() else ', which does not exist yet'}")
-    click.echo(f"Spent this month: {spent(month=f'{datetime.now(UTC):%Y-%m}')}{capped(config.monthly_budget_usd)}")
+    this_month = total(row["usd"] for row in of_this_month(spend))
+    click.echo(f"Spent this month: {this_month}{capped(config.monthly_budget_usd)}")
     for store in stores:
         found, name = snapshot_status(project, store), store.snapshot
         states = f"candidates {found.candidates}, leaderboards {found.leaderboards}"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from factpipe.cli.results import print_results
-from factpipe.cli.spending import log_cost, log_fit, log_spend
+from factpipe.cli.spending import log_cost, log_spend
 from factpipe.errors import FactpipeError
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
@@ -80,15 +80,14 @@ def estimate_pipeline(home: Home, scope: Scope, languages: Sequence[str], until:
     log.info("Making the run on a scratch copy, with no model.")
     estimates = estimate_run(home, scope, languages, _assets(scope, until))
     print_estimates(scope.snapshot, estimates)
-    log_spend(project, scope.snapshot)
-    log_fit(project, scope.snapshot, sum(estimate.usd or 0 for estimate in estimates.values()))
+    log_spend(project, scope.snapshot, sum(estimate.usd or 0 for estimate in estimates.values()))
 
 
 def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
     project, store = _open(home, scope, until), SnapshotStore(home, scope.snapshot)
-    before = Gateway.answered.copy()
+    assets, before = _assets(scope, until), Gateway.answered.copy()
     try:
-        problems = _launch(project, scope, languages, _assets(scope, until))
+        problems = _launch(project, scope, languages, assets)
     except BaseException:
         if Gateway.answered != before:
             log_cost(project, scope.snapshot, Gateway.answered - before)
@@ -97,7 +96,7 @@ def run_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asse
     if until == "leaderboards":
         print_results(store)
     else:
-        rows = _row_counts(store, _assets(scope, until)).items()
+        rows = _row_counts(store, assets).items()
         print_table(["asset", "language", "rows"], [(asset, language or ALL, n) for (asset, language), n in rows])
     if problems:
         raise FactpipeError(_summed_up(problems))

@@ -1,9 +1,8 @@
 """Tells what a run cost, or whether it would fit the budgets."""
 
 from collections import Counter
-from datetime import UTC, datetime
 
-from factpipe.models.money.spend import read_spend
+from factpipe.models.money.spend import of_this_month, read_spend
 from factpipe.progress import log
 from factpipe.project import Project
 from factpipe.publish.cells import dollars
@@ -15,21 +14,17 @@ def log_cost(project: Project, snapshot: str, by_provider: Counter[str]) -> None
     log_spend(project, snapshot)
 
 
-def log_spend(project: Project, snapshot: str) -> None:
-    rows = [row for row in read_spend(project.home) if row["snapshot"] == snapshot]
+def log_spend(project: Project, snapshot: str, likely: float = 0) -> None:
+    """`likely` is what a dry run expects the run to add."""
+    spend = read_spend(project.home)
+    rows = [row for row in spend if row["snapshot"] == snapshot]
+    capped = {"budget_usd": rows, "monthly_budget_usd": of_this_month(spend)}
+    spent = {name: sum(row["usd"] or 0 for row in own) for name, own in capped.items()}
     budget, unpriced = project.config.budget_usd, sum(row["calls"] for row in rows if row["usd"] is None)
     if rows or budget is not None:
-        spent = dollars(sum(row["usd"] or 0 for row in rows)) + ("" if budget is None else f" of {dollars(budget)}")
+        so_far = dollars(spent["budget_usd"]) + ("" if budget is None else f" of {dollars(budget)}")
         unknown = f", and {unpriced:,} calls of unknown price" * bool(unpriced)
-        log.info("Spent on %s so far: %s%s.", snapshot, spent, unknown)
-
-
-def log_fit(project: Project, snapshot: str, likely: float) -> None:
-    rows, month = read_spend(project.home), f"{datetime.now(UTC):%Y-%m}"
-    spent = {
-        "budget_usd": sum(row["usd"] or 0 for row in rows if row["snapshot"] == snapshot),
-        "monthly_budget_usd": sum(row["usd"] or 0 for row in rows if row["day"].startswith(month)),
-    }
+        log.info("Spent on %s so far: %s%s.", snapshot, so_far, unknown)
     left = [(max(0, cap - spent[name]), name) for name, cap in project.config.budgets.items() if cap is not None]
     if left and likely:
         room, name = min(left)

@@ -11,6 +11,7 @@ from factpipe.defs.resource import Factpipe
 from factpipe.defs.tags import FINAL
 from factpipe.errors import FactpipeError, InputError
 from factpipe.home import Home
+from factpipe.publish.cells import shortened
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import Built
 from factpipe.stages.run import build_asset, refresh_warehouse
@@ -124,4 +125,4 @@ def _preview(store: SnapshotStore, table: Table[Any], built: Built) -> dg.TableM
 
 def _cell(value: object) -> str:
     text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-    return text if len(text) <= _PREVIEW_CHARACTERS else text[:_PREVIEW_CHARACTERS] + "…"
+    return shortened(text, _PREVIEW_CHARACTERS)

@@ -23,6 +23,11 @@ def overall(rows: Iterable[Sliced], subset: str = ALL) -> list[Sliced]:
     return [row for row in rows if (row.language, row.domain, row.subset) == (ALL, ALL, subset)]
 
 
+def f1_by_language(scores: Iterable[Score]) -> dict[tuple[str, str], float]:
+    """By system and language, over all domains."""
+    return {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.has_answers}
+
+
 def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
     """The overall rows that have explanation scores, and the titles of the columns that any of them fills."""
     rows = [score for score in overall(scores) if score.rouge1 is not None and score.has_answers]
@@ -79,6 +84,10 @@ def dollars(usd: float | None) -> str:
 def per_thousand(usd_per_claim: float | None) -> str:
     usd = usd_per_claim and 1000 * usd_per_claim
     return f"${usd:,.2f}" if usd and usd >= 0.1 else dollars(usd)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
 
 
 def decimal(value: float | None, places: int = 2) -> str:

@@ -12,6 +12,7 @@ from rich.text import Text
 from factpipe.publish.cells import (
     estimate,
     explained,
+    f1_by_language,
     failures,
     overall,
     paired,
@@ -53,7 +54,7 @@ def print_table(
 def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
     languages = sorted({score.language for score in scores} - {ALL})
     languages = languages if 1 < len(languages) <= _MOST_LANGUAGES else []
-    f1 = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.has_answers}
+    f1 = f1_by_language(scores)
     for track in dict.fromkeys(score.track for score in scores):
         own = [score for score in overall(scores) if score.track == track]
         is_paid = any(score.usd_per_claim for score in own)

@@ -67,7 +67,7 @@ def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
             for s in own
         ]
         yield name, (["Track", "Rank", "System", "Claims", "Macro-F1", "Accuracy", "Remarks"], rows)
-    f1s = {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.has_answers}
+    f1s = cells.f1_by_language(scores)
     languages = list(dict.fromkeys(language for _, language in f1s))
     by_language = [
         [s.track, s.system, *(cells.percent(f1s.get((s.system, own))) for own in languages), s.remark or ""]

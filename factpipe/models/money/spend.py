@@ -1,5 +1,6 @@
 """The ledger, summed for the `spend` view."""
 
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
@@ -28,6 +29,11 @@ def read_spend(home: Home) -> list[dict[str, Any]]:
         amount = row.pop("nanodollars")
         row["usd"] = None if row.pop("unpriced") else amount / NANO
     return rows
+
+
+def of_this_month(spend: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    month = f"{datetime.now(UTC):%Y-%m}"
+    return [row for row in spend if row["day"].startswith(month)]
 
 
 def _plain(value: object) -> Any:
