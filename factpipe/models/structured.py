@@ -20,8 +20,6 @@ _NEW_TRIES_PER_RUN = 2
 _TRIES_EVER = 6
 _LOCAL_TOKENS = 384
 _PROBE = 20
-_NOT_THE_JSON = "the answer is not the JSON that was asked for"
-_CUT_OFF = "the answer was cut off at the token limit; raise max_tokens"
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,8 @@ class Failure:
     cause: str
     final: bool = False
     """Whether a later run would only replay it."""
+    malformed: bool = False
+    """Whether the model did answer, but not in the shape that was asked for."""
 
 
 def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def _whole_characters(value: object) -> object:
 
 def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     if response.outcome == "truncated":
-        return Failure(_CUT_OFF)
+        return Failure("the answer was cut off at the token limit; raise max_tokens", malformed=True)
     if response.outcome == "refused":
         return Failure(f"the model refused: {response.text[:200]}", final=True)
     if response.outcome == "error":
@@ -65,7 +65,8 @@ def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "it is no JSON object"
-        return Failure(f"{_NOT_THE_JSON} ({fault}): {response.text[:100]!r}")
+        cause = f"the answer is not the JSON that was asked for ({fault}): {response.text[:100]!r}"
+        return Failure(cause, malformed=True)
 
 
 def ask_for(
@@ -87,7 +88,7 @@ def ask_for(
             if (assumed := getattr(shape, "assumed", None)) and gateway.assumes(response):
                 results[position] = assumed(hash_value(requests[position].messages[0].text))
             if isinstance(result, Failure) and sample == tries - 1 and response.outcome != "error":
-                results[position] = Failure(result.cause, final=True)
+                results[position] = replace(result, final=True)
             tries_left[position] -= not response.replayed
             # The gateway has retried an error already, and a refusal would only recur.
             is_settled = response.outcome in ("error", "refused") or not isinstance(result, Failure)
@@ -130,7 +131,7 @@ class Asker:
         # A few go first, so that a model that cannot give this shape is not paid for every item.
         size = _PROBE if self.gateway.pays_as_it_goes(self.model) and len(requests) > 2 * _PROBE else len(requests)
         first = ask_for(shape, self.gateway, self.model, requests[:size], task)
-        unusable = [a.cause for a in first if isinstance(a, Failure) and a.cause.startswith((_NOT_THE_JSON, _CUT_OFF))]
+        unusable = [a.cause for a in first if isinstance(a, Failure) and a.malformed]
         if unusable and len(unusable) == size:
             rest = [Failure(f"not tried, since {unusable[0]}")] * len(requests[size:])
             return [replace(a, cause=f"{task}: {a.cause}") if isinstance(a, Failure) else a for a in (*first, *rest)]

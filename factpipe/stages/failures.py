@@ -18,7 +18,8 @@ def failed_rows(stage: Asset, items: Sequence[Candidate], outcomes: Sequence[obj
             item_id=item.item_id,
             language=item.language,
             domain=item.domain if isinstance(item, Pair) else None,
-            **vars(outcome),
+            cause=outcome.cause,
+            final=outcome.final,
         )
         for item, outcome in zip(items, outcomes, strict=True)
         if isinstance(outcome, Failure)
