@@ -60,6 +60,14 @@ def test_a_status_can_be_required_to_have_settled(cli, tmp_path):
     assert fates(cli) == ["status_not_locked", "kept", "status_not_locked"]
 
 
+def test_a_status_of_unknown_age_is_not_dropped_silently(cli, tmp_path, caplog):
+    in_seconds = note(2, timestampMillisOfCurrentStatus=NEW_YEAR_2025 // 1000)
+    cli.configure("[selection]\nmin_status_days = 7")
+    ingest(cli, write_archive(tmp_path / "drop", [note(1), in_seconds, note(10)]))
+    assert fates(cli) == ["kept", "status_too_recent", "status_too_recent"]
+    assert "no time in milliseconds for 1 helpful notes" in caplog.text
+
+
 def test_limits_apply_per_language_and_a_smaller_sample_lies_inside_a_larger(cli, tmp_path):
     spanish = note(30, summary="El puerto de la ciudad no está cerrado al tráfico.")
     archive = write_archive(tmp_path / "drop", [*map(note, range(20)), spanish])

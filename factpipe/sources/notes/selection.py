@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 
 from factpipe.config import Selection
-from factpipe.progress import progress
+from factpipe.progress import log, progress
 from factpipe.shipped import sql
 from factpipe.sources.base import Selected, Staging
 from factpipe.tables import CANDIDATES, NOTE_STATUSES, NOTES
@@ -40,6 +40,8 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
             "archive_time": database.execute("SELECT max(created_at) FROM notes").fetchall()[0][0],
         }
         database.execute(f"CREATE TABLE helpful AS {sql('notes/helpful')}", window | rules)
+        if selection.min_status_days:
+            _warn_of_untimed(database.execute(sql("notes/untimed")).fetchall()[0][0])
         chosen = _with_withheld(database.sql(sql("notes/chosen")).pl())
         with ThreadPoolExecutor(1) as beside:
             copy = f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)"
@@ -47,6 +49,15 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
             candidates = _candidates(chosen)
             copying.result()
     return Selected(candidates, pl.scan_parquet(rejected, glob=False), notes)
+
+
+def _warn_of_untimed(notes: int) -> None:
+    if notes:
+        log.warning(
+            "The status table gives no time in milliseconds for %d helpful notes, so min_status_days drops them "
+            "as status_too_recent.",
+            notes,
+        )
 
 
 def _with_withheld(notes: pl.DataFrame) -> pl.DataFrame:
