@@ -159,7 +159,7 @@ def _log_rows(store: SnapshotStore, language: str | None, assets: Collection[str
             "%s: rows in %s%s",
             language or store.snapshot,
             ", ".join(own),
-            f"; {sum(tests):,} test claims" * bool(tests),
+            f"; test claims {sum(tests):,}" * bool(tests),
         )
 
 
