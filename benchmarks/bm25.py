@@ -53,7 +53,7 @@ def run_factpipe(documents: pl.DataFrame, queries: pl.DataFrame, folder: Path):
     from factpipe.evidence.window import Window
     from factpipe.home import Home
     from factpipe.models.gateway import Gateway
-    from factpipe.tables import EVIDENCE
+    from factpipe.schema.tables import EVIDENCE
 
     ids = pl.int_range(pl.len()).cast(pl.String)
     documents = EVIDENCE.completed(

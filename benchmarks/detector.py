@@ -21,7 +21,7 @@ from factpipe.config import Reading
 from factpipe.contamination.extraction import extract_evidence
 from factpipe.sources.datasets.averitec import Averitec
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import Intake
+from factpipe.sources.items import ItemReader
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MOST_WORDS, BATCH, RATE = 50, 4, 3e-4
@@ -38,7 +38,7 @@ max_tokens = 96
 def choose(path: Path, count: int) -> list[tuple[dict, str]]:
     """Claims with distinct texts and reviews, whose evidence fits into an article. Each with that evidence."""
     rows, chosen = json.loads(path.read_text("utf-8")), {}
-    for row, item in zip(rows, Averitec().read({"items": [DataFile(path)]}, Intake(Reading())), strict=True):
+    for row, item in zip(rows, Averitec().read({"items": [DataFile(path)]}, ItemReader(Reading())), strict=True):
         evidence = " ".join(extract_evidence(item.oracle or "", item.text))
         if 0 < len(evidence.split()) <= MOST_WORDS and all(item.text != other["claim"] for other, _ in chosen.values()):
             chosen.setdefault(item.review_url, (row | {"claim_id": item.item_id}, evidence))

@@ -12,8 +12,8 @@ import polars as pl
 from benchmarks.scaling import sentences
 from factpipe.home import Home
 from factpipe.project import Project
+from factpipe.schema.vocabulary import DOMAINS
 from factpipe.stages.submissions import submit
-from factpipe.vocabulary import DOMAINS
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build
 from factpipe_tests.support.browser import open_page

@@ -19,7 +19,7 @@ from nltk.translate.meteor_score import single_meteor_score
 from factpipe.contamination.metrics import MeteorMetric, pairwise
 from factpipe.contamination.wordnet import find_wordnet, open_wordnet
 from factpipe.scoring.matching import match_evidence
-from factpipe.text.sentences import split_sentences
+from factpipe.util.text.sentences import split_sentences
 
 ARTICLE_SENTENCES = 20
 

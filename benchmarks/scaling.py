@@ -21,9 +21,9 @@ import psutil
 from factpipe.home import Home
 from factpipe.models.providers import PROVIDERS
 from factpipe.project import Project
+from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_asset
-from factpipe.vocabulary import ASSETS, LANGUAGE_ASSETS
 from factpipe.warehouse.validation import prepare_validation
 from factpipe_tests.support.archives import note, post_id, write_archive
 from factpipe_tests.support.fakes import FakeProvider

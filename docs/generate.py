@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from factpipe.cli import main
 from factpipe.config import Config
-from factpipe.shipped import SHIPPED
-from factpipe.tables import TABLES
+from factpipe.schema.tables import TABLES
+from factpipe.util.shipped import SHIPPED
 from factpipe.warehouse.views import connect
 
 NOTICE = "<!-- Written by docs/generate.py. Edit the docstrings in the source. -->"

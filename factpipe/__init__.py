@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from factpipe.contamination.api import contamination_score, meteor
-    from factpipe.errors import FactpipeError, InputError
     from factpipe.scoring.comparison import Comparison, compare
     from factpipe.scoring.hot_claims import hcpi
     from factpipe.scoring.verdicts import parse_verdict
     from factpipe.systems.custom import Case
+    from factpipe.util.errors import FactpipeError, InputError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,8 +28,8 @@ __all__ = [
 _MODULES = {
     "Case": "systems.custom",
     "Comparison": "scoring.comparison",
-    "FactpipeError": "errors",
-    "InputError": "errors",
+    "FactpipeError": "util.errors",
+    "InputError": "util.errors",
     "compare": "scoring.comparison",
     "contamination_score": "contamination.api",
     "hcpi": "scoring.hot_claims",

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from factpipe.errors import InputError
-from factpipe.shipped import SHIPPED
+from factpipe.util.errors import InputError
+from factpipe.util.shipped import SHIPPED
 
 if TYPE_CHECKING:
     from filelock import FileLock
@@ -98,10 +98,10 @@ class Home:
     @contextmanager
     def working(self) -> Iterator[None]:
         """Keeps `gc` out."""
-        from factpipe.liveness import Presence
+        from factpipe.util.liveness import ProcessLock
 
         with self.gate():
-            presence = Presence(self.at_work)
+            presence = ProcessLock(self.at_work)
         try:
             yield
         finally:

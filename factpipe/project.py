@@ -6,38 +6,39 @@ from pathlib import Path
 
 from factpipe.config import Config
 from factpipe.config.file import load_config
+from factpipe.contamination.calibration import load_thresholds
 from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric
-from factpipe.contamination.study import Method
-from factpipe.contamination.thresholds import Thresholds
-from factpipe.curation.base import Curator, Treatment
+from factpipe.contamination.study import ContaminationStudy
+from factpipe.curation.base import CurationStrategy, Curator
 from factpipe.curation.extractive import ExtractiveCurator
 from factpipe.curation.headlines import Headlines
 from factpipe.curation.reviews import Reviews
-from factpipe.curation.treatments import HardOnes, Posts, Published
-from factpipe.curation.voting import Voters
+from factpipe.curation.strategies import ChefFilter, NotesStrategy, Published
+from factpipe.curation.voting import MajorityVote
 from factpipe.curation.written import ModelCurator
-from factpipe.errors import InputError
 from factpipe.evidence.blocklist import Blocklist
 from factpipe.evidence.library import embedder_of
 from factpipe.evidence.web.crawler import Crawler
-from factpipe.evidence.web.gather import Gatherer
+from factpipe.evidence.web.gather import WebGatherer
 from factpipe.evidence.web.search import WebSearcher
-from factpipe.explanations.grader import Grader
-from factpipe.explanations.reach import Weigher
+from factpipe.explanations.grader import ExplanationGrader
+from factpipe.explanations.influence import InfluenceScorer
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.models.local.provider import bertscore_layer
 from factpipe.models.local.weights import has_local_extra
 from factpipe.models.money.prices import require_price
+from factpipe.models.prompts import Prompt
 from factpipe.models.providers import Feature
-from factpipe.models.structured import Asker
-from factpipe.prompts import Prompt
+from factpipe.models.structured import StructuredClient
+from factpipe.schema.vocabulary import SENTENCES, Label, StrategyName
+from factpipe.scoring.thresholds import Thresholds
 from factpipe.sources.claimreview.ratings import read_ratings
 from factpipe.sources.notes.lookup import PostLookup
 from factpipe.systems.base import System
 from factpipe.systems.registry import build_systems
-from factpipe.vocabulary import SENTENCES, Label, TreatmentName
+from factpipe.util.errors import InputError
 
 
 @dataclass
@@ -110,24 +111,24 @@ class Project:
 
     @cached_property
     def curator(self) -> Curator:
-        return ModelCurator(self.asker) if self.asker else ExtractiveCurator(self.config.curation, self.gateway)
+        return ModelCurator(self.client) if self.client else ExtractiveCurator(self.config.curation, self.gateway)
 
     @cached_property
-    def asker(self) -> Asker | None:
+    def client(self) -> StructuredClient | None:
         """The curation model."""
         own = self.config.curation
-        return Asker(self.gateway, own.model, own.effort, own.max_tokens, self.prompt) if own.model else None
+        return StructuredClient(self.gateway, own.model, own.effort, own.max_tokens, self.prompt) if own.model else None
 
-    def treatment(self, name: TreatmentName) -> Treatment:
-        voters = Voters(self.asker, self.config.curation.votes) if self.asker else None
-        treatments: dict[TreatmentName, Treatment] = {
-            "posts": Posts(self.curator),
-            "reviews": Reviews(self.asker),
+    def strategy(self, name: StrategyName) -> CurationStrategy:
+        voters = MajorityVote(self.client, self.config.curation.votes) if self.client else None
+        strategies: dict[StrategyName, CurationStrategy] = {
+            "posts": NotesStrategy(self.curator),
+            "reviews": Reviews(self.client),
             "published": Published(),
-            "chef": HardOnes(voters),
+            "chef": ChefFilter(voters),
             "headlines": Headlines(voters, self.config.curation.altered_share, self.config.seed),
         }
-        return treatments[name]
+        return strategies[name]
 
     @cached_property
     def ratings(self) -> dict[str, Label]:
@@ -148,8 +149,8 @@ class Project:
     def searcher(self) -> WebSearcher | None:
         return WebSearcher(self.config.search, self.gateway) if self.config.search.engine else None
 
-    def gatherer(self, language: str) -> Gatherer:
-        return Gatherer(self.crawler, self.searcher, self.blocklist, language)
+    def gatherer(self, language: str) -> WebGatherer:
+        return WebGatherer(self.crawler, self.searcher, self.blocklist, language)
 
     @cached_property
     def systems(self) -> dict[str, System]:
@@ -160,26 +161,28 @@ class Project:
         cosines = (CosineMetric(name, self.gateway) for name in self.config.contamination.embedders)
         return [MeteorMetric.best_available(), *cosines]
 
-    def _helper(self, model: str | None) -> Asker | None:
-        return Asker(self.gateway, model, None, None, self.prompt) if model else None
+    def _helper(self, model: str | None) -> StructuredClient | None:
+        return StructuredClient(self.gateway, model, None, None, self.prompt) if model else None
 
     @cached_property
-    def study(self) -> Method:
+    def study(self) -> ContaminationStudy:
         own = self.config.contamination
         extractors = [Extractor(n, self._helper(None if n == SENTENCES else n)) for n in dict.fromkeys(own.extractors)]
-        return Method(self.gateway, self.prompt("article"), self.metrics, extractors, self._helper(own.judge))
+        return ContaminationStudy(
+            self.gateway, self.prompt("article"), self.metrics, extractors, self._helper(own.judge)
+        )
 
     @cached_property
-    def grader(self) -> Grader:
-        return Grader(self.gateway, self._helper(self.config.scoring.judge), self.config.scoring.bertscore)
+    def grader(self) -> ExplanationGrader:
+        return ExplanationGrader(self.gateway, self._helper(self.config.scoring.judge), self.config.scoring.bertscore)
 
     @cached_property
-    def weigher(self) -> Weigher:
-        return Weigher(self.config.scoring.influence, self._helper(self.config.scoring.judge))
+    def weigher(self) -> InfluenceScorer:
+        return InfluenceScorer(self.config.scoring.influence, self._helper(self.config.scoring.judge))
 
     @cached_property
     def thresholds(self) -> Thresholds:
-        return Thresholds.load(self.home, self.config)
+        return load_thresholds(self.home, self.config)
 
     @property
     def twin_embedder(self) -> str | None:

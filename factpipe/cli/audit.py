@@ -20,7 +20,7 @@ def audit() -> None:
 @home_option
 def export_sheet(sheet: Path, snapshot: str | None, per_language: int) -> None:
     """Write a blinded, stratified sample to SHEET, a .csv or .xlsx file."""
-    from factpipe.publish.sheets import write_sheet
+    from factpipe.review.sheets import write_sheet
     from factpipe.stages.audit_sheet import draw_sheet
     from factpipe.stages.plan import RAW
 
@@ -46,11 +46,11 @@ def export_sheet(sheet: Path, snapshot: str | None, per_language: int) -> None:
 @home_option
 def import_sheets(sheets: tuple[Path, ...], snapshot: str | None, by: str) -> None:
     """Read the judgements in SHEETS, and rescore. No model is called."""
-    from factpipe.publish.cells import decimal, estimate, percent
-    from factpipe.publish.terminal import print_table
+    from factpipe.cli.terminal import print_table
+    from factpipe.schema.tables import AUDIT, CORRECTIONS
+    from factpipe.site.cells import decimal, estimate, percent
     from factpipe.stages import audit as auditing
     from factpipe.stages.plan import LEADERBOARDS
-    from factpipe.tables import AUDIT, CORRECTIONS
 
     project, store = open_snapshot(snapshot)
     auditing.import_sheets(project, store, sheets, by)

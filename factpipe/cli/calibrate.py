@@ -19,7 +19,7 @@ def calibrate() -> None:
 @home_option
 def export_sheet(sheet: Path, snapshot: str | None) -> None:
     """Write a seeded fifth of the scored articles to SHEET, a .csv or .xlsx file."""
-    from factpipe.publish.sheets import write_sheet
+    from factpipe.review.sheets import write_sheet
     from factpipe.stages.calibration import SHEET_COLUMNS, sample_rows
 
     project, store = open_snapshot(snapshot)
@@ -34,8 +34,8 @@ def export_sheet(sheet: Path, snapshot: str | None) -> None:
 @home_option
 def import_sheet(sheet: Path, snapshot: str | None) -> None:
     """Read the labels in SHEET, store the thresholds that fit them best, and rescore."""
-    from factpipe.publish.cells import percent
-    from factpipe.publish.terminal import print_table
+    from factpipe.cli.terminal import print_table
+    from factpipe.site.cells import percent
     from factpipe.stages import calibration
 
     project, store = open_snapshot(snapshot)

@@ -17,9 +17,9 @@ _SHOWN_CHANGES, _SHOWN_CHARACTERS = 10, 50
 @home_option
 def diff(a: str, b: str, output: str) -> None:
     """List the claims that changed from snapshot A to B, and the scores on those in common."""
+    from factpipe.cli.terminal import print_table
     from factpipe.operations.diff import compare_snapshots
-    from factpipe.publish.cells import percent, shortened
-    from factpipe.publish.terminal import print_table
+    from factpipe.site.cells import percent, shortened
 
     claims, scores, tests = compare_snapshots(*open_snapshots([a]), *open_snapshots([b]))
     if output == "json":

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from factpipe.cli.shell import current_home, home_option
-from factpipe.errors import InputError
+from factpipe.util.errors import InputError
 
 format_option = click.option(
     "--format", "output", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
@@ -20,9 +20,9 @@ def sql(query: str, output: str) -> None:
     """Query the warehouse. `SHOW TABLES` lists its views."""
     import duckdb
 
+    from factpipe.cli.formats import print_rows
     from factpipe.models.money.spend import read_spend
-    from factpipe.progress import log
-    from factpipe.publish.formats import print_rows
+    from factpipe.util.progress import log
     from factpipe.warehouse.store import stored_snapshots
     from factpipe.warehouse.views import connect
 
@@ -48,12 +48,12 @@ def sql(query: str, output: str) -> None:
 @home_option
 def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: str) -> None:
     """Score files of predictions against a table of labelled claims."""
+    from factpipe.cli.formats import print_rows
+    from factpipe.cli.terminal import print_explanations, print_leaderboard, print_paired_tests
     from factpipe.home import default_snapshot_name
     from factpipe.project import Project
-    from factpipe.publish.formats import print_rows
-    from factpipe.publish.terminal import print_explanations, print_leaderboard, print_paired_tests
+    from factpipe.schema.tables import LEADERBOARD
     from factpipe.stages.outside import score_files
-    from factpipe.tables import LEADERBOARD
 
     board = score_files(Project.open(current_home()), claims, predictions, baselines)
     name = default_snapshot_name(claims)

@@ -3,20 +3,21 @@
 import click
 
 from factpipe.cli.shell import current_home, home_option, open_snapshots
-from factpipe.vocabulary import DOMAINS
+from factpipe.schema.vocabulary import DOMAINS
 
 
 @click.command()
 @home_option
 def status() -> None:
     """Show which slices are done, stale or failed, and what they cost."""
+    from factpipe.cli.costs import total
+    from factpipe.cli.terminal import print_table
     from factpipe.models.money.spend import of_this_month, read_spend
     from factpipe.project import Project
-    from factpipe.publish.costs import total
-    from factpipe.publish.terminal import print_table, printable
     from factpipe.stages.freshness import freshness
     from factpipe.stages.setbacks import setbacks
     from factpipe.stages.status import SliceStatus, snapshot_status
+    from factpipe.util.text.markup import printable
     from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
     def cell(found: SliceStatus) -> str:
@@ -71,8 +72,8 @@ def backfill(
     """Build or mend one language and domain in stored snapshots, and rank again."""
     from factpipe.cli.pipeline import estimate_pipeline, run_pipeline
     from factpipe.config import checked_domain, checked_language
-    from factpipe.errors import FactpipeError
     from factpipe.stages.plan import Scope
+    from factpipe.util.errors import FactpipeError
 
     language, domains = checked_language(language), [checked_domain(domain)] if domain else []
     problems = []

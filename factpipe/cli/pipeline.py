@@ -7,22 +7,22 @@ from dataclasses import replace
 
 from factpipe.cli.results import print_results
 from factpipe.cli.spending import log_cost, log_spend
-from factpipe.errors import FactpipeError
+from factpipe.cli.terminal import print_table
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.models.hosted.endpoint import key_variable
 from factpipe.models.local.weights import require_local_extra
 from factpipe.models.money.ledger import RAISE_IT
 from factpipe.models.money.prices import has_price
-from factpipe.progress import log
 from factpipe.project import Project
-from factpipe.publish.terminal import print_table
+from factpipe.schema.tables import main_table
+from factpipe.schema.vocabulary import ALL, INGEST_ASSETS, RANKING_ASSETS, Asset
 from factpipe.sources.registry import SOURCES, detect_source
 from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.languages import chosen_systems, is_up_to_date
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Scope
-from factpipe.tables import main_table
-from factpipe.vocabulary import ALL, INGEST_ASSETS, RANKING_ASSETS, Asset
+from factpipe.util.errors import FactpipeError
+from factpipe.util.progress import log
 from factpipe.warehouse.store import SnapshotStore
 
 _ALWAYS_COUNTED = ("candidates", "filtered_pairs", "extracted_claims")
@@ -39,7 +39,7 @@ def _open(home: Home, scope: Scope, until: Asset) -> Project:
         current_candidates(project, store)
         source = SOURCES[store.manifest().slices[str(RAW)].facts["source"]]
     if until not in INGEST_ASSETS:
-        project.treatment(source.treatment).check_ready()
+        project.strategy(source.strategy).check_ready()
     curation = project.config.curation
     for name in project.models_in_use(systems):
         model = project.config.models[name]
@@ -73,7 +73,7 @@ def _assets(scope: Scope, until: Asset) -> set[str]:
 
 
 def estimate_pipeline(home: Home, scope: Scope, languages: Sequence[str], until: Asset) -> None:
-    from factpipe.publish.costs import print_estimates
+    from factpipe.cli.costs import print_estimates
     from factpipe.stages.dry_run import estimate_run
 
     project = _open(home, scope, until)

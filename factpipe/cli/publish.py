@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from factpipe.cli.shell import home_option, open_snapshot, rescore, snapshot_option
-from factpipe.errors import InputError
-from factpipe.vocabulary import TRACKS, Track
+from factpipe.schema.vocabulary import TRACKS, Track
+from factpipe.util.errors import InputError
 
 
 @click.command()
@@ -74,9 +74,9 @@ def release(
     released: Path | None,
 ) -> None:
     """Freeze a snapshot's benchmark, answers and site in one folder, or verify such a folder."""
-    from factpipe.progress import log
     from factpipe.release.folder import cut_release
     from factpipe.release.verify import verify
+    from factpipe.util.progress import log
 
     if released and any((snapshot, out, licence, extractive, source_text)):
         raise InputError("--verify takes the folder alone.")

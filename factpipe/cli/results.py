@@ -2,9 +2,9 @@
 
 import click
 
-from factpipe.publish.terminal import print_controlled, print_explanations, print_leaderboard, print_rates
+from factpipe.cli.terminal import print_controlled, print_explanations, print_leaderboard, print_rates
+from factpipe.schema.tables import LEADERBOARD, RATES
 from factpipe.stages.plan import LEADERBOARDS
-from factpipe.tables import LEADERBOARD, RATES
 from factpipe.warehouse.store import SnapshotStore
 
 

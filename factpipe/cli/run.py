@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from factpipe.cli.shell import current_home, home_option
-from factpipe.errors import InputError
 from factpipe.home import checked_snapshot_name, default_snapshot_name
-from factpipe.vocabulary import ASSETS, Asset
+from factpipe.schema.vocabulary import ASSETS, Asset
+from factpipe.util.errors import InputError
 
 DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
 
@@ -55,9 +55,9 @@ def demo() -> None:
     """Run everything on a small, model-written archive in five languages."""
     from factpipe.cli.pipeline import run_pipeline
     from factpipe.operations.inbox import is_free
-    from factpipe.progress import log
     from factpipe.project import Project
     from factpipe.stages.plan import Scope
+    from factpipe.util.progress import log
 
     log.info("The demo's posts, notes and evidence are model-written, and their places are invented.")
     project = Project.open(current_home())

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from factpipe.cli.shell import current_home, home_option
-from factpipe.errors import FactpipeError, InputError
 from factpipe.home import HOME_VARIABLE
-from factpipe.shipped import SHIPPED
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.shipped import SHIPPED
 
 _PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -28,7 +28,7 @@ def init(preset: str | None) -> None:
         home.write(home.config, wanted)
         click.echo(f"Wrote {home.config}")
     elif preset:
-        raise InputError(f"{home.config} holds your own settings, and was kept. Move it away to take the preset.")
+        raise InputError(f"{home.config} holds your own settings, and was kept. TraceStep it away to take the preset.")
     else:
         click.echo(f"Kept {home.config}, which was there already.")
     click.echo(f"Next: `factpipe run INPUT`, or put an archive in {home.inbox} and open `factpipe ui`.")
@@ -38,14 +38,14 @@ def init(preset: str | None) -> None:
 @home_option
 def check() -> None:
     """Try each model in the config with one tiny call."""
+    from factpipe.cli.terminal import print_table
     from factpipe.config import KEYLESS_MODELS
     from factpipe.models.gateway import Gateway
     from factpipe.models.money.ledger import Account
     from factpipe.models.money.prices import has_price
     from factpipe.models.trial import try_model
-    from factpipe.progress import log
     from factpipe.project import Project
-    from factpipe.publish.terminal import print_table
+    from factpipe.util.progress import log
 
     project = Project.open(current_home())
     config = project.config
@@ -79,8 +79,8 @@ def check() -> None:
 def ui(port: int, host: str) -> None:
     """Serve the Dagster UI for this home."""
     from factpipe.operations.inbox import missing_budget
-    from factpipe.progress import log
     from factpipe.project import Project
+    from factpipe.util.progress import log
 
     project = Project.open(current_home())
     home = project.home

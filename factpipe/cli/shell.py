@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from factpipe.errors import FactpipeError, InputError, full_disk_explained
 from factpipe.home import Home
+from factpipe.util.errors import FactpipeError, InputError, full_disk_explained
 
 if TYPE_CHECKING:
     from factpipe.project import Project
@@ -73,8 +73,8 @@ def rescore(project: "Project", store: "SnapshotStore", with_clusters: bool = Fa
 
 class _ToStderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from factpipe.progress import stderr
-        from factpipe.publish.terminal import printable
+        from factpipe.util.progress import stderr
+        from factpipe.util.text.markup import printable
 
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         stderr.print(prefix + printable(record.getMessage()), soft_wrap=True, style="yellow" if prefix else None)
@@ -95,7 +95,7 @@ class Shell(click.Group):
             with full_disk_explained():
                 return super().invoke(ctx)
         except FactpipeError as error:
-            from factpipe.publish.terminal import printable
+            from factpipe.util.text.markup import printable
 
             click.echo(f"Error: {printable(str(error))}", err=True)
             sys.exit(error.exit_code)

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from factpipe.models.money.spend import of_this_month, read_spend
-from factpipe.progress import log
 from factpipe.project import Project
-from factpipe.publish.cells import dollars
+from factpipe.site.cells import dollars
+from factpipe.util.progress import log
 
 
 def log_cost(project: Project, snapshot: str, by_provider: Counter[str]) -> None:

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from factpipe.errors import InputError, suggest
-from factpipe.vocabulary import ALL, DOMAINS, Domain
+from factpipe.schema.vocabulary import ALL, DOMAINS, Domain
+from factpipe.util.errors import InputError, suggest
 
 
 class Settings(BaseModel):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from factpipe.config.root import Config
-from factpipe.errors import InputError, suggest
+from factpipe.util.errors import InputError, suggest
 
 
 def load_config(path: Path) -> Config:

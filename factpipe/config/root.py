@@ -21,8 +21,8 @@ from factpipe.config.sections import (
     Twins,
 )
 from factpipe.config.systems import System, swept
-from factpipe.errors import suggest
-from factpipe.vocabulary import DOMAINS, SENTENCES, Domain
+from factpipe.schema.vocabulary import DOMAINS, SENTENCES, Domain
+from factpipe.util.errors import suggest
 
 BASELINES = {"majority": System(kind="majority"), "wording-only": System(kind="wording-only")}
 KEYLESS_SYSTEMS = {

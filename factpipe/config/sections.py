@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from factpipe.config.base import AboveZero, Address, Amount, Positive, Probability, Settings, Site, Variable
-from factpipe.vocabulary import SENTENCES, Effort
+from factpipe.schema.vocabulary import SENTENCES, Effort
 
 
 class Selection(Settings):

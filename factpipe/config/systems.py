@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationError
 
 from factpipe.config.base import AboveZero, Amount, Count, Positive, Probability, Settings
-from factpipe.errors import suggest
-from factpipe.vocabulary import Effort
+from factpipe.schema.vocabulary import Effort
+from factpipe.util.errors import suggest
 
 _MOST_POINTS = 100
 _SWEPT = ("k", "gamma", "top_k", "augment", "reflect", "max_reflections", "max_steps", "document_tokens", "effort")

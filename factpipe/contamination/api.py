@@ -7,11 +7,11 @@ from pathlib import Path
 from factpipe.config.file import load_config
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric, meteor_with, pairwise
 from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet
-from factpipe.errors import FactpipeError, InputError, suggest
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.scoring.matching import match_evidence
-from factpipe.text.sentences import split_sentences
+from factpipe.util.errors import FactpipeError, InputError, suggest
+from factpipe.util.text.sentences import split_sentences
 
 
 @cache

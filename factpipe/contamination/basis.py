@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from factpipe.models.structured import Asker, Failure
+from factpipe.models.structured import Failure, StructuredClient
 
 
 class Basis(BaseModel):
     basis: Literal["direct", "synthesized", "neither"]
 
 
-def judge_bases(asker: Asker, known: Sequence[tuple[str, Sequence[str]]]) -> list[Basis | Failure]:
+def judge_bases(client: StructuredClient, known: Sequence[tuple[str, Sequence[str]]]) -> list[Basis | Failure]:
     """Each is a claim and the model's evidence. All are judged, so that a new threshold needs no call."""
     values = [{"claim": claim, "facts": list(facts)} for claim, facts in known]
-    return asker.ask(Basis, "knowledge_basis", values, "Judging prior knowledge")
+    return client.ask(Basis, "knowledge_basis", values, "Judging prior knowledge")

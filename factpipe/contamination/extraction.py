@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import regex
 
-from factpipe.text.near_copies import jaccard
-from factpipe.text.sentences import split_sentences
-from factpipe.text.urls import strip_urls
-from factpipe.text.words import words
+from factpipe.util.text.near_copies import jaccard
+from factpipe.util.text.sentences import split_sentences
+from factpipe.util.text.urls import strip_urls
+from factpipe.util.text.words import words
 
 _MIN_WORDS = 4
 _WORDS_OF_FRAMING = 10

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from factpipe.contamination.extraction import distinct_evidence, extract_evidence
-from factpipe.models.structured import Asker, Failure
-from factpipe.text.words import letters
+from factpipe.models.structured import Failure, StructuredClient
+from factpipe.util.text.words import letters
 
 _MOST_CHARACTERS = 60_000
 _ASSUMED = "a dry run assumes that some evidence is found"
@@ -25,18 +25,18 @@ class Extracted(BaseModel):
 @dataclass(frozen=True)
 class Extractor:
     name: str
-    asker: Asker | None = None
+    client: StructuredClient | None = None
 
     def recipe(self) -> dict[str, Any]:
-        return {"name": self.name} | (self.asker.recipe("extract_evidence") if self.asker else {})
+        return {"name": self.name} | (self.client.recipe("extract_evidence") if self.client else {})
 
     def extract(self, articles: Sequence[tuple[str, str]], task: str) -> list[list[str] | Failure]:
         """Each is an article and its claim. The request names no target model, so an oracle is asked about once."""
-        if not self.asker:
+        if not self.client:
             return [extract_evidence(article, claim) for article, claim in articles]
         written = [pair for pair in articles if pair[0].strip()]
         values = [{"article": article[:_MOST_CHARACTERS], "claim": claim} for article, claim in written]
-        answers = dict(zip(written, self.asker.ask(Extracted, "extract_evidence", values, task), strict=True))
+        answers = dict(zip(written, self.client.ask(Extracted, "extract_evidence", values, task), strict=True))
         return [_verified(answers[pair], *pair) if pair in answers else [] for pair in articles]
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet, synonyms_in
 from factpipe.models.gateway import Gateway
-from factpipe.progress import log
 from factpipe.scoring.counts import Floats
+from factpipe.util.progress import log
 
 if TYPE_CHECKING:
     from factpipe.scoring.meteor import Meteor

@@ -9,14 +9,14 @@ import regex
 from factpipe.contamination.basis import Basis, judge_bases
 from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import Metric
-from factpipe.hashing import hash_value
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request, Response
-from factpipe.models.structured import Asker, Failure
-from factpipe.prompts import Prompt
-from factpipe.records.benchmark import Claim
-from factpipe.records.contamination import Article, ContaminationScore, EvidenceMatch, ExtractorScore
+from factpipe.models.prompts import Prompt
+from factpipe.models.structured import Failure, StructuredClient
+from factpipe.schema.records.benchmark import Claim
+from factpipe.schema.records.contamination import Article, ContaminationScore, EvidenceMatch, ExtractorScore
 from factpipe.scoring.verdicts import without_thoughts
+from factpipe.util.hashing import hash_value
 
 _DECLINES = regex.compile(
     r"""(?:(?:i[’']m\ |i\ am\ )?sorry|i\ apologi[sz]e|lo\ siento|desculpe|désolé)?[,.\ ]*(?:but\ |pero\ |mas\ |mais\ )?
@@ -70,13 +70,13 @@ def _is_scorable(article: Article) -> bool:
 
 
 @dataclass(frozen=True)
-class Method:
+class ContaminationStudy:
     gateway: Gateway
     prompt: Prompt
     metrics: Sequence[Metric]
     extractors: Sequence[Extractor]
     """The first one counts."""
-    judge: Asker | None = None
+    judge: StructuredClient | None = None
 
     def measure(self, subjects: Sequence[Subject], model: str, max_tokens: int) -> Findings:
         findings, claims = Findings(), {subject.claim.claim_id: subject.claim for subject in subjects}

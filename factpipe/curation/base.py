@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Candidate, Document, Dropped, ItemDomain, Pair
-from factpipe.vocabulary import Asset, Label
+from factpipe.schema.records.benchmark import Candidate, Document, Dropped, ItemDomain, Pair
+from factpipe.schema.vocabulary import Asset, Label
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Curator(Protocol):
         """Per pair, at least one draft or why there is none."""
 
 
-class Treatment:
+class CurationStrategy:
     """By default every candidate is kept, and is itself the claim."""
 
     method: ClassVar[str] = ""

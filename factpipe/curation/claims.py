@@ -6,11 +6,11 @@ from datetime import datetime
 
 from factpipe.curation.base import Draft, Drafted, Rejection
 from factpipe.curation.split import newest_clusters
-from factpipe.hashing import hash_value
-from factpipe.records.benchmark import Claim, Dropped, Pair
-from factpipe.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
-from factpipe.text.words import words
-from factpipe.vocabulary import Split
+from factpipe.schema.records.benchmark import Claim, Dropped, Pair
+from factpipe.schema.vocabulary import Split
+from factpipe.util.hashing import hash_value
+from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
+from factpipe.util.text.words import words
 
 
 def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[list[Claim], list[Dropped]]:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from factpipe.models.gateway import Gateway
-from factpipe.text.urls import as_prose
-from factpipe.vocabulary import Domain
+from factpipe.schema.vocabulary import Domain
+from factpipe.util.text.urls import as_prose
 
 TOPICS: dict[Domain, tuple[str, ...]] = {
     "politics": (
@@ -24,7 +24,7 @@ TOPICS: dict[Domain, tuple[str, ...]] = {
     ),
     "health": (
         "Vaccines, viruses and the spread of a disease",
-        "Doctors, hospitals, medicines and the treatment of patients",
+        "Doctors, hospitals, medicines and the strategy of patients",
         "Nutrition, diet, cancer and effects on the human body",
     ),
     "science": (

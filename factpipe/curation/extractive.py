@@ -11,10 +11,10 @@ from factpipe.curation.cues import CUES
 from factpipe.curation.domains import nearest_domains
 from factpipe.curation.standalone import finished, flaw, tidy_sentences
 from factpipe.models.gateway import Gateway
-from factpipe.progress import log
-from factpipe.records.benchmark import Candidate, ItemDomain, Pair
-from factpipe.text.urls import as_prose
-from factpipe.vocabulary import Label
+from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
+from factpipe.schema.vocabulary import Label
+from factpipe.util.progress import log
+from factpipe.util.text.urls import as_prose
 
 _MAX_SENTENCES = 6
 _MIN_CORRECTION = 0.5

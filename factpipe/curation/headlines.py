@@ -8,17 +8,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from factpipe.curation.base import Draft, Drafted, Filtered, FindEvidence, Rejection, Treatment
-from factpipe.curation.voting import Voters
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
+from factpipe.curation.base import CurationStrategy, Draft, Drafted, Filtered, FindEvidence, Rejection
+from factpipe.curation.voting import MajorityVote
 from factpipe.models.messages import NOT_ASKED
 from factpipe.models.structured import Failure, Shape
-from factpipe.records.benchmark import Document, Pair
+from factpipe.schema.records.benchmark import Document, Pair
 from factpipe.scoring.verdicts import parse_verdict
-from factpipe.text.language import language_name
-from factpipe.text.near_copies import similar_pairs
-from factpipe.text.words import words
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
+from factpipe.util.text.language import language_name
+from factpipe.util.text.near_copies import similar_pairs
+from factpipe.util.text.words import words
 
 Verdict = Annotated[Literal["supported", "refuted", "nei"], BeforeValidator(parse_verdict)]
 _FILTERS = ("entertainment", "question_or_clickbait", "nothing_checkable", "bare_noun_phrase", "sensitive")
@@ -86,8 +86,8 @@ class _Work:
 
 
 @dataclass(frozen=True)
-class Headlines(Treatment):
-    voters: Voters | None
+class Headlines(CurationStrategy):
+    voters: MajorityVote | None
     altered_share: float
     seed: int
     reads_evidence = True
@@ -104,7 +104,7 @@ class Headlines(Treatment):
 
     def claim_recipe(self) -> dict[str, Any]:
         settings = {"altered_share": self.altered_share, "seed": self.seed}
-        return settings | (self.voters.asker.recipe(*_WRITING) if self.voters else {})
+        return settings | (self.voters.client.recipe(*_WRITING) if self.voters else {})
 
     def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
         assert self.voters
@@ -161,19 +161,19 @@ class Headlines(Treatment):
         assert self.voters
         going = [work for work in works if not work.ended]
         for work, answer in zip(
-            going, self.voters.asker.ask(shape, prompt, [w.values for w in going], task), strict=True
+            going, self.voters.client.ask(shape, prompt, [w.values for w in going], task), strict=True
         ):
             work.ended = answer if isinstance(answer, Failure) else take(work, answer)
 
     def _draft(self, work: _Work) -> Draft:
         assert self.voters
-        asker, values = self.voters.asker, work.values
+        client, values = self.voters.client, work.values
         return Draft(
             values["claim"],
             values["label"],
             "model-written",
-            asker.model_name,
-            prompt_hash=asker.prompt_hash(*_WRITING),
+            client.model_name,
+            prompt_hash=client.prompt_hash(*_WRITING),
             explanation=values["explanation"],
             risk=values["risk"],
             evidence=work.evidence,

@@ -10,8 +10,8 @@ from factpipe.curation.written import ClaimsAnswer
 from factpipe.models.messages import NOT_ASKED
 from factpipe.models.money.estimate import EstimatingGateway, NotAskedError
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Candidate, ItemDomain, Pair
-from factpipe.vocabulary import Domain
+from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
+from factpipe.schema.vocabulary import Domain
 
 _UNANSWERED = Failure(NOT_ASKED)
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from factpipe.curation.base import Filtered, Rejection, Treatment
+from factpipe.curation.base import CurationStrategy, Filtered, Rejection
 from factpipe.curation.standalone import reviewed_flaw
-from factpipe.models.structured import Asker, Failure
-from factpipe.records.benchmark import Pair
+from factpipe.models.structured import Failure, StructuredClient
+from factpipe.schema.records.benchmark import Pair
 
 
 class Screening(BaseModel):
@@ -21,19 +21,19 @@ class Screening(BaseModel):
 
 
 @dataclass(frozen=True)
-class Reviews(Treatment):
+class Reviews(CurationStrategy):
     """A curation model reads each claim. Without one, word lists do."""
 
-    asker: Asker | None
+    client: StructuredClient | None
     method = "reviewed"
 
     def filter_recipe(self) -> dict[str, Any]:
-        return self.asker.recipe("screen_review") if self.asker else {}
+        return self.client.recipe("screen_review") if self.client else {}
 
     def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
-        if not self.asker:
+        if not self.client:
             return [Rejection(flaw) if (flaw := reviewed_flaw(pair.text, pair.language)) else pair for pair in pairs]
-        answers = self.asker.ask(
+        answers = self.client.ask(
             Screening, "screen_review", [{"claim": pair.text} for pair in pairs], "Screening claims"
         )
         return [

@@ -5,9 +5,9 @@ from functools import cache
 import regex
 
 from factpipe.curation.cues import CUES, REVIEW_CUES
-from factpipe.text.sentences import split_sentences
-from factpipe.text.urls import strip_urls
-from factpipe.text.words import words
+from factpipe.util.text.sentences import split_sentences
+from factpipe.util.text.urls import strip_urls
+from factpipe.util.text.words import words
 
 _MIN_WORDS, _MAX_WORDS = 6, 60
 _MIN_REVIEWED_WORDS = 5

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factpipe.curation.neighbours import near_pairs
-from factpipe.records.benchmark import Claim, ClaimCluster
-from factpipe.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
+from factpipe.schema.records.benchmark import Claim, ClaimCluster
+from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
 
 
 def _figures(text: str) -> set[str]:

@@ -4,21 +4,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from factpipe.models.structured import Asker, Failure, Shape
+from factpipe.models.structured import Failure, Shape, StructuredClient
 
 
 @dataclass(frozen=True)
-class Voters:
-    asker: Asker
+class MajorityVote:
+    client: StructuredClient
     wanted: int
 
     @property
     def _votes(self) -> int:
         """A local model decodes greedily, so more votes would only repeat the first."""
-        return self.wanted if self.asker.gateway.models[self.asker.model].is_hosted else 1
+        return self.wanted if self.client.gateway.models[self.client.model].is_hosted else 1
 
     def recipe(self, *prompts: str) -> dict[str, Any]:
-        return self.asker.recipe(*prompts) | {"votes": self._votes}
+        return self.client.recipe(*prompts) | {"votes": self._votes}
 
     def majority(
         self,
@@ -33,7 +33,7 @@ class Voters:
         ayes, needed = [0] * len(values), self._votes // 2 + 1
         for vote in range(self._votes):
             undecided = [n for n in range(len(values)) if n not in results]
-            answers = self.asker.ask(shape, prompt, [values[n] for n in undecided], task, vote)
+            answers = self.client.ask(shape, prompt, [values[n] for n in undecided], task, vote)
             for n, answer in zip(undecided, answers, strict=True):
                 if isinstance(answer, Failure):
                     results[n] = answer

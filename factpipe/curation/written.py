@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from factpipe.curation.base import Draft, Drafted, Rejection
-from factpipe.hashing import hash_value
 from factpipe.models.messages import NOT_ASKED
-from factpipe.models.structured import Asker, Failure
-from factpipe.records.benchmark import Candidate, ItemDomain, Pair
+from factpipe.models.structured import Failure, StructuredClient
+from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
+from factpipe.schema.vocabulary import Domain
 from factpipe.scoring.verdicts import parse_verdict
-from factpipe.text.language import language_name
-from factpipe.text.urls import as_prose
-from factpipe.text.words import words
-from factpipe.vocabulary import Domain
+from factpipe.util.hashing import hash_value
+from factpipe.util.text.language import language_name
+from factpipe.util.text.urls import as_prose
+from factpipe.util.text.words import words
 
 _MOST_CLAIMS = 4
 
@@ -46,17 +46,17 @@ class ClaimsAnswer(BaseModel):
 
 @dataclass(frozen=True)
 class ModelCurator:
-    asker: Asker
+    client: StructuredClient
 
     def domain_recipe(self) -> dict[str, Any]:
-        return self.asker.recipe("domain")
+        return self.client.recipe("domain")
 
     def claim_recipe(self) -> dict[str, Any]:
-        return self.asker.recipe("extract_claims", "extract_from_note", "audit_claims")
+        return self.client.recipe("extract_claims", "extract_from_note", "audit_claims")
 
     def assign_domains(self, candidates: Sequence[Candidate]) -> list[ItemDomain | Failure]:
-        values, method = [{"text": as_prose(c.text)} for c in candidates], f"named by {self.asker.model_name}"
-        answers = self.asker.ask(DomainAnswer, "domain", values, "Assigning domains")
+        values, method = [{"text": as_prose(c.text)} for c in candidates], f"named by {self.client.model_name}"
+        answers = self.client.ask(DomainAnswer, "domain", values, "Assigning domains")
         return [
             answer
             if isinstance(answer, Failure)
@@ -81,20 +81,20 @@ class ModelCurator:
         answers: dict[str, ClaimsAnswer | Failure] = {}
         for prompt in ("extract_claims", "extract_from_note"):
             own = [pair for pair in pairs if _extraction_prompt(pair) == prompt]
-            written = self.asker.ask(ClaimsAnswer, prompt, [_material(pair) for pair in own], "Writing claims")
+            written = self.client.ask(ClaimsAnswer, prompt, [_material(pair) for pair in own], "Writing claims")
             answers |= zip((pair.item_id for pair in own), written, strict=True)
         return [answers[pair.item_id] for pair in pairs]
 
     def _audit(self, drafted: Sequence[tuple[Pair, ClaimsAnswer]]) -> list[ClaimsAnswer | Failure]:
         values = [_material(pair) | {"drafts": answer.model_dump()} for pair, answer in drafted]
-        return self.asker.ask(ClaimsAnswer, "audit_claims", values, "Auditing claims")
+        return self.client.ask(ClaimsAnswer, "audit_claims", values, "Auditing claims")
 
     def _drafts(self, pair: Pair, answer: ClaimsAnswer) -> list[Draft]:
         method = "notes-only" if pair.context is None else "model-written"
-        prompt_hash = self.asker.prompt_hash(_extraction_prompt(pair), "audit_claims")
+        prompt_hash = self.client.prompt_hash(_extraction_prompt(pair), "audit_claims")
         return [
             Draft(
-                " ".join(written.claim.split()), written.label, method, self.asker.model_name, prompt_hash=prompt_hash
+                " ".join(written.claim.split()), written.label, method, self.client.model_name, prompt_hash=prompt_hash
             )
             for written in answer.claims
             if words(written.claim)

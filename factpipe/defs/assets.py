@@ -7,7 +7,7 @@ import dagster as dg
 from factpipe.defs.materialize import Events, checks_of, materialize
 from factpipe.defs.partitions import by_snapshot, by_snapshot_and_language
 from factpipe.defs.resource import Factpipe
-from factpipe.vocabulary import ASSETS, LANGUAGE_ASSETS, Asset
+from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS, Asset
 
 
 def _asset(name: Asset, group: str, *deps: dg.AssetsDefinition) -> Callable[..., dg.AssetsDefinition]:

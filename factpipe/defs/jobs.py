@@ -3,7 +3,7 @@
 import dagster as dg
 
 from factpipe.defs.schedules import feeds_are_fresh
-from factpipe.vocabulary import INGEST_ASSETS, LANGUAGE_ASSETS, RANKING_ASSETS
+from factpipe.schema.vocabulary import INGEST_ASSETS, LANGUAGE_ASSETS, RANKING_ASSETS
 
 ingest = dg.define_asset_job(
     "ingest",

@@ -11,9 +11,9 @@ from filelock import FileLock
 from factpipe.defs import defs
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
 from factpipe.defs.tags import DRIVER
-from factpipe.errors import FactpipeError
 from factpipe.home import Home
-from factpipe.vocabulary import LANGUAGE_ASSETS, Asset
+from factpipe.schema.vocabulary import LANGUAGE_ASSETS, Asset
+from factpipe.util.errors import FactpipeError
 
 # Dagster's own capture redirects the terminal, which would hide the progress bars.
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}

@@ -9,14 +9,14 @@ import dagster as dg
 from factpipe.defs.partitions import LANGUAGE
 from factpipe.defs.resource import Factpipe
 from factpipe.defs.tags import FINAL
-from factpipe.errors import FactpipeError, InputError
 from factpipe.home import Home
-from factpipe.publish.cells import shortened
+from factpipe.schema.tables import TABLES, Table, main_table
+from factpipe.schema.vocabulary import ASSETS, Asset
+from factpipe.site.cells import shortened
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import Built
 from factpipe.stages.run import build_asset, refresh_warehouse
-from factpipe.tables import TABLES, Table, main_table
-from factpipe.vocabulary import ASSETS, Asset
+from factpipe.util.errors import FactpipeError, InputError
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.validation import InvalidSliceError
 

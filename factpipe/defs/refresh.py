@@ -17,12 +17,12 @@ from factpipe.defs.jobs import JOBS
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
 from factpipe.defs.resource import Factpipe
 from factpipe.defs.tags import DRIVER, DROP, FINAL, REFRESHED, STEP
-from factpipe.errors import FactpipeError
 from factpipe.operations.inbox import lack, missing_budget, signature
 from factpipe.project import Project
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.feeds import in_order
 from factpipe.stages.plan import CANDIDATES_KEY, RAW
+from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.store import SnapshotStore
 
 _TRIES = 3

@@ -7,13 +7,13 @@ from pydantic import Field
 
 from factpipe.config import checked_domain, checked_language
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
-from factpipe.errors import InputError
 from factpipe.home import Home, checked_snapshot_name
-from factpipe.liveness import Presence
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
+from factpipe.util.errors import InputError
+from factpipe.util.liveness import ProcessLock
 
-_running: dict[str, Presence] = {}
+_running: dict[str, ProcessLock] = {}
 
 
 def signs_of_life(instance: dg.DagsterInstance) -> Path:
@@ -37,7 +37,7 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
         """Until the process ends or begins another run, so that it outlasts this run's last event."""
         if run_id not in _running:
             _running.clear()
-            _running[run_id] = Presence(signs_of_life(instance), run_id)
+            _running[run_id] = ProcessLock(signs_of_life(instance), run_id)
 
     def project(self) -> Project:
         return Project.open(Home.locate(self.home))

@@ -6,10 +6,10 @@ import dagster as dg
 
 from factpipe.defs.assets import raw_archive
 from factpipe.defs.resource import Factpipe
-from factpipe.errors import FactpipeError
 from factpipe.sources.fetch.archives import NoDropError, fetch_archive
 from factpipe.sources.fetch.probe import new_feed_version, new_notes_day
 from factpipe.stages.freshness import freshness
+from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.store import stored_snapshots
 
 

@@ -8,10 +8,10 @@ from factpipe.defs.jobs import rank
 from factpipe.defs.partitions import SNAPSHOT, by_language, by_snapshot
 from factpipe.defs.resource import Factpipe, signs_of_life
 from factpipe.defs.tags import DRIVER, STEP
-from factpipe.liveness import is_held
 from factpipe.operations.inbox import is_free, missing_budget
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.plan import CANDIDATES_KEY
+from factpipe.util.liveness import is_held
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 _RECENT_RUNS = 500

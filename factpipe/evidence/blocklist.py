@@ -7,8 +7,8 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from factpipe.config import Search
-from factpipe.records.benchmark import Document
-from factpipe.text.urls import is_on_site, sites_above, unarchived
+from factpipe.schema.records.benchmark import Document
+from factpipe.util.text.urls import is_on_site, sites_above, unarchived
 
 NOTE_MIRRORS = """
     x.com twitter.com nitter.net nitter.poast.org xcancel.com threadreaderapp.com twstalker.com sotwe.com

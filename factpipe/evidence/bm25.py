@@ -8,9 +8,9 @@ import tantivy
 from tantivy import Occur, Query
 
 from factpipe.evidence.window import Window, positions
-from factpipe.progress import progress
-from factpipe.text.urls import strip_urls
-from factpipe.text.words import search_terms
+from factpipe.util.progress import progress
+from factpipe.util.text.urls import strip_urls
+from factpipe.util.text.words import search_terms
 
 _FIRST_PAGE = 32
 _TEXTS_AT_ONCE = 2_000

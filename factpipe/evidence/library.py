@@ -17,9 +17,9 @@ from factpipe.evidence.blocklist import Blocklist
 from factpipe.evidence.bm25 import Bm25Index
 from factpipe.evidence.window import Window, positions
 from factpipe.models.gateway import Gateway
-from factpipe.records.benchmark import Claim, Document
-from factpipe.text.near_copies import Shingles, is_near_copy, shingles
-from factpipe.text.urls import bare_address
+from factpipe.schema.records.benchmark import Claim, Document
+from factpipe.util.text.near_copies import Shingles, is_near_copy, shingles
+from factpipe.util.text.urls import bare_address
 
 _QUERIES_AT_ONCE = 32
 _FUSED_DEPTH = 50

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from factpipe.text.markup import storable
+from factpipe.util.text.markup import storable
 
 _SURROUNDINGS = ["//nav", "//footer"]
 """On a short page, trafilatura would fall back to all the text that there is."""

@@ -1,8 +1,8 @@
 """The parts of a long document."""
 
-from factpipe.text.sentences import split_sentences
-from factpipe.text.urls import strip_urls
-from factpipe.text.words import BYTES_PER_TOKEN, words
+from factpipe.util.text.sentences import split_sentences
+from factpipe.util.text.urls import strip_urls
+from factpipe.util.text.words import BYTES_PER_TOKEN, words
 
 
 def best_passage(text: str, claim: str, max_characters: int) -> str:

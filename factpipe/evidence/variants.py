@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from factpipe.models.structured import Asker, Failure
-from factpipe.records.benchmark import Claim
-from factpipe.text.language import language_name
+from factpipe.models.structured import Failure, StructuredClient
+from factpipe.schema.records.benchmark import Claim
+from factpipe.util.text.language import language_name
 
 _MOST_VARIANTS = 5
 
@@ -20,11 +20,11 @@ class Variants(BaseModel):
         return cls(elements=[], variants=[f"{seed} {number}" for number in range(_MOST_VARIANTS)])
 
 
-def variant_queries(claims: Sequence[Claim], asker: Asker) -> list[list[str] | Failure]:
+def variant_queries(claims: Sequence[Claim], client: StructuredClient) -> list[list[str] | Failure]:
     values = [{"claim": claim.text, "language": language_name(claim.language)} for claim in claims]
     return [
         answer
         if isinstance(answer, Failure)
         else [query for query in answer.variants if query.strip()][:_MOST_VARIANTS]
-        for answer in asker.ask(Variants, "claim_variants", values, "Writing variant queries")
+        for answer in client.ask(Variants, "claim_variants", values, "Writing variant queries")
     ]

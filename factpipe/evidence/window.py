@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from factpipe.records.benchmark import Document
+from factpipe.schema.records.benchmark import Document
 
 # Undated documents lie below all dates, and a data set's own, which were picked with the answer in hand, lowest.
 _OWN_UNDATED, _UNDATED, _FIRST_DATE, _LAST_DATE = -(2**62), -(2**61), -(2**60), 2**62

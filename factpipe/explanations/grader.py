@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from factpipe.models.gateway import Gateway
-from factpipe.models.structured import Asker, Failure
-from factpipe.records.explanations import ExplanationScore
+from factpipe.models.structured import Failure, StructuredClient
+from factpipe.schema.records.explanations import ExplanationScore
 from factpipe.scoring.hot_claims import Consistency, ecs_of
 from factpipe.scoring.overlap import overlap
-from factpipe.text.urls import strip_urls
+from factpipe.util.text.urls import strip_urls
 
 _JUDGED_CHARACTERS = 12_000
 
@@ -34,9 +34,9 @@ class Rating(BaseModel):
 
 
 @dataclass(frozen=True)
-class Grader:
+class ExplanationGrader:
     gateway: Gateway
-    judge: Asker | None
+    judge: StructuredClient | None
     encoder: str | None
     """BERTScore's model."""
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import sqlalchemy as sa
 from filelock import FileLock
 
-from factpipe.errors import FactpipeError, InputError
 from factpipe.home import STORE_VARIABLE
-from factpipe.progress import log
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.progress import log
 
 POSTGRES_LOCK = "SELECT pg_advisory_xact_lock(7204001)"
 _ROWS_AT_ONCE = 2_000

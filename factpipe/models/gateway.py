@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from factpipe.config import Config
-from factpipe.errors import FactpipeError, InputError
-from factpipe.hashing import hash_each
 from factpipe.home import Home
 from factpipe.models.hosted.backend import HostedBackend
 from factpipe.models.local.backend import LocalBackend
@@ -20,8 +18,10 @@ from factpipe.models.money.ledger import Account, Ledger
 from factpipe.models.providers import FEATURES, Answers, Backend, Feature, Kind
 from factpipe.models.store import Store
 from factpipe.models.vectors import unit_rows
-from factpipe.progress import progress
-from factpipe.vocabulary import Effort
+from factpipe.schema.vocabulary import Effort
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.hashing import hash_each
+from factpipe.util.progress import progress
 
 _HOSTED_TOKENS, _THINKING_TOKENS, _LOCAL_THINKING_TOKENS = 4096, 16_000, 2048
 _REQUESTS, _RESPONSES = TypeAdapter(list[Request]), TypeAdapter(list[Response])

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from factpipe.vocabulary import Effort
+from factpipe.schema.vocabulary import Effort
 
 NOT_ASKED = "not asked in a dry run"
 MAX_IMAGE_BYTES = 3_750_000

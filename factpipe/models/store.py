@@ -13,10 +13,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from factpipe.errors import FactpipeError
 from factpipe.home import STORE_VARIABLE
 from factpipe.models.databases import POSTGRES_LOCK, moved_marker, open_database
 from factpipe.models.messages import Usage
+from factpipe.util.errors import FactpipeError
 
 _KEYS_AT_ONCE = 900
 _METADATA = sa.MetaData()

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from factpipe.hashing import hash_value
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request, Response
-from factpipe.prompts import Prompt
+from factpipe.models.prompts import Prompt
+from factpipe.schema.vocabulary import Effort
 from factpipe.scoring.verdicts import json_object_in, without_thoughts
-from factpipe.vocabulary import Effort
+from factpipe.util.hashing import hash_value
 
 Shape = TypeVar("Shape", bound=BaseModel)
 """It may have a class method `assumed(seed)`, the answer that a dry run goes on with."""
@@ -98,7 +98,7 @@ def ask_for(
 
 
 @dataclass(frozen=True)
-class Asker:
+class StructuredClient:
     """One model with its settings, asked through prompt files."""
 
     gateway: Gateway

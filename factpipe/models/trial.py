@@ -4,10 +4,10 @@ import time
 import uuid
 from dataclasses import dataclass
 
-from factpipe.errors import FactpipeError
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request
 from factpipe.models.providers import Feature
+from factpipe.util.errors import FactpipeError
 
 _TASK = "Checking"
 

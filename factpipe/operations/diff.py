@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from factpipe.scoring.counts import Counts, macro_f1
-from factpipe.shipped import sql
+from factpipe.util.shipped import sql
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.views import connect
 

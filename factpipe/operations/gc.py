@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from factpipe.errors import FactpipeError
 from factpipe.home import SCRATCH_LOCK, Home
-from factpipe.liveness import is_held
 from factpipe.models.money.spend import read_spend
 from factpipe.operations.inbox import signature
+from factpipe.schema.vocabulary import ASSETS
 from factpipe.stages.feeds import feed_of, in_order
 from factpipe.stages.plan import LEADERBOARDS
-from factpipe.vocabulary import ASSETS
+from factpipe.util.errors import FactpipeError
+from factpipe.util.liveness import is_held
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import refresh_database
 

@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
 from factpipe.project import Project
 from factpipe.sources.registry import detect_source
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
 
 # As browsers, download tools and rsync name a file that is still coming.
 _UNFINISHED = re.compile(r".*\.(?:part|partial|crdownload|download|filepart|tmp|aria2)|\..+\.\w+\.\w{6}", re.IGNORECASE)

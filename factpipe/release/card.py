@@ -8,12 +8,12 @@ from typing import Any
 import jinja2
 import yaml
 
-from factpipe import tables
-from factpipe.publish.caveats import caveats, left_out
-from factpipe.publish.results import Results
-from factpipe.publish.summaries import summaries
 from factpipe.release.dataset import COLUMNS
 from factpipe.release.typeset import as_markdown, markdown_table, printed_tables
+from factpipe.schema import tables
+from factpipe.scoring.results import Results
+from factpipe.site.caveats import caveats, left_out
+from factpipe.site.summaries import summaries
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("factpipe.release", "."), undefined=jinja2.StrictUndefined, trim_blocks=True

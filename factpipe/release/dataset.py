@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import polars as pl
 
-from factpipe import tables
-from factpipe.publish.formats import write_csv
-from factpipe.publish.results import Results
 from factpipe.release.redaction import WITHHELD
+from factpipe.schema import tables
+from factpipe.scoring.results import Results
+from factpipe.util.export import write_csv
 
 COLUMNS = {
     "id": "The claim's id, which stays the same across snapshots.",

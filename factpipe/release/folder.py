@@ -13,20 +13,20 @@ import polars as pl
 from pydantic import BaseModel
 
 import factpipe
-from factpipe import tables
-from factpipe.errors import InputError
-from factpipe.hashing import hash_file, hash_value
 from factpipe.project import Project
-from factpipe.publish.results import About, Results
-from factpipe.publish.site import write_site
 from factpipe.release.card import write_card
 from factpipe.release.dataset import write_dataset
 from factpipe.release.redaction import redacted
 from factpipe.release.typeset import write_tables
-from factpipe.shipped import SHIPPED
+from factpipe.schema import tables
+from factpipe.scoring.results import About, Results
+from factpipe.site.pages import write_site
 from factpipe.stages.gathering import gather, with_details
 from factpipe.stages.leaderboards import plan_leaderboards
 from factpipe.stages.plan import CLUSTERS, LEADERBOARDS, NotReadyError
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.shipped import SHIPPED
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from factpipe import tables
-from factpipe.publish.results import Results
 from factpipe.release.quotes import CUT, Quotes
-from factpipe.tables import Table
+from factpipe.schema import tables
+from factpipe.schema.tables import Table
+from factpipe.scoring.results import Results
 
 WITHHELD = "[withheld]"
 _GIVEN_BY_THE_SOURCE = ("published", "reviewed")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from factpipe import tables
-from factpipe.publish import cells
-from factpipe.publish.cells import estimate
-from factpipe.publish.formats import write_csv
-from factpipe.publish.results import Results
-from factpipe.vocabulary import ALL
+from factpipe.schema import tables
+from factpipe.schema.vocabulary import ALL
+from factpipe.scoring.results import Results
+from factpipe.site import cells
+from factpipe.site.cells import estimate
+from factpipe.util.export import write_csv
 
 Printed = tuple[Sequence[str], Sequence[Sequence[object]]]
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {

@@ -10,10 +10,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from factpipe import tables
-from factpipe.errors import FactpipeError, InputError
-from factpipe.hashing import hash_file
-from factpipe.publish.results import Results
 from factpipe.release.folder import (
     MANIFEST,
     RESULTS,
@@ -25,9 +21,13 @@ from factpipe.release.folder import (
     write_derived,
 )
 from factpipe.release.quotes import CUT
-from factpipe.saved import read_saved
+from factpipe.schema import tables
+from factpipe.scoring.results import Results
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.stages.scores import score
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.hashing import hash_file
+from factpipe.util.saved import read_saved
 
 _TOLERANCE = 1e-9
 _MOST_SHOWN = 10

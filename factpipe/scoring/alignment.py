@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from factpipe.records.alignment import GuidedEffect, SourceAlignment, TopHost
-from factpipe.records.results import Prediction
+from factpipe.schema.records.alignment import GuidedEffect, SourceAlignment, TopHost
+from factpipe.schema.records.results import Prediction
+from factpipe.schema.vocabulary import Label, Track
 from factpipe.scoring.comparison import compare
 from factpipe.scoring.leaderboard import GoldClaim, slices
 from factpipe.scoring.means import mean_interval, sign_flip_p_value
-from factpipe.text.urls import host_of
-from factpipe.vocabulary import Label, Track
+from factpipe.util.text.urls import host_of
 
 _TOP = 10
 

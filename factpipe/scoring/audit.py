@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from factpipe.records.audit import AuditSummary, Correction, Judgement
-from factpipe.records.benchmark import Claim
+from factpipe.schema.records.audit import AuditSummary, Correction, Judgement
+from factpipe.schema.records.benchmark import Claim
+from factpipe.schema.vocabulary import Label
 from factpipe.scoring.agreement import agreement, wilson
-from factpipe.vocabulary import Label
 
 _REMOVE = "remove"
 

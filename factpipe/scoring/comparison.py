@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from factpipe.errors import InputError, require_same_length
+from factpipe.schema.vocabulary import LABELS
 from factpipe.scoring.counts import Counts, macro_f1
 from factpipe.scoring.resampling import bootstrap, interval, permutation_p_values
-from factpipe.vocabulary import LABELS
+from factpipe.util.errors import InputError, require_same_length
 
 
 @dataclass(frozen=True)

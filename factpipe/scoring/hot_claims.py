@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from factpipe.errors import InputError, require_same_length
-from factpipe.vocabulary import LABELS
+from factpipe.schema.vocabulary import LABELS
+from factpipe.util.errors import InputError, require_same_length
 
 Consistency = Literal["divergent", "partial", "full"]
 _RIGHT: dict[Consistency, float] = {"divergent": 0.6, "partial": 0.8, "full": 1.0}

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from factpipe.records.results import PairedTest, Score
+from factpipe.schema.records.results import PairedTest, Score
+from factpipe.schema.vocabulary import ALL, TRACKS, Label, Outcome, Track
 from factpipe.scoring.counts import Counts, Floats, accuracy, macro_f1, macro_precision, macro_recall
 from factpipe.scoring.measures import Measures, measured_columns
 from factpipe.scoring.resampling import bootstrap, holm, interval, permutation_p_values
-from factpipe.vocabulary import ALL, TRACKS, Label, Outcome, Track
 
 SIGNIFICANCE = 0.05
 _TIE = 1e-12

@@ -6,7 +6,7 @@ from functools import lru_cache
 from nltk.stem.porter import PorterStemmer
 from nltk.tokenize import wordpunct_tokenize
 
-from factpipe.text.words import is_cjk, segmented
+from factpipe.util.text.words import is_cjk, segmented
 
 _ALPHA, _BETA, _GAMMA = 0.9, 3.0, 0.5
 Places = dict[str, list[int]]

@@ -6,8 +6,8 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from factpipe.text.urls import strip_urls
-from factpipe.text.words import words
+from factpipe.util.text.urls import strip_urls
+from factpipe.util.text.words import words
 
 _ROUGES = {"rouge1": "rouge1", "rouge2": "rouge2", "rouge_l": "rougeL"}
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from factpipe.records.explanations import ExplanationScore
-from factpipe.records.results import Prediction
+from factpipe.schema.records.explanations import ExplanationScore
+from factpipe.schema.records.results import Prediction
 from factpipe.scoring.hot_claims import contribution, ecs_of
 from factpipe.scoring.measures import TEXT_MEASURES, Measures
 

@@ -1,6 +1,6 @@
 """The ways to say each verdict, as regular expressions over lower-case text."""
 
-from factpipe.vocabulary import Label
+from factpipe.schema.vocabulary import Label
 
 _TRUE = (
     "true|correct|accurate|verdader[oa]|ciert[oa]|correct[oa]|verdadeir[oa]|verdade|verdad|corret[oa]"

@@ -4,8 +4,8 @@ import json
 import re
 import unicodedata
 
+from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdict_words import CLAIM_IS, MARKER, VERDICT_PATTERNS
-from factpipe.vocabulary import Label
 
 _VERDICT = "|".join(f"(?P<{label}>{pattern})" for label, pattern in VERDICT_PATTERNS.items())
 # A verdict must end its clause: "true only in part" and "true or false" are no verdicts.

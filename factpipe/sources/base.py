@@ -8,15 +8,15 @@ from typing import Any, Protocol
 import polars as pl
 
 from factpipe.config import Reading, Selection
-from factpipe.records.benchmark import Candidate, Document, Dropped
-from factpipe.sources.files.breakage import Breakage
+from factpipe.schema.records.benchmark import Candidate, Document, Dropped
+from factpipe.schema.tables import Table
+from factpipe.schema.vocabulary import Label, StrategyName
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.streams import DataFile
-from factpipe.tables import Table
-from factpipe.vocabulary import Label, TreatmentName
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Rows, SnapshotStore
 
-Roles = Mapping[str, Sequence[DataFile]]
+FilesByRole = Mapping[str, Sequence[DataFile]]
 """The files of an input, by what each holds."""
 
 
@@ -28,7 +28,7 @@ class Staging:
 
 
 @dataclass
-class Landed:
+class LandedArchive:
     tables: dict[Table[Any], Rows] = field(default_factory=dict)
     dropped: list[Dropped] = field(default_factory=list)
     rows_read: int = 0
@@ -37,10 +37,10 @@ class Landed:
     def drop_all(self, ids: Iterable[str], reason: str) -> None:
         self.dropped += [Dropped(stage="raw_archive", item_id=item_id, reason=reason) for item_id in ids]
 
-    def drop_broken(self, breakage: Breakage, reason: str) -> None:
-        self.rows_read += len(breakage.rows)
-        for row in breakage.rows:
-            place = f"{breakage.file.name}, {row.place}"
+    def drop_broken(self, broken_rows: BrokenRows, reason: str) -> None:
+        self.rows_read += len(broken_rows.rows)
+        for row in broken_rows.rows:
+            place = f"{broken_rows.file.name}, {row.place}"
             detail = f"{place}: {row.cause}"
             self.dropped.append(
                 Dropped(stage="raw_archive", item_id=row.item_id or place, reason=reason, detail=detail)
@@ -48,7 +48,7 @@ class Landed:
 
 
 @dataclass(frozen=True)
-class Rules:
+class SelectionRules:
     selection: Selection
     ratings: Mapping[str, Label]
     """The user's additions to the rating map."""
@@ -63,7 +63,7 @@ class Selected:
 
 
 @dataclass(frozen=True)
-class Context:
+class PostText:
     text: str
     language: str | None
 
@@ -71,11 +71,11 @@ class Context:
 class Source(Protocol):
     name: str
     description: str
-    treatment: TreatmentName
+    strategy: StrategyName
 
-    def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed: ...
+    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive: ...
 
-    def select(self, store: SnapshotStore, raw: Entry, rules: Rules, staging: Staging) -> Selected: ...
+    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: Staging) -> Selected: ...
 
     def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
         """The evidence that the candidates themselves are."""

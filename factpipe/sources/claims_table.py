@@ -5,22 +5,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from factpipe.config import Reading
-from factpipe.errors import InputError, suggest
-from factpipe.hashing import hash_value
-from factpipe.progress import log
-from factpipe.records.archive import Item
-from factpipe.sources.base import Roles
-from factpipe.sources.files.breakage import Breakage
+from factpipe.schema.records.archive import Item
+from factpipe.schema.vocabulary import ALL, Label, Split
+from factpipe.sources.base import FilesByRole
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import domain_of, language_of, list_of, read_count, text_of, urls_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_day
-from factpipe.sources.files.glance import Glance
 from factpipe.sources.files.ids import id_text
+from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import Intake, ItemSource, claim_text, languages_of, split_by_name, with_distinct_ids
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, languages_of, split_by_name, with_distinct_ids
 from factpipe.sources.labels import cell_text, read_label
-from factpipe.vocabulary import ALL, UNDETERMINED, Label, Split
+from factpipe.util.errors import InputError, suggest
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import log
+from factpipe.util.text.language import UNDETERMINED
 
 _INDICATORS = ("views", "discussions", "engagements", "posts")
 _COLUMNS = Columns(
@@ -66,7 +67,7 @@ class OwnClaim:
 
 def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
     """Without an `id` column, claims are numbered from 1."""
-    rows = list(read_rows(file, _COLUMNS, reading.encoding, Breakage(file, strict=True)))
+    rows = list(read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True)))
     numbered = all(row.values["id"] is None for row in rows)
     has_test = any(str(row.values["split"] or "test").lower().startswith("test") for row in rows)
     splits = _SPLITS | dict.fromkeys(_HELD_OUT, _SPLITS["train" if has_test else "test"])
@@ -103,18 +104,18 @@ class ClaimsTable(ItemSource):
     name = "claims"
     description = "a table with the columns claim and label"
 
-    def recognises(self, glance: Glance) -> bool:
+    def recognises(self, preview: FilePreview) -> bool:
         claim, label = _COLUMNS.required["claim"], _COLUMNS.required["label"]
-        return glance.has_any(*claim[:2]) or (glance.has_any(*claim) and glance.has_any(*label))
+        return preview.has_any(*claim[:2]) or (preview.has_any(*claim) and preview.has_any(*label))
 
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         files = roles["items"]
-        return with_distinct_ids(found for file in files for found in _items(file, len(files) > 1, intake))
+        return with_distinct_ids(found for file in files for found in _items(file, len(files) > 1, reader))
 
 
-def _items(file: DataFile, one_of_several: bool, intake: Intake) -> Iterator[tuple[str, Item]]:
-    claims = read_claims(file, intake.reading)
-    order = date_order((claim.row.values["date"] for claim in claims), intake.reading.date_order)
+def _items(file: DataFile, one_of_several: bool, reader: ItemReader) -> Iterator[tuple[str, Item]]:
+    claims = read_claims(file, reader.reading)
+    order = date_order((claim.row.values["date"] for claim in claims), reader.reading.date_order)
     if unknown := sorted({claim.domain for claim in claims if not domain_of(claim.domain)}):
         log.warning('%s: these domains are not factpipe\'s, and count as "other": %s.', file, ", ".join(unknown[:10]))
     for claim, language in zip(claims, _languages(claims), strict=True):
@@ -139,7 +140,7 @@ def _items(file: DataFile, one_of_several: bool, intake: Intake) -> Iterator[tup
                 oracle_kind="gold evidence" if evidence else "explanation" if explanation else "none",
                 explanation=explanation,
                 gold_evidence=[
-                    intake.gold(f"gold-{hash_value([language, text])[:16]}", text, language) for text in evidence
+                    reader.gold(f"gold-{hash_value([language, text])[:16]}", text, language) for text in evidence
                 ],
                 images=[image for value in list_of(values["image"]) if (image := text_of(value))],
                 given_domain=(domain_of(claim.domain) or "other") if values["domain"] else None,

@@ -7,17 +7,17 @@ from typing import Any
 
 import polars as pl
 
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
-from factpipe.records.archive import Item
-from factpipe.sources.base import Roles, Rules
+from factpipe.schema.records.archive import Item
+from factpipe.sources.base import FilesByRole, SelectionRules
 from factpipe.sources.files.cells import count_of, list_of, text_of
 from factpipe.sources.files.dates import read_day
-from factpipe.sources.files.glance import Glance
+from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import Intake, ItemSource, outside_window
-from factpipe.text.language import detect_language
-from factpipe.text.urls import host_of
+from factpipe.sources.items import ItemReader, ItemSource, outside_window
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
+from factpipe.util.text.language import detect_language
+from factpipe.util.text.urls import host_of
 
 _DAY = re.compile(r"(?<!\d)(20\d\d)[-_./]?(0\d|1[0-2])[-_./]?([0-3]\d)(?!\d)")
 _CHINA = timedelta(hours=8)
@@ -27,30 +27,32 @@ _INDICATORS = {"views": "readCount", "discussions": "discussCount", "posts": "or
 class HotLists(ItemSource):
     name = "hot-lists"
     description = "hot lists of Weibo, Baidu or Douyin as JSON"
-    treatment = "headlines"
+    strategy = "headlines"
     labels = ("supported", "refuted", "nei")
 
-    def recognises(self, glance: Glance) -> bool:
-        on_a_list = glance.has_any("hot", "hotScore", "hot_value") or re.search(
-            r"(?:weibo|douyin|baidu)\.c", glance.text
+    def recognises(self, preview: FilePreview) -> bool:
+        on_a_list = preview.has_any("hot", "hotScore", "hot_value") or re.search(
+            r"(?:weibo|douyin|baidu)\.c", preview.text
         )
-        return glance.form == "json" and glance.has_any("title", "word") and not glance.has("claim") and bool(on_a_list)
+        return (
+            preview.form == "json" and preview.has_any("title", "word") and not preview.has("claim") and bool(on_a_list)
+        )
 
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         seen = set()
         for file in roles["items"]:
-            entries = (found for _, value in intake.objects(file) for found in _entries(value, None))
+            entries = (found for _, value in reader.objects(file) for found in _entries(value, None))
             for number, (entry, updated) in enumerate(entries, start=1):
                 place, title = f"{file.name}, entry {number}", text_of(entry.get("title") or entry.get("word"))
                 if not title or entry.get("ads") is True:
-                    intake.drop(place, "advertisement" if title else "no_headline", title)
+                    reader.drop(place, "advertisement" if title else "no_headline", title)
                 elif (item := _item(title, entry, _day(file, updated))).item_id in seen:
-                    intake.drop(place, "duplicate_row", title)
+                    reader.drop(place, "duplicate_row", title)
                 else:
                     seen.add(item.item_id)
                     yield item
 
-    def judge(self, items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         """Of a headline that trends twice, the one with a description stays, else the first."""
         items = items.with_columns(reason=outside_window(pl.col("date"), rules), detail=pl.lit(None, pl.String))
         items = items.sort(pl.col("context").is_null(), "date", "item_id")

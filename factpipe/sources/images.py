@@ -5,10 +5,10 @@ import binascii
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from factpipe.errors import InputError
-from factpipe.hashing import hash_file
 from factpipe.models.messages import MAX_IMAGE_BYTES, Image
-from factpipe.records.archive import ClaimImage
+from factpipe.schema.records.archive import ClaimImage
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_file
 
 
 def land_images(names: Iterable[str], root: Path, folders: Sequence[Path]) -> tuple[list[ClaimImage], dict[str, str]]:

@@ -11,19 +11,19 @@ from typing import Any
 import polars as pl
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.records.archive import Item
-from factpipe.records.benchmark import Candidate, Document, Dropped
-from factpipe.sources.base import Landed, Roles, Rules, Selected, Staging
-from factpipe.sources.files.breakage import Breakage
+from factpipe.schema.records.archive import Item
+from factpipe.schema.records.benchmark import Candidate, Document, Dropped
+from factpipe.schema.tables import CANDIDATES, ITEMS, SOURCE_EVIDENCE
+from factpipe.schema.vocabulary import LABELS, Label, Split, StrategyName
+from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Staging
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.encodings import detect_encoding
-from factpipe.sources.files.glance import Glance
 from factpipe.sources.files.json_values import json_values, listed_objects
 from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
+from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.streams import DataFile
-from factpipe.tables import CANDIDATES, ITEMS, SOURCE_EVIDENCE
-from factpipe.text.language import detect_language
-from factpipe.vocabulary import LABELS, Label, Split, TreatmentName
+from factpipe.util.errors import InputError
+from factpipe.util.text.language import detect_language
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.writer import TableWriter
@@ -32,11 +32,11 @@ _ITEMS_AT_ONCE = 5_000
 
 
 @dataclass
-class Intake:
+class ItemReader:
     """What one landing gathers besides its items."""
 
     reading: Reading
-    landed: Landed = field(default_factory=Landed)
+    landed: LandedArchive = field(default_factory=LandedArchive)
     documents: dict[str, Document] = field(default_factory=dict)
 
     def drop(self, place: str, reason: str, detail: str | None = None) -> None:
@@ -50,7 +50,7 @@ class Intake:
 
     def objects(self, file: DataFile) -> list[tuple[str, dict[str, Any]]]:
         """With where each stands. For published data, of which no row may be lost."""
-        values = json_values(file, detect_encoding(file, self.reading.encoding), Breakage(file, strict=True))
+        values = json_values(file, detect_encoding(file, self.reading.encoding), BrokenRows(file, strict=True))
         found = []
         for line, value in values:
             for number, item in enumerate(listed_objects(value), start=1):
@@ -64,22 +64,22 @@ class Intake:
 class ItemSource(ABC):
     name: str
     description: str
-    treatment: TreatmentName = "published"
+    strategy: StrategyName = "published"
     labels: tuple[Label, ...] = ()
     """Empty where the rows decide."""
 
     @abstractmethod
-    def recognises(self, glance: Glance) -> bool: ...
+    def recognises(self, preview: FilePreview) -> bool: ...
 
     @abstractmethod
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]: ...
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]: ...
 
-    def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[Glance]) -> Roles:
+    def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[FilePreview]) -> FilesByRole:
         return {"items": own}
 
-    def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed:
-        intake, labels = Intake(reading), {"supported", "refuted"}
-        items, landed = self.read(roles, intake), intake.landed
+    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
+        reader, labels = ItemReader(reading), {"supported", "refuted"}
+        items, landed = self.read(roles, reader), reader.landed
         with TableWriter(ITEMS, staging.snapshot, staging.folder / "items.parquet") as writer:
             while len(frame := ITEMS.frame(islice(items, _ITEMS_AT_ONCE))):
                 labels.update(frame["label"])
@@ -87,18 +87,18 @@ class ItemSource(ABC):
         if not writer.rows:
             cause = f" The first row was dropped as {landed.dropped[0].reason}." if landed.dropped else ""
             raise InputError(f"{roles['items'][0]} holds no claims.{cause}")
-        landed.tables |= {ITEMS: writer.path, SOURCE_EVIDENCE: list(intake.documents.values())}
-        landed.rows_read += writer.rows + len(intake.documents)
+        landed.tables |= {ITEMS: writer.path, SOURCE_EVIDENCE: list(reader.documents.values())}
+        landed.rows_read += writer.rows + len(reader.documents)
         landed.labels = self.labels or tuple(label for label in LABELS if label in labels)
         return landed
 
-    def select(self, store: SnapshotStore, raw: Entry, rules: Rules, staging: Staging) -> Selected:
+    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: Staging) -> Selected:
         judged = self.judge(store.scan(ITEMS, raw).collect(), rules)
         kept = judged.filter(pl.col("reason").is_null()).select(CANDIDATES.schema.names())
         rejected = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "detail", "language")
         return Selected(kept, rejected.lazy(), len(judged))
 
-    def judge(self, items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         """Adds `reason` and `detail`, which are null for a candidate. Published data passes whole."""
         return items.with_columns(reason=pl.lit(None, pl.String), detail=pl.lit(None, pl.String))
 
@@ -106,7 +106,7 @@ class ItemSource(ABC):
         return []
 
 
-def outside_window(day: pl.Expr, rules: Rules) -> pl.Expr:
+def outside_window(day: pl.Expr, rules: SelectionRules) -> pl.Expr:
     """The reason, or null."""
     since, until = rules.selection.since, rules.selection.until
     if not (since or until):

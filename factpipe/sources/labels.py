@@ -1,9 +1,9 @@
 """Labels as people spell them."""
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
+from factpipe.schema.vocabulary import LABELS, Label
 from factpipe.scoring.verdicts import label_from_word
-from factpipe.vocabulary import LABELS, Label
+from factpipe.util.errors import InputError
 
 _ANSWERS = {
     **dict.fromkeys(("yes", "y", "1", "true", "contaminated"), True),

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.progress import log
+from factpipe.schema.vocabulary import OUTCOMES, Label, Outcome
 from factpipe.scoring.verdicts import json_object_in, parse_verdict, without_thoughts
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import text_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.ids import id_text
@@ -16,17 +15,18 @@ from factpipe.sources.files.json_values import listed_objects
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.labels import own_label
-from factpipe.vocabulary import OUTCOMES, Label, Outcome
+from factpipe.util.errors import InputError
+from factpipe.util.progress import log
 
 
-class Given(NamedTuple):
+class OutsideAnswer(NamedTuple):
     verdict: Label | None
     outcome: Outcome
     explanation: str | None
     raw: str | None
 
 
-Answers = dict[str, Given]
+Answers = dict[str, OutsideAnswer]
 
 _COLUMNS = Columns(
     required={"id": ["id", "claim_id"], "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"]},
@@ -43,7 +43,7 @@ def _as_objects(value: Any) -> Iterable[Any]:
 def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dict[str, Answers]:
     """By system: a `system` column lets one file hold several."""
     systems: dict[str, Answers] = {}
-    for row in read_rows(file, _COLUMNS, reading.encoding, Breakage(file, strict=True), _as_objects):
+    for row in read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True), _as_objects):
         where, values = f"{file}, {row.place}", row.values
         if values["id"] is None:
             raise InputError(f"{where}: the id is empty.")
@@ -53,7 +53,7 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
         inner = raw if isinstance(raw, dict) else json_object_in(without_thoughts(text_of(raw) or "")) or {}
         explanation = text_of(values["explanation"] or inner.get("explanation"))
         shown = text_of(json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw)
-        answer = Given(*_answer(raw, values["outcome"], reading, where), explanation, shown)
+        answer = OutsideAnswer(*_answer(raw, values["outcome"], reading, where), explanation, shown)
         if claim_id in answers:
             if answers[claim_id][:3] != answer[:3]:
                 raise InputError(f'{where}: the id "{claim_id}" is given twice, with different answers.')

@@ -4,19 +4,19 @@ import re
 from collections.abc import Sequence
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
-from factpipe.progress import log
-from factpipe.records.benchmark import Document, Dropped
-from factpipe.sources.base import Landed
-from factpipe.sources.files.breakage import Breakage
+from factpipe.schema.records.benchmark import Document, Dropped
+from factpipe.schema.tables import SUPPLIED_EVIDENCE
+from factpipe.sources.base import LandedArchive
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_moment
 from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import DataFile
-from factpipe.tables import SUPPLIED_EVIDENCE
-from factpipe.text.language import detect_language, language_from_tag
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import log
+from factpipe.util.text.language import detect_language, language_from_tag
 
 _COLUMNS = Columns(
     required={"text": ["text", "content", "body"]},
@@ -33,18 +33,18 @@ def is_evidence_file(file: DataFile) -> bool:
     return bool(re.fullmatch(r"evidence\b.*\.(csv|tsv|txt|jsonl?|ndjson|parquet|xlsx)", file.name.replace("_", "-")))
 
 
-def land_evidence(files: Sequence[DataFile], reading: Reading, landed: Landed) -> None:
+def land_evidence(files: Sequence[DataFile], reading: Reading, landed: LandedArchive) -> None:
     documents: dict[str, Document] = {}
     for file in files:
-        breakage = Breakage(file)
+        broken_rows = BrokenRows(file)
         rows = []
-        for row in read_rows(file, _COLUMNS, reading.encoding, breakage):
+        for row in read_rows(file, _COLUMNS, reading.encoding, broken_rows):
             if row.values["text"] is None:
-                breakage.add(row.place, "it has no text")
+                broken_rows.add(row.place, "it has no text")
             else:
                 rows.append(row)
-        breakage.settle(len(rows))
-        landed.drop_broken(breakage, "broken_evidence_row")
+        broken_rows.settle(len(rows))
+        landed.drop_broken(broken_rows, "broken_evidence_row")
         landed.rows_read += len(rows)
         order = date_order((row.values["published"] for row in rows), reading.date_order)
         for row in rows:

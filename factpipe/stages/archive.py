@@ -7,19 +7,19 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from factpipe.config import as_json
-from factpipe.errors import InputError
-from factpipe.hashing import hash_file
-from factpipe.progress import log
 from factpipe.project import Project
-from factpipe.records.archive import ArchiveFile
-from factpipe.sources.base import Landed, Roles, Staging
+from factpipe.schema.records.archive import ArchiveFile
+from factpipe.schema.tables import ARCHIVE_FILES, DROPPED, IMAGES, ITEMS
+from factpipe.sources.base import FilesByRole, LandedArchive, Staging
 from factpipe.sources.images import are_unchanged, land_images
 from factpipe.sources.registry import detect_source
 from factpipe.sources.supplied_evidence import land_evidence
 from factpipe.stages.damage import damage
 from factpipe.stages.freshness import newest_day
 from factpipe.stages.plan import RAW, Built, Job, Scope
-from factpipe.tables import ARCHIVE_FILES, DROPPED, IMAGES, ITEMS
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_file
+from factpipe.util.progress import log
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Output, Rows, SnapshotStore
 from factpipe.warehouse.validation import InvalidSliceError, prepare_validation
@@ -87,7 +87,7 @@ def land_archive(project: Project, scope: Scope) -> Built:
     return Built([entry], rebuilt=1)
 
 
-def _image_names(landed: Landed) -> list[str]:
+def _image_names(landed: LandedArchive) -> list[str]:
     items = landed.tables.get(ITEMS)
     return (
         list(pq.read_table(items, columns=["images"])["images"].combine_chunks().flatten().to_pylist()) if items else []
@@ -103,7 +103,7 @@ def _last_path(stored: Entry | None) -> Path | None:
     return path if path and path.exists() else None
 
 
-def _describe(root: Path, roles: Roles) -> list[ArchiveFile]:
+def _describe(root: Path, roles: FilesByRole) -> list[ArchiveFile]:
     held: dict[Path, dict[str, None]] = {}
     for role, files in roles.items():
         for file in files:

@@ -7,20 +7,20 @@ import polars as pl
 from pydantic import BaseModel
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home
-from factpipe.progress import log
 from factpipe.project import Project
-from factpipe.records.audit import Judgement
-from factpipe.saved import read_saved
-from factpipe.sources.files.breakage import Breakage
+from factpipe.schema.records.audit import Judgement
+from factpipe.schema.tables import CLAIMS
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.labels import cell_text, read_label, yes_or_no
 from factpipe.stages.languages import current_entries
-from factpipe.tables import CLAIMS
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.progress import log
+from factpipe.util.saved import read_saved
 from factpipe.warehouse.store import SnapshotStore
 
 _RATERS = range(1, 10)
@@ -89,7 +89,7 @@ def _clash(sheet: Sheet, known: Sheet) -> str | None:
 
 def _read(path: Path, ids: dict[str, str], project: Project, audited_by: str) -> dict[str, list[Judgement]]:
     file, reading, seen, judged = one_file(path), project.config.reading, set(), {}
-    for row in read_rows(file, _COLUMNS, reading.encoding, Breakage(file, strict=True)):
+    for row in read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True)):
         where, own = f"{file}, {row.place}", str(row.values["id"]).lower()
         if own in seen:
             raise InputError(f'{where}: the row_id "{own}" is there twice.')

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim, Pair
+from factpipe.schema.records.benchmark import Claim, Pair
+from factpipe.schema.tables import CLAIM_EVIDENCE, CLAIMS, PAIRS
 from factpipe.stages.audit import row_id
 from factpipe.stages.languages import current_entries
-from factpipe.tables import CLAIM_EVIDENCE, CLAIMS, PAIRS
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
 from factpipe.warehouse.store import SnapshotStore
 
 _EXPORTED_RATERS = 1, 2

@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from factpipe.contamination.thresholds import Calibrated, CalibrationFile, setup_of
-from factpipe.errors import InputError
-from factpipe.hashing import hash_file, hash_value
-from factpipe.progress import log
+from factpipe.contamination.calibration import CalibrationFile, setup_of
 from factpipe.project import Project
+from factpipe.schema.tables import ARTICLES, CLAIMS, CONTAMINATION
 from factpipe.scoring.agreement import agreement, best_threshold, sweep
-from factpipe.sources.files.breakage import Breakage
+from factpipe.scoring.thresholds import Calibrated
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.labels import yes_or_no
 from factpipe.stages.languages import current_entries
-from factpipe.tables import ARTICLES, CLAIMS, CONTAMINATION
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.progress import log
 from factpipe.warehouse.store import SnapshotStore
 
 SHEET_COLUMNS = ["row_id", "claim", "oracle_evidence", "model_evidence", "label_1", "label_2", "adjudicated"]
@@ -71,7 +72,7 @@ def sample_rows(project: Project, store: SnapshotStore) -> list[list[str]]:
 def _labelled(project: Project, sheet: Path, cases: dict[str, _Case]) -> Iterator[tuple[_Case, list[bool], bool]]:
     """Each with its raters' labels and the one that counts."""
     file, seen, blank = one_file(sheet), set(), 0
-    for row in read_rows(file, _COLUMNS, project.config.reading.encoding, Breakage(file, strict=True)):
+    for row in read_rows(file, _COLUMNS, project.config.reading.encoding, BrokenRows(file, strict=True)):
         where, row_id = f"{file}, {row.place}", str(row.values["id"])
         if row_id in seen or row_id not in cases:
             cause = (

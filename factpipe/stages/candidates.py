@@ -6,13 +6,13 @@ from pathlib import Path
 import polars as pl
 
 from factpipe.config import Config, as_json
-from factpipe.hashing import hash_value
 from factpipe.project import Project
-from factpipe.sources.base import Rules, Staging
+from factpipe.schema.tables import CANDIDATES, DROPPED
+from factpipe.sources.base import SelectionRules, Staging
 from factpipe.sources.registry import SOURCES
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Built, Job, NotReadyError, Scope
-from factpipe.tables import CANDIDATES, DROPPED
-from factpipe.vocabulary import UNDETERMINED
+from factpipe.util.hashing import hash_value
+from factpipe.util.text.language import UNDETERMINED
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Output, SnapshotStore
 
@@ -37,7 +37,7 @@ def select_candidates(project: Project, scope: Scope) -> Built:
         return Built([stored])
 
     with project.home.scratch() as scratch:
-        source, rules = SOURCES[raw.facts["source"]], Rules(config.selection, job.recipe.settings["ratings"])
+        source, rules = SOURCES[raw.facts["source"]], SelectionRules(config.selection, job.recipe.settings["ratings"])
         selected = source.select(store, raw, rules, Staging(scope.snapshot, scratch))
         judged = selected.candidates.with_columns(reason=_size_rules(selected.candidates, config, scope.limit))
         kept = judged.filter(pl.col("reason").is_null()).drop("reason")
@@ -47,7 +47,7 @@ def select_candidates(project: Project, scope: Scope) -> Built:
         sizes = judged.filter(pl.col("reason").ne_missing("language_too_small"))["language"].value_counts()
         facts = {
             "languages": dict(sizes.sort("count", "language", descending=[True, False]).iter_rows()),
-            "whole": source.treatment == "published",
+            "whole": source.strategy == "published",
             "without_domain": kept["given_domain"].null_count(),
         }
         output = Output({CANDIDATES: kept, DROPPED: dropped}, selected.items, len(kept), facts=facts)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from factpipe.project import Project
-from factpipe.records.results import SystemCard
+from factpipe.schema.records.results import SystemCard
+from factpipe.schema.tables import INFLUENCE
 from factpipe.systems.base import System
 from factpipe.systems.factisr import MOST_DOCUMENTS, FactIsr
-from factpipe.tables import INFLUENCE
 from factpipe.warehouse.manifest import Entry
 
 

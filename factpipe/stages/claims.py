@@ -9,11 +9,11 @@ from factpipe.evidence.library import Embargo, Library
 from factpipe.evidence.web.gather import without_copies
 from factpipe.evidence.window import EVERYTHING
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Document
+from factpipe.schema.records.benchmark import Document
+from factpipe.schema.tables import CLAIM_EVIDENCE, CLAIMS, DROPPED, EVIDENCE, FAILURES, PAIRS
 from factpipe.stages.evidence import landed_documents
 from factpipe.stages.failures import failed_rows, retried
 from factpipe.stages.plan import RAW, Job, Step, Survey
-from factpipe.tables import CLAIM_EVIDENCE, CLAIMS, DROPPED, EVIDENCE, FAILURES, PAIRS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -22,8 +22,8 @@ _VERSION = 1
 
 def _plan(survey: Survey) -> Iterator[Job]:
     for domain, pairs in survey.by_domain("filtered_pairs").items():
-        project, inputs, settings = survey.project, [pairs], survey.treatment.claim_recipe()
-        if survey.treatment.reads_evidence:
+        project, inputs, settings = survey.project, [pairs], survey.strategy.claim_recipe()
+        if survey.strategy.reads_evidence:
             inputs.append(survey.current[RAW])
             settings["web"] = project.searcher and [project.searcher.recipe(), project.crawler.recipe()]
             settings["blocked"] = list(project.blocklist.sites)
@@ -48,11 +48,11 @@ def _find_evidence(survey: Survey, queries: Sequence[str], count: int) -> list[l
 def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
     slices = [survey.store.read(PAIRS, survey.need("filtered_pairs", job.key.domain)) for job in jobs]
     everything = [pair for pairs in slices for pair in pairs]
-    drafted = survey.treatment.draft_claims(everything, partial(_find_evidence, survey))
+    drafted = survey.strategy.draft_claims(everything, partial(_find_evidence, survey))
     all_failed, drafts = failed_rows("extracted_claims", everything, drafted), iter(drafted)
     for job, pairs in zip(jobs, slices, strict=True):
         own = [next(drafts) for _ in pairs]
-        claims, dropped = (pass_through if survey.treatment.keeps_split else assemble_claims)(pairs, own)
+        claims, dropped = (pass_through if survey.strategy.keeps_split else assemble_claims)(pairs, own)
         failed = [row for row in all_failed if row.domain == job.key.domain]
         gold = {d.evidence_id: d for each in own if isinstance(each, list) for draft in each for d in draft.evidence}
         tested = [claim for claim in claims if claim.split == "test"]

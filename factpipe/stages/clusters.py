@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from factpipe.curation.twins import group_twins
-from factpipe.hashing import hash_value
 from factpipe.project import Project
+from factpipe.schema.tables import CLAIM_CLUSTERS, CLAIMS
 from factpipe.stages.languages import survey_snapshot
 from factpipe.stages.plan import CLUSTERS, RAW, Built, Job, Scope, Survey
-from factpipe.tables import CLAIM_CLUSTERS, CLAIMS
+from factpipe.util.hashing import hash_value
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Output, SnapshotStore, stored_snapshots
 

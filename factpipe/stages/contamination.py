@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from factpipe.contamination.study import Subject
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim, Pair
+from factpipe.schema.records.benchmark import Claim, Pair
+from factpipe.schema.tables import ARTICLES, CONTAMINATION, EXTRACTOR_SCORES, MATCHES
 from factpipe.stages.plan import Job, Step, Survey, by_part
-from factpipe.tables import ARTICLES, CONTAMINATION, EXTRACTOR_SCORES, MATCHES
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from factpipe.home import Home
+from factpipe.schema.tables import ITEMS, NOTE_STATUSES, NOTES, POSTS, Table
 from factpipe.stages.feeds import feed_of, in_order, landed_snapshots
-from factpipe.tables import ITEMS, NOTE_STATUSES, NOTES, POSTS, Table
 from factpipe.warehouse.store import Tables
 
 _WATCHED = (NOTES, NOTE_STATUSES, POSTS, ITEMS)

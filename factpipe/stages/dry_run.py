@@ -11,19 +11,19 @@ from pathlib import Path
 from factpipe.curation.projected import ProjectingCurator
 from factpipe.evidence.web.crawler import Crawled, Crawler
 from factpipe.evidence.web.search import RESULTS, Hit, WebSearcher
-from factpipe.hashing import hash_value
 from factpipe.home import Home
 from factpipe.models.money.estimate import Estimate, EstimatingGateway, NotAskedError
 from factpipe.models.structured import Failure
 from factpipe.project import Project
-from factpipe.records.benchmark import Candidate
-from factpipe.sources.base import Context
+from factpipe.schema.records.benchmark import Candidate
+from factpipe.schema.vocabulary import BENCHMARK_ASSETS, INGEST_ASSETS, LANGUAGE_ASSETS
+from factpipe.sources.base import PostText
 from factpipe.sources.notes.lookup import IDS_AT_ONCE, Found, PostLookup
 from factpipe.stages.candidates import chosen_languages
 from factpipe.stages.languages import chosen_systems
 from factpipe.stages.plan import CANDIDATES_KEY, Scope
 from factpipe.stages.run import build_slices
-from factpipe.vocabulary import BENCHMARK_ASSETS, INGEST_ASSETS, LANGUAGE_ASSETS
+from factpipe.util.hashing import hash_value
 from factpipe.warehouse.store import SnapshotStore
 
 
@@ -43,7 +43,7 @@ class _CountedPosts(PostLookup):
 
     def _fetch(self, candidates: Sequence[Candidate]) -> Found:
         self.gateway.count("Looking up posts", "X's API", -(-len(candidates) // IDS_AT_ONCE), None)
-        return {candidate.item_id: Context(candidate.text, candidate.language) for candidate in candidates}
+        return {candidate.item_id: PostText(candidate.text, candidate.language) for candidate in candidates}
 
 
 class _CountedCrawler(Crawler):

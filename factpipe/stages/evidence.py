@@ -7,17 +7,18 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from factpipe.errors import InputError
 from factpipe.evidence.bm25 import build_index
 from factpipe.evidence.library import Library
 from factpipe.evidence.variants import variant_queries
-from factpipe.evidence.web.gather import Gatherer, without_copies
+from factpipe.evidence.web.gather import WebGatherer, without_copies
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Claim, Document
+from factpipe.schema.records.benchmark import Claim, Document
+from factpipe.schema.tables import CLAIM_EVIDENCE, EVIDENCE, PAGES, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
+from factpipe.schema.vocabulary import Domain
 from factpipe.stages.pairs import language_candidates
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Job, Step, Survey
-from factpipe.tables import CLAIM_EVIDENCE, EVIDENCE, PAGES, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
-from factpipe.vocabulary import UNDETERMINED, Domain
+from factpipe.util.errors import InputError
+from factpipe.util.text.language import UNDETERMINED
 from factpipe.warehouse.manifest import Entry, SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -74,7 +75,7 @@ def _plan_additions(survey: Survey) -> Iterator[Job]:
                 [shared, claims],
                 crawl=project.crawler.recipe(),
                 search=searcher and searcher.recipe(),
-                variants=searcher and project.asker and project.asker.recipe("claim_variants"),
+                variants=searcher and project.client and project.client.recipe("claim_variants"),
                 blocked=list(project.blocklist.sites),
             )
 
@@ -93,8 +94,8 @@ def _build_additions(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job,
         yield from _indexed(survey, job, pl.concat([shared, added]), tables, web.failures)
 
 
-def _expansion(survey: Survey, claims: Sequence[Claim], web: Gatherer) -> list[Document]:
-    variants = variant_queries(claims, survey.project.asker) if survey.project.asker else []
+def _expansion(survey: Survey, claims: Sequence[Claim], web: WebGatherer) -> list[Document]:
+    variants = variant_queries(claims, survey.project.client) if survey.project.client else []
     queries = [
         *(claim.text for claim in claims),
         *(query for own in variants if isinstance(own, list) for query in own),

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from factpipe.explanations.grader import Explained
+from factpipe.schema.tables import EXPLANATION_SCORES, PREDICTIONS
 from factpipe.stages.plan import Job, Step, Survey, by_part
-from factpipe.tables import EXPLANATION_SCORES, PREDICTIONS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from factpipe.errors import FactpipeError
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Candidate, Failed, Pair
-from factpipe.vocabulary import Asset
+from factpipe.schema.records.benchmark import Candidate, Failed, Pair
+from factpipe.schema.vocabulary import Asset
+from factpipe.util.errors import FactpipeError
 
 _FEW, _SMALL_SHARE = 5, 0.1
 

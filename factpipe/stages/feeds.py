@@ -7,7 +7,7 @@ from factpipe.stages.plan import RAW
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
-Landed = tuple[SnapshotStore, Entry]
+LandedArchive = tuple[SnapshotStore, Entry]
 
 
 def feed_of(snapshot: str) -> str:
@@ -20,7 +20,7 @@ def in_order(snapshot: str) -> list[tuple[int, str]]:
     return [(int(number or 0), text) for number, text in re.findall(r"(\d*)(\D*)", snapshot)]
 
 
-def landed_snapshots(home: Home) -> list[Landed]:
+def landed_snapshots(home: Home) -> list[LandedArchive]:
     """In the order in which they landed."""
     landed = [(store, raw) for store in stored_snapshots(home) if (raw := store.manifest().get(RAW))]
     return sorted(landed, key=lambda pair: pair[1].published_at)

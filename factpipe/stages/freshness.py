@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime
 import polars as pl
 
 from factpipe.home import Home
+from factpipe.schema.tables import ITEMS, NOTES
 from factpipe.stages.feeds import feed_of, landed_snapshots
-from factpipe.tables import ITEMS, NOTES
 from factpipe.warehouse.store import Tables
 
 

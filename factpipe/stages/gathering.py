@@ -6,16 +6,17 @@ from typing import Any
 
 import polars as pl
 
-from factpipe import __version__, tables
+from factpipe import __version__
 from factpipe.project import Project
-from factpipe.publish.results import About, Results
-from factpipe.shipped import sql
+from factpipe.schema import tables
+from factpipe.scoring.results import About, Results
 from factpipe.sources.registry import SOURCES
 from factpipe.stages.audit import judgements_of
 from factpipe.stages.cards import Field
 from factpipe.stages.feeds import feed_of, in_order
 from factpipe.stages.plan import CANDIDATES_KEY, CLUSTERS, INFLUENCE_KEY, LEADERBOARDS, RAW
 from factpipe.stages.submissions import submitted
+from factpipe.util.shipped import sql
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import connect_to
@@ -68,7 +69,7 @@ def gather(project: Project, store: SnapshotStore, inputs: Sequence[Entry], noti
         source=entries[RAW].facts["source"],
         labels=entries[RAW].facts["labels"],
         selection=entries[CANDIDATES_KEY].recipe.settings["selection"],
-        has_own_split=project.treatment(SOURCES[entries[RAW].facts["source"]].treatment).keeps_split,
+        has_own_split=project.strategy(SOURCES[entries[RAW].facts["source"]].strategy).keeps_split,
         domain_methods=store.scan(tables.ITEM_DOMAINS, *inputs).select("method").collect()["method"].unique().sort(),
         prompts=dict(sorted(pair for entry in inputs for pair in _prompts(entry.recipe.settings))),
         draws=config.scoring.draws,

@@ -3,9 +3,9 @@
 import polars as pl
 
 from factpipe.project import Project
+from factpipe.schema.tables import CANDIDATES, INFLUENCE, POSTS
 from factpipe.scoring.influence import WEIGHTS
 from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Built, Job, NotReadyError, Scope
-from factpipe.tables import CANDIDATES, INFLUENCE, POSTS
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import Output, SnapshotStore
 

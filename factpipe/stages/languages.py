@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection
 
-from factpipe.errors import InputError, suggest
 from factpipe.project import Project
+from factpipe.schema.vocabulary import Asset
 from factpipe.stages import claims, contamination, evidence, explanations, pairs, predictions, retrieval
 from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.influence import influence_job
 from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Built, NotReadyError, Scope, Survey
 from factpipe.systems.base import Baseline
-from factpipe.vocabulary import Asset
+from factpipe.util.errors import InputError, suggest
 from factpipe.warehouse.manifest import Entry, Manifest, SliceKey
 from factpipe.warehouse.store import SnapshotStore
 

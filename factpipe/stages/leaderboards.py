@@ -5,11 +5,22 @@ from collections.abc import Sequence
 import polars as pl
 
 from factpipe.config import as_json
-from factpipe.hashing import hash_file, hash_value
 from factpipe.project import Project
-from factpipe.publish.caveats import caveats, left_out
-from factpipe.publish.results import Results
-from factpipe.publish.site import write_site
+from factpipe.schema.tables import (
+    CLAIMS,
+    CORRECTIONS,
+    EXPLANATION_SCORES,
+    FAILURES,
+    JUDGEMENTS,
+    LEADERBOARD,
+    PREDICTIONS,
+    STANDINGS,
+    SYSTEMS,
+)
+from factpipe.schema.vocabulary import LANGUAGE_ASSETS
+from factpipe.scoring.results import Results
+from factpipe.site.caveats import caveats, left_out
+from factpipe.site.pages import write_site
 from factpipe.stages.audit import judgements_of, sheet_files
 from factpipe.stages.candidates import chosen_languages, current_candidates
 from factpipe.stages.clusters import plan_clusters
@@ -26,18 +37,7 @@ from factpipe.stages.plan import (
 )
 from factpipe.stages.scores import score
 from factpipe.stages.submissions import submission_files
-from factpipe.tables import (
-    CLAIMS,
-    CORRECTIONS,
-    EXPLANATION_SCORES,
-    FAILURES,
-    JUDGEMENTS,
-    LEADERBOARD,
-    PREDICTIONS,
-    STANDINGS,
-    SYSTEMS,
-)
-from factpipe.vocabulary import LANGUAGE_ASSETS
+from factpipe.util.hashing import hash_file, hash_value
 from factpipe.warehouse.manifest import Entry, Manifest, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore, Tables
 

@@ -8,21 +8,21 @@ from pathlib import Path
 import polars as pl
 
 from factpipe.config import BASELINES
-from factpipe.errors import FactpipeError, InputError
 from factpipe.explanations.grader import Explained
 from factpipe.home import default_snapshot_name
 from factpipe.models.money.ledger import Account
-from factpipe.progress import log
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim
+from factpipe.schema.records.benchmark import Claim
 from factpipe.scoring.leaderboard import Board, Entrant, GoldClaim, build_leaderboard
 from factpipe.scoring.measures import Measures
 from factpipe.scoring.terms import explanation_terms
 from factpipe.sources.claims_table import OwnClaim, read_claims
 from factpipe.sources.files.streams import one_file
-from factpipe.sources.predictions_file import Answers, Given, read_predictions
+from factpipe.sources.predictions_file import Answers, OutsideAnswer, read_predictions
 from factpipe.systems.base import Baseline
 from factpipe.systems.fitting import run_baseline
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.progress import log
 
 _MOST_IDS = 5
 
@@ -86,7 +86,7 @@ class _Explanations:
 
 def explained_by(answers: Answers, claims: Sequence[OwnClaim | Claim]) -> list[Explained]:
     """A claim with no answer has no explanation either."""
-    given = (answers.get(claim.claim_id, Given(None, "error", None, None)) for claim in claims)
+    given = (answers.get(claim.claim_id, OutsideAnswer(None, "error", None, None)) for claim in claims)
     return [
         Explained(claim.claim_id, claim.text, claim.explanation, own.explanation, own.verdict == claim.label)
         for claim, own in zip(claims, given, strict=True)

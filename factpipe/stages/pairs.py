@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from factpipe.curation.base import Filtered, Rejection
-from factpipe.evidence.web.gather import Gatherer
-from factpipe.records.benchmark import Candidate, ItemDomain, Pair
+from factpipe.evidence.web.gather import WebGatherer
+from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
+from factpipe.schema.tables import CANDIDATES, DROPPED, FAILURES, ITEM_DOMAINS, PAGES, PAIRS
+from factpipe.schema.vocabulary import DOMAINS
 from factpipe.stages.failures import failed_rows, retried
 from factpipe.stages.plan import CANDIDATES_KEY, RAW, Job, Step, Survey
 from factpipe.stages.posts import notes_only, pair_with_posts
-from factpipe.tables import CANDIDATES, DROPPED, FAILURES, ITEM_DOMAINS, PAGES, PAIRS
-from factpipe.vocabulary import DOMAINS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -32,7 +32,7 @@ def _plan_domains(survey: Survey) -> Iterator[Job]:
 
 
 def _assign_domains(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
-    survey.treatment.check_ready()
+    survey.strategy.check_ready()
     candidates = language_candidates(survey)
     open_ones = [candidate for candidate in candidates if not candidate.given_domain]
     assigned = survey.project.curator.assign_domains(open_ones)
@@ -50,8 +50,8 @@ def _assign_domains(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, 
 def _plan_pairs(survey: Survey) -> Iterator[Job]:
     if domains := survey.entry("filtered_pairs"):
         inputs = [survey.current[RAW], survey.current[CANDIDATES_KEY], domains]
-        settings = survey.treatment.filter_recipe()
-        if survey.source.treatment == "posts":
+        settings = survey.strategy.filter_recipe()
+        if survey.source.strategy == "posts":
             settings["notes_only"] = notes_only(survey)
         else:
             settings["crawl"] = survey.project.crawler.recipe()
@@ -68,10 +68,10 @@ def _filter(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]
         if domains.get(candidate.item_id) in wanted
     ]
     outcomes: Sequence[Filtered]
-    if survey.source.treatment == "posts":
+    if survey.source.strategy == "posts":
         outcomes, without_post = pair_with_posts(survey, members)
     else:
-        outcomes, without_post = survey.treatment.filter(members), set()
+        outcomes, without_post = survey.strategy.filter(members), set()
     all_failed = failed_rows("filtered_pairs", members, outcomes)
     for job in jobs:
         own = [(pair, fate) for pair, fate in zip(members, outcomes, strict=True) if pair.domain == job.key.domain]
@@ -84,7 +84,7 @@ def _filter(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]
         yield job, Output(tables, len(own), len(pairs), facts=facts, failures=[*retried(failed), *web.failures])
 
 
-def _with_articles(pairs: Sequence[Pair], web: Gatherer) -> list[Pair]:
+def _with_articles(pairs: Sequence[Pair], web: WebGatherer) -> list[Pair]:
     """Where crawling is on, a review that came without its article gets it as its oracle."""
     lacking = {p.review_url: p.reviewed_at for p in pairs if p.review_url and p.oracle_kind != "article"}
     articles = web.crawl(lacking, "review")

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from factpipe.curation.base import Treatment
-from factpipe.errors import FactpipeError
+from factpipe.curation.base import CurationStrategy
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim, Pair
+from factpipe.schema.records.benchmark import Claim, Pair
+from factpipe.schema.tables import CLAIMS, PAIRS
+from factpipe.schema.vocabulary import DOMAINS, Asset, Domain, Label
 from factpipe.sources.base import Source
 from factpipe.sources.registry import SOURCES
-from factpipe.tables import CLAIMS, PAIRS
-from factpipe.vocabulary import DOMAINS, Asset, Domain, Label
+from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.manifest import Entry, Recipe, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore
 
@@ -97,8 +97,8 @@ class Survey:
         return SOURCES[self.current[RAW].facts["source"]]
 
     @property
-    def treatment(self) -> Treatment:
-        return self.project.treatment(self.source.treatment)
+    def strategy(self) -> CurationStrategy:
+        return self.project.strategy(self.source.strategy)
 
     @property
     def labels(self) -> list[Label]:

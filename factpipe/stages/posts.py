@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from factpipe.curation.base import Filtered, Rejection
-from factpipe.progress import log
-from factpipe.records.benchmark import Pair
-from factpipe.sources.base import Context
+from factpipe.schema.records.benchmark import Pair
+from factpipe.schema.tables import POSTS
+from factpipe.sources.base import PostText
 from factpipe.sources.notes.lookup import Found
 from factpipe.stages.plan import RAW, Survey
-from factpipe.tables import POSTS
-from factpipe.text.language import detect_language, language_from_tag
-from factpipe.vocabulary import UNDETERMINED
+from factpipe.util.progress import log
+from factpipe.util.text.language import UNDETERMINED, detect_language, language_from_tag
 
 
 def notes_only(survey: Survey) -> bool | None:
@@ -39,7 +38,7 @@ def pair_with_posts(survey: Survey, notes: Sequence[Pair]) -> tuple[list[Filtere
             return list(notes), missing
     found = (posts.get(note.item_id, Rejection("no_post")) for note in notes)
     return [
-        _paired(n, post) if isinstance(post, Context) else post for n, post in zip(notes, found, strict=True)
+        _paired(n, post) if isinstance(post, PostText) else post for n, post in zip(notes, found, strict=True)
     ], missing
 
 
@@ -48,10 +47,10 @@ def _in_the_archive(survey: Survey, notes: Sequence[Pair]) -> Found:
     posts = survey.store.read(
         POSTS, survey.current[RAW], where=pl.col("post_id").is_in(list(items)) & (pl.col("text") != "")
     )
-    return {items[p.post_id]: Context(p.text, language_from_tag(p.language) or detect_language(p.text)) for p in posts}
+    return {items[p.post_id]: PostText(p.text, language_from_tag(p.language) or detect_language(p.text)) for p in posts}
 
 
-def _paired(note: Pair, post: Context) -> Pair | Rejection:
+def _paired(note: Pair, post: PostText) -> Pair | Rejection:
     if post.language != note.language:
         return Rejection(
             "post_has_no_words" if post.language == UNDETERMINED else "post_in_other_language", post.language

@@ -5,20 +5,20 @@ from functools import cache, partial
 
 from factpipe.curation.claims import pass_through
 from factpipe.evidence.library import embedder_of
-from factpipe.hashing import hash_value
 from factpipe.models.messages import NOT_ASKED
-from factpipe.progress import log
-from factpipe.records.benchmark import Claim, Pair
-from factpipe.records.explanations import TraceStep
-from factpipe.records.results import Prediction
+from factpipe.schema.records.benchmark import Claim, Pair
+from factpipe.schema.records.explanations import TraceRow
+from factpipe.schema.records.results import Prediction
+from factpipe.schema.tables import CLAIMS, PREDICTIONS, TRACES, WEB_PAGES
+from factpipe.schema.vocabulary import Domain
 from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.pairs import language_candidates
 from factpipe.stages.plan import CANDIDATES_KEY, INFLUENCE_KEY, RAW, Job, Step, Survey, by_part
 from factpipe.stages.questions import pose
 from factpipe.systems.base import Answer, Baseline, Checker, System
 from factpipe.systems.fitting import run_baseline
-from factpipe.tables import CLAIMS, PREDICTIONS, TRACES, WEB_PAGES
-from factpipe.vocabulary import Domain
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import log
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output, Tables
 
@@ -31,7 +31,7 @@ def _plan(survey: Survey) -> Iterator[Job]:
         library, weighed = library_entries(survey, domain), survey.current.get(INFLUENCE_KEY)
         for name, system in survey.project.systems.items() if claims.facts["test"] else ():
             key = SliceKey("model_predictions", survey.language, domain, name)
-            if isinstance(system, Baseline) and survey.source.treatment == "published":
+            if isinstance(system, Baseline) and survey.source.strategy == "published":
                 yield Job.of(key, _VERSION, [claims, survey.current[CANDIDATES_KEY]], **recipes[name])
             elif not system.needs_evidence and not system.takes_images:
                 yield Job.of(key, _VERSION, [claims], **recipes[name])
@@ -54,7 +54,7 @@ def _build(survey: Survey, jobs: Sequence[Job]) -> Iterator[tuple[Job, Output]]:
                 due.append(job)
         if isinstance(system, Baseline):
             # Published data was not split by domain, so a baseline is fitted on its whole language, built or not.
-            domains = [None] if survey.source.treatment == "published" else [job.key.domain for job in due]
+            domains = [None] if survey.source.strategy == "published" else [job.key.domain for job in due]
             answers = {k: a for domain in domains for k, a in run_baseline(system, fitting_set(domain)).items()}
         else:
             assert isinstance(system, Checker)
@@ -67,7 +67,7 @@ def _fitting_set(survey: Survey, domain: Domain | None) -> list[Claim]:
     if domain:
         return survey.store.read(CLAIMS, survey.need("extracted_claims", domain))
     pairs = [Pair(**dict(candidate), domain="other") for candidate in language_candidates(survey)]
-    return pass_through(pairs, survey.treatment.draft_claims(pairs, lambda *_: []))[0]
+    return pass_through(pairs, survey.strategy.draft_claims(pairs, lambda *_: []))[0]
 
 
 def _lack_of_evidence(survey: Survey, system: System, claims: Sequence[Claim]) -> str | None:
@@ -96,7 +96,7 @@ def _check(survey: Survey, system: Checker, claims: Sequence[Claim], libraries: 
         log.warning("%d answers hit a limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name)
     for claim, question, answer in zip(claims, questions, answers, strict=True):
         # An agent that chose not to look was still not kept from looking.
-        answer.trail.images_unseen = len(question.images) < len(pairs[claim.item_id].images)
+        answer.trace.images_unseen = len(question.images) < len(pairs[claim.item_id].images)
     return {claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)}
 
 
@@ -104,12 +104,12 @@ def _output(system: System, claims: Sequence[Claim], answers: dict[str, Answer])
     given = [(claim, answers[claim.claim_id]) for claim in claims if claim.claim_id in answers]
     rows = [_prediction(system, claim, answer) for claim, answer in given]
     steps = [
-        TraceStep(claim_id=claim.claim_id, system=system.name, step=number, **vars(move))
+        TraceRow(claim_id=claim.claim_id, system=system.name, step=number, **vars(move))
         for claim, answer in given
-        for number, move in enumerate(answer.trail.moves, start=1)
+        for number, move in enumerate(answer.trace.steps, start=1)
     ]
     failures = [row.answer or "" for row in rows if row.outcome == "error"]
-    pages = {page.evidence_id: page for _, answer in given for page in answer.trail.web_pages}
+    pages = {page.evidence_id: page for _, answer in given for page in answer.trace.web_pages}
     tables: Tables = {PREDICTIONS: rows, TRACES: steps, WEB_PAGES: list(pages.values())}
     facts = {"explained": system.explains}
     return Output(tables, len(claims), len(rows), facts=facts, failures=failures)
@@ -129,15 +129,15 @@ def _prediction(system: System, claim: Claim, answer: Answer) -> Prediction:
         outcome=answer.outcome,
         answer=answer.text,
         explanation=answer.explanation or assumed,
-        images_unseen=answer.trail.images_unseen,
-        evidence_ids=answer.trail.evidence_ids,
-        served_model=answer.trail.served_model,
+        images_unseen=answer.trace.images_unseen,
+        evidence_ids=answer.trace.evidence_ids,
+        served_model=answer.trace.served_model,
         cited_urls=list(answer.cited_urls),
         consulted_urls=list(answer.consulted_urls),
         leaked_urls=list(answer.leaked_urls),
-        usd=answer.trail.usd,
-        seconds=answer.trail.seconds,
-        **answer.trail.tokens,
+        usd=answer.trace.usd,
+        seconds=answer.trace.seconds,
+        **answer.trace.tokens,
     )
 
 

@@ -6,15 +6,15 @@ from functools import cached_property
 
 from factpipe.evidence.library import Embargo
 from factpipe.evidence.window import Window
-from factpipe.hashing import hash_value
 from factpipe.models.messages import NOT_ASKED, Image
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Claim, Document, Pair
+from factpipe.schema.records.benchmark import Claim, Document, Pair
+from factpipe.schema.tables import IMAGES, INFLUENCE
 from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.plan import INFLUENCE_KEY, RAW, Survey
 from factpipe.systems.base import NoAnswerError, Question, System
-from factpipe.tables import IMAGES, INFLUENCE
-from factpipe.text.words import words
+from factpipe.util.hashing import hash_value
+from factpipe.util.text.words import words
 
 
 def pose(survey: Survey, system: System, claims: Sequence[tuple[Claim, Pair]], libraries: Libraries) -> list[Question]:

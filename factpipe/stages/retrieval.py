@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from factpipe.evidence.library import Embargo, Library, embedder_of
 from factpipe.evidence.window import EVERYTHING, Window
-from factpipe.records.benchmark import Claim, Document
-from factpipe.records.results import Recall
+from factpipe.schema.records.benchmark import Claim, Document
+from factpipe.schema.records.results import Recall
+from factpipe.schema.tables import RECALLS
 from factpipe.scoring.recall import recall_at
 from factpipe.stages.evidence import Libraries, library_entries
 from factpipe.stages.plan import Job, Step, Survey
-from factpipe.tables import RECALLS
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import Output
 

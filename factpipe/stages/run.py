@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from filelock import FileLock
 
-from factpipe.errors import full_disk_explained
 from factpipe.home import Home
 from factpipe.models.money.ledger import Account
 from factpipe.models.money.spend import read_spend
 from factpipe.project import Project
+from factpipe.schema.vocabulary import Asset
 from factpipe.stages import setbacks
 from factpipe.stages.archive import land_archive
 from factpipe.stages.candidates import select_candidates
@@ -17,7 +17,7 @@ from factpipe.stages.influence import build_influence
 from factpipe.stages.languages import build_language
 from factpipe.stages.leaderboards import build_leaderboards
 from factpipe.stages.plan import Built, Scope
-from factpipe.vocabulary import Asset
+from factpipe.util.errors import full_disk_explained
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.views import refresh_database
 

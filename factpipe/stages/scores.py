@@ -7,21 +7,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from factpipe import tables
-from factpipe.contamination.analyses import Study, extractor_agreement
-from factpipe.contamination.standing import controlled_set, rates, standings
-from factpipe.publish.results import Results
-from factpipe.records.analyses import SweepPoint
-from factpipe.records.benchmark import Claim
-from factpipe.records.contamination import ClaimStanding, ContaminationScore
-from factpipe.records.explanations import ExplanationScore
-from factpipe.records.results import Prediction, SystemCard
+from factpipe.schema import tables
+from factpipe.schema.records.analyses import SweepPoint
+from factpipe.schema.records.benchmark import Claim
+from factpipe.schema.records.contamination import ClaimStanding, ContaminationScore
+from factpipe.schema.records.explanations import ExplanationScore
+from factpipe.schema.records.results import Prediction, SystemCard
+from factpipe.schema.tables import Table
 from factpipe.scoring import audit
 from factpipe.scoring.agreement import THRESHOLDS
 from factpipe.scoring.alignment import Searcher, align_sources
+from factpipe.scoring.contamination_analyses import Study, extractor_agreement
 from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.results import Results
+from factpipe.scoring.standing import controlled_set, rates, standings
 from factpipe.scoring.terms import cost_terms, explanation_terms
-from factpipe.tables import Table
 
 Scored = dict[Table[Any], Sequence[Any]]
 Row = TypeVar("Row", Prediction, ExplanationScore)

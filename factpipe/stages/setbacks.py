@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from factpipe.vocabulary import Asset
+from factpipe.schema.vocabulary import Asset
 from factpipe.warehouse.store import SnapshotStore
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from factpipe.project import Project
+from factpipe.schema.vocabulary import DOMAINS, Domain
 from factpipe.stages.candidates import candidates_job, chosen_languages
 from factpipe.stages.languages import survey_language, wanted_by
 from factpipe.stages.leaderboards import plan_leaderboards
 from factpipe.stages.plan import CANDIDATES_KEY, LEADERBOARDS, RAW, Scope, Survey
 from factpipe.stages.setbacks import setbacks
-from factpipe.vocabulary import DOMAINS, Domain
 from factpipe.warehouse.manifest import Manifest
 from factpipe.warehouse.store import SnapshotStore
 

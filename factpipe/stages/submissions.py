@@ -9,21 +9,21 @@ import polars as pl
 from pydantic import BaseModel
 
 from factpipe.config.base import checked_name
-from factpipe.errors import InputError, suggest
-from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home, default_snapshot_name
 from factpipe.models.money.ledger import Account
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim
-from factpipe.records.explanations import ExplanationScore
-from factpipe.records.results import Prediction, SystemCard
-from factpipe.saved import read_saved
+from factpipe.schema.records.benchmark import Claim
+from factpipe.schema.records.explanations import ExplanationScore
+from factpipe.schema.records.results import Prediction, SystemCard
+from factpipe.schema.tables import CLAIMS, EXPLANATION_SCORES, PREDICTIONS, SYSTEMS, Table
+from factpipe.schema.vocabulary import Track
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.predictions_file import Answers, read_predictions
 from factpipe.stages.languages import current_entries
 from factpipe.stages.outside import check_ids, explained_by, stop_at
-from factpipe.tables import CLAIMS, EXPLANATION_SCORES, PREDICTIONS, SYSTEMS, Table
-from factpipe.vocabulary import Track
+from factpipe.util.errors import InputError, suggest
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.saved import read_saved
 from factpipe.warehouse.store import SnapshotStore
 
 

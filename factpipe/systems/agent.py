@@ -5,15 +5,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from factpipe.errors import InputError
 from factpipe.evidence.passages import best_passage
 from factpipe.models.messages import Image, Request
 from factpipe.models.money.prices import Prices, has_price, most_usage
 from factpipe.models.providers import FEATURES
-from factpipe.records.benchmark import Document
+from factpipe.schema.records.benchmark import Document
 from factpipe.systems.base import NoAnswerError
 from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns, with_choices
-from factpipe.systems.trail import Move
+from factpipe.systems.trace import TraceStep
+from factpipe.util.errors import InputError
 
 _TOP_K, _STEPS = 5, 8
 _SNIPPET_CHARACTERS = 300
@@ -82,7 +82,7 @@ class Agent(Reasoner):
     ) -> dict[str, Any]:
         """What the agent sees next. It opens results by number, so no page can send it to an address of its own."""
         if tool == "look":
-            episode.trail.moves.append(Move("look"))
+            episode.trace.steps.append(TraceStep("look"))
             return {"images": images, "notice": "The claim's images are attached."}
         if tool == "search":
             query = argument or episode.question.text
@@ -94,7 +94,7 @@ class Agent(Reasoner):
         if not (chosen := {str(number): d for number, d in enumerate(results, start=1)}.get(argument)):
             return {"notice": "No result has that number."}
         passages = episode.question.page_of(chosen)
-        episode.trail.moves.append(Move.of_reading("open", argument, passages))
+        episode.trace.steps.append(TraceStep.of_reading("open", argument, passages))
         whole = chosen.model_copy(update={"text": " ".join(passage.text for passage in passages)})
         return {"page": episode.shown([whole])[0]}
 
@@ -104,5 +104,5 @@ class Agent(Reasoner):
         if self.settings.max_usd is None:
             return True
         most = Prices(model).usd(most_usage(request)) or 0 if model.is_hosted else 0
-        spent = sum(most if move.usd is None else move.usd for move in episode.trail.moves)
+        spent = sum(most if step.usd is None else step.usd for step in episode.trace.steps)
         return spent + times * most + (times - 1) * (episode.question.usd_per_search or 0) <= self.settings.max_usd

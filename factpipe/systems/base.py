@@ -12,12 +12,12 @@ from factpipe.evidence.library import embedder_of
 from factpipe.evidence.window import Undated
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Image, Response
+from factpipe.models.prompts import Prompt
 from factpipe.models.providers import Feature
-from factpipe.prompts import Prompt
-from factpipe.records.benchmark import Document
+from factpipe.schema.records.benchmark import Document
+from factpipe.schema.vocabulary import Label, Outcome, Track
 from factpipe.scoring.verdicts import parse_verdict
-from factpipe.systems.trail import Move, Trail
-from factpipe.vocabulary import Label, Outcome, Track
+from factpipe.systems.trace import Trace, TraceStep
 
 VERDICT_WORDS: dict[Label, str] = {
     "supported": "True",
@@ -63,7 +63,7 @@ class Answer:
     outcome: Outcome = "answered"
     text: str | None = None
     explanation: str | None = None
-    trail: Trail = field(default_factory=Trail)
+    trace: Trace = field(default_factory=Trace)
     cited_urls: Sequence[str] = ()
     consulted_urls: Sequence[str] = ()
     leaked_urls: Sequence[str] = ()
@@ -72,8 +72,8 @@ class Answer:
     def of_call(cls, response: Response) -> "Answer":
         verdict = parse_verdict(response.text) if response.outcome == "answered" else None
         outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
-        trail = Trail([Move.of_call("answer", response)], response.served_model)
-        return cls(verdict, outcome, response.text, trail=trail)
+        trace = Trace([TraceStep.of_call("answer", response)], response.served_model)
+        return cls(verdict, outcome, response.text, trace=trace)
 
 
 @dataclass(frozen=True)

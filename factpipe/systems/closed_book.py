@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from factpipe.models.messages import Request
+from factpipe.schema.vocabulary import Label
 from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, Question
 from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns
-from factpipe.vocabulary import Label
 
 _LOCAL_TOKENS = 16
 

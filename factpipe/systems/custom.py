@@ -12,16 +12,16 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from factpipe.errors import FactpipeError, InputError
-from factpipe.hashing import hash_file, hash_value
 from factpipe.models.messages import NOT_ASKED, Image
-from factpipe.progress import progress
-from factpipe.records.benchmark import Document
+from factpipe.schema.records.benchmark import Document
+from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.systems.base import Answer, Checker, Question
-from factpipe.systems.trail import Move, Trail
-from factpipe.text.markup import storable
-from factpipe.vocabulary import Label
+from factpipe.systems.trace import Trace, TraceStep
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.progress import progress
+from factpipe.util.text.markup import storable
 
 
 @dataclass(frozen=True)
@@ -94,17 +94,17 @@ class Custom(Checker):
                     key = with_library if len(stored["moves"]) > 1 else alone
                     with store.writing() as connection:
                         store.put(connection, self.name, "custom", {key: stored})
-                trail = Trail([Move(**move) for move in stored["moves"]], self.settings.function)
-                answers.append(Answer(stored["verdict"], stored["outcome"], stored["text"], stored["why"], trail))
+                trace = Trace([TraceStep(**step) for step in stored["moves"]], self.settings.function)
+                answers.append(Answer(stored["verdict"], stored["outcome"], stored["text"], stored["why"], trace))
                 advance(1)
         return answers
 
     def _call(self, question: Question, labels: Sequence[Label]) -> dict[str, Any]:
-        moves: list[Move] = []
+        steps: list[TraceStep] = []
 
         def search(query: str, count: int = 3) -> list[Document]:
             found = question.search(query, count)
-            moves.append(Move.of_reading("search", query, found))
+            steps.append(TraceStep.of_reading("search", query, found))
             return found
 
         failed: dict[str, Any] = {"verdict": None, "outcome": "error", "why": None, "moves": []}
@@ -121,13 +121,13 @@ class Custom(Checker):
         fields = given if isinstance(given, Mapping) else {}
         verdict, text, usd = parse_verdict(dict(fields) or given), _storable(given), fields.get("usd")
         cost = float(usd) if isinstance(usd, int | float) and 0 <= usd < float("inf") else None
-        moves.append(Move("answer", output=text, seconds=time.monotonic() - started, usd=cost))
+        steps.append(TraceStep("answer", output=text, seconds=time.monotonic() - started, usd=cost))
         return {
             "verdict": verdict,
             "outcome": "answered" if verdict else "unparsed",
             "text": text,
             "why": _storable(fields.get("explanation") or "") or None,
-            "moves": [asdict(move) for move in moves],
+            "moves": [asdict(step) for step in steps],
         }
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from factpipe.hashing import hash_value
-from factpipe.records.benchmark import Document
+from factpipe.schema.records.benchmark import Document
 from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns, with_choices
-from factpipe.systems.trail import Move
+from factpipe.systems.trace import TraceStep
+from factpipe.util.hashing import hash_value
 
 MOST_DOCUMENTS = 3
 MIDDLE_INFLUENCE = 0.5
@@ -79,5 +79,5 @@ class FactIsr(Reasoner):
 
     def _unread(self, episode: Episode, query: str, read: Sequence[Document], count: int) -> list[Document]:
         new = [d for d in episode.question.search(query, len(read) + count) if d not in read][:count]
-        episode.trail.moves.append(Move.of_reading("search", query, new))
+        episode.trace.steps.append(TraceStep.of_reading("search", query, new))
         return new

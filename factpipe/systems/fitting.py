@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from factpipe.hashing import hash_value
+from factpipe.schema.vocabulary import Label, Split
 from factpipe.systems.base import Answer, Baseline
-from factpipe.vocabulary import Label, Split
+from factpipe.util.hashing import hash_value
 
 _FOLDS = 5
 

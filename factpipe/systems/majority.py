@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from factpipe.schema.vocabulary import Label
 from factpipe.systems.base import Baseline
-from factpipe.vocabulary import Label
 
 _TIE_ORDER: tuple[Label, ...] = ("refuted", "supported", "nei", "conflicting")
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from factpipe.evidence.passages import best_passage
 from factpipe.models.messages import Entailment
+from factpipe.schema.vocabulary import Label
 from factpipe.systems.base import Answer, Checker, Question
-from factpipe.systems.trail import Move, Trail
-from factpipe.vocabulary import Label
+from factpipe.systems.trace import Trace, TraceStep
 
 _TOP_K = 3
 _PASSAGE_CHARACTERS = 600
@@ -29,9 +29,9 @@ class NliRetrieval(Checker):
         answers = []
         for question, documents in zip(questions, found, strict=True):
             verdict, reason = _weigh([next(readings) for _ in documents], labels)
-            moves = [Move.of_reading("search", question.text, documents), Move("answer", output=reason)]
+            steps = [TraceStep.of_reading("search", question.text, documents), TraceStep("answer", output=reason)]
             answers.append(
-                Answer(verdict, "answered", reason, trail=Trail(moves, self.config.models[self.model].public_name))
+                Answer(verdict, "answered", reason, trace=Trace(steps, self.config.models[self.model].public_name))
             )
         return answers
 

@@ -3,12 +3,12 @@
 from pydantic import BaseModel
 
 from factpipe.models.structured import strict_schema
+from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.systems.base import VERDICT_WORDS, NoAnswerError
 from factpipe.systems.programs import Call, Program, Truth, evaluate, filled
 from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns, with_choices
-from factpipe.systems.trail import Move
-from factpipe.vocabulary import Label
+from factpipe.systems.trace import TraceStep
 
 _TOP_K, _STEPS = 3, 6
 _LABELS: dict[Truth, Label] = {True: "supported", False: "refuted", None: "nei"}
@@ -39,7 +39,7 @@ class ProgramFc(Reasoner):
                 truths[name], reason = yield from self._verify(episode, text, documents)
                 reasons.append(reason)
         verdict = VERDICT_WORDS[_LABELS[evaluate(program.predict, truths)]]
-        episode.trail.moves.append(Move("predict", program.predict, verdict))
+        episode.trace.steps.append(TraceStep("predict", program.predict, verdict))
         return Conclusion(explanation=" ".join(dict.fromkeys(reasons)), verdict=verdict)
 
     def _program(self, episode: Episode) -> Turns[Program]:

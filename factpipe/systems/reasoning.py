@@ -13,14 +13,14 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, create_model
 
 from factpipe.evidence.passages import within_tokens
-from factpipe.hashing import hash_value
 from factpipe.models.messages import Image, Message, Request, Response
 from factpipe.models.structured import Failure, parsed, strict_schema
-from factpipe.records.benchmark import Document
+from factpipe.schema.records.benchmark import Document
+from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, NoAnswerError, Question
-from factpipe.systems.trail import Move, Trail
-from factpipe.vocabulary import Label
+from factpipe.systems.trace import Trace, TraceStep
+from factpipe.util.hashing import hash_value
 
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -47,7 +47,7 @@ class Episode:
     system: "Reasoner"
     question: Question
     labels: Sequence[Label]
-    trail: Trail = field(default_factory=Trail)
+    trace: Trace = field(default_factory=Trace)
     said: list[Message] = field(default_factory=list)
     """The conversation so far."""
 
@@ -58,12 +58,12 @@ class Episode:
     @property
     def filler(self) -> str:
         """What a dry run takes a model to have written."""
-        return hash_value([self.question.text, len(self.trail.moves), len(self.trail.evidence_ids)]) * 4
+        return hash_value([self.question.text, len(self.trace.steps), len(self.trace.evidence_ids)]) * 4
 
     def search(self, query: str, count: int) -> list[Document]:
         found = self.question.search(query, count)
-        self.trail.moves.append(Move.of_reading("search", query, found, self.question.usd_per_search))
-        self.trail.web_pages += found if self.system.settings.search_in == "web" else []
+        self.trace.steps.append(TraceStep.of_reading("search", query, found, self.question.usd_per_search))
+        self.trace.web_pages += found if self.system.settings.search_in == "web" else []
         return found
 
     def shown(self, documents: Sequence[Document]) -> list[dict[str, str | None]]:
@@ -98,8 +98,8 @@ class Episode:
         response = yield request
         if self.system.gateway.assumes(response):
             response = Response(text=assumed.model_dump_json(), usd=0)
-        self.trail.moves.append(Move.of_call(action, response, about))
-        self.trail.served_model = response.served_model or self.trail.served_model
+        self.trace.steps.append(TraceStep.of_call(action, response, about))
+        self.trace.served_model = response.served_model or self.trace.served_model
         if response.outcome != "answered":
             raise NoAnswerError(response.outcome, response.text)
         answer = parsed(response, type(assumed))
@@ -150,7 +150,7 @@ class Reasoner(Checker):
         try:
             conclusion = yield from self.reason(episode)
         except NoAnswerError as stop:
-            return Answer(None, stop.outcome, str(stop), trail=episode.trail)
+            return Answer(None, stop.outcome, str(stop), trace=episode.trace)
         verdict = parse_verdict(conclusion.verdict)
         text = conclusion.model_dump_json(include={"explanation", "verdict"})
-        return Answer(verdict, "answered" if verdict else "unparsed", text, conclusion.explanation, episode.trail)
+        return Answer(verdict, "answered" if verdict else "unparsed", text, conclusion.explanation, episode.trace)

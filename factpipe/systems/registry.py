@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 from factpipe.config import Config
-from factpipe.errors import InputError, suggest
 from factpipe.models.gateway import Gateway
-from factpipe.prompts import Prompt
+from factpipe.models.prompts import Prompt
 from factpipe.systems.agent import Agent
 from factpipe.systems.base import System
 from factpipe.systems.claimdecomp import ClaimDecomp
@@ -18,6 +17,7 @@ from factpipe.systems.programfc import ProgramFc
 from factpipe.systems.rag import Rag
 from factpipe.systems.web_search import GuidedSearching, WebSearching
 from factpipe.systems.wording_only import WordingOnly
+from factpipe.util.errors import InputError, suggest
 
 KINDS: dict[str, type[System]] = {
     "majority": Majority,

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from factpipe.errors import InputError
 from factpipe.evidence.blocklist import Blocklist
 from factpipe.models.messages import Request, Response, WebSearch
+from factpipe.schema.vocabulary import Label, Track
 from factpipe.scoring.verdicts import without_thoughts
 from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, Question
-from factpipe.text.urls import find_urls, without_tracking
-from factpipe.vocabulary import Label, Track
+from factpipe.util.errors import InputError
+from factpipe.util.text.urls import find_urls, without_tracking
 
 _SEARCHES = 5
 _MAX_TOKENS = 16_000

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from factpipe.schema.vocabulary import Label
 from factpipe.systems.base import Baseline
 from factpipe.systems.majority import commonest
-from factpipe.vocabulary import Label
 
 
 class WordingOnly(Baseline):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from factpipe.saved import read_saved
-from factpipe.vocabulary import ASSETS, Asset, Domain
+from factpipe.schema.vocabulary import ASSETS, Asset, Domain
+from factpipe.util.saved import read_saved
 
 FORMAT_VERSION = 1
 

@@ -17,10 +17,10 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 
 from factpipe import __version__
-from factpipe.errors import FactpipeError
-from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home
-from factpipe.tables import DROPPED, FAILURES, R, Table
+from factpipe.schema.tables import DROPPED, FAILURES, R, Table
+from factpipe.util.errors import FactpipeError
+from factpipe.util.hashing import hash_file, hash_value
 from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey, StoredTable
 from factpipe.warehouse.validation import InvalidSliceError, validate
 

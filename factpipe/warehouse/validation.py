@@ -11,8 +11,8 @@ from typing import Any
 import polars as pl
 import pyarrow.parquet as pq
 
-from factpipe.errors import FactpipeError
-from factpipe.tables import Column, Table
+from factpipe.schema.tables import Column, Table
+from factpipe.util.errors import FactpipeError
 
 # A Great Expectations context keeps the batch under validation in shared state.
 _ONE_AT_A_TIME = threading.Lock()

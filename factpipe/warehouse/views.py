@@ -12,11 +12,11 @@ import polars as pl
 from filelock import FileLock
 
 from factpipe import __version__
-from factpipe.errors import FactpipeError
-from factpipe.hashing import hash_file, hash_value
 from factpipe.home import Home
-from factpipe.shipped import SHIPPED
-from factpipe.tables import SPEND, TABLES, Table
+from factpipe.schema.tables import SPEND, TABLES, Table
+from factpipe.util.errors import FactpipeError
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.shipped import SHIPPED
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 

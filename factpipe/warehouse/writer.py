@@ -9,7 +9,7 @@ from typing import Any, Self
 import polars as pl
 import pyarrow.parquet as pq
 
-from factpipe.tables import Table
+from factpipe.schema.tables import Table
 
 
 class TableWriter:

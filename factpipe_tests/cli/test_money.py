@@ -7,9 +7,9 @@ import sys
 import duckdb
 import pytest
 
-from factpipe.errors import FactpipeError
 from factpipe.project import Project
-from factpipe.shipped import SHIPPED
+from factpipe.util.errors import FactpipeError
+from factpipe.util.shipped import SHIPPED
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build, note, write_archive
 from factpipe_tests.support.provider import curate, fault
 

@@ -3,13 +3,13 @@ import pytest
 from factpipe.config import Config
 from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import MeteorMetric
-from factpipe.contamination.standing import controlled_set, rates, standings
-from factpipe.contamination.study import Method, Subject
-from factpipe.contamination.thresholds import Thresholds
+from factpipe.contamination.study import ContaminationStudy, Subject
 from factpipe.models.messages import Response
 from factpipe.project import Project
-from factpipe.records.benchmark import Claim
-from factpipe.records.contamination import ContaminationScore
+from factpipe.schema.records.benchmark import Claim
+from factpipe.schema.records.contamination import ContaminationScore
+from factpipe.scoring.standing import controlled_set, rates, standings
+from factpipe.scoring.thresholds import Thresholds
 
 EVIDENCE = "Auditors saw every invoice in March."
 FIXED = {"language": "en", "domain": "other"}
@@ -33,9 +33,9 @@ def test_refusals_failures_and_empty_oracles_are_never_scored_as_zero(cli, fake_
     monkeypatch.setattr(fake_models, "reply", lambda _, asked: replies[asked.messages[0].text.split()[2]])
     subjects = [*map(subject, replies), subject("own", "The own bridge fell down.")]
     project = Project(cli.home, Config())
-    found = Method(project.gateway, project.prompt("article"), [MeteorMetric(None)], [Extractor("sentences")]).measure(
-        subjects, "smollm2-360m", 64
-    )
+    found = ContaminationStudy(
+        project.gateway, project.prompt("article"), [MeteorMetric(None)], [Extractor("sentences")]
+    ).measure(subjects, "smollm2-360m", 64)
     full = pytest.approx(1 - 0.5 / 7**3)
     assert [(s.status, s.score, s.truncated) for s in found.scores] == [
         ("scored", full, False),

@@ -8,7 +8,7 @@ from factpipe.curation.base import Draft, Rejection
 from factpipe.curation.claims import assemble_claims
 from factpipe.curation.split import target_test_size
 from factpipe.curation.standalone import finished, flaw, tidy_sentences
-from factpipe.records.benchmark import Pair
+from factpipe.schema.records.benchmark import Pair
 
 
 def pair(day):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from factpipe.errors import FactpipeError
+from factpipe.util.errors import FactpipeError
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build, note, post_id, real_data, write_archive
 from factpipe_tests.support.provider import HOSTED, Say, curate, fault
 

@@ -6,8 +6,8 @@ from factpipe.defs import defs
 from factpipe.defs.launch import open_instance
 from factpipe.defs.resource import Factpipe
 from factpipe.defs.sensors import register_partitions
+from factpipe.schema.vocabulary import LANGUAGE_ASSETS
 from factpipe.stages import claims
-from factpipe.vocabulary import LANGUAGE_ASSETS
 from factpipe_tests.support.archives import DEMO_ARCHIVE, note, write_archive
 
 pytestmark = pytest.mark.usefixtures("fake_models")

@@ -10,8 +10,8 @@ from factpipe.evidence.passages import best_passage, split_passages
 from factpipe.evidence.web.gather import without_copies
 from factpipe.evidence.window import Window
 from factpipe.models.gateway import Gateway
-from factpipe.records.benchmark import Document
-from factpipe.tables import EVIDENCE
+from factpipe.schema.records.benchmark import Document
+from factpipe.schema.tables import EVIDENCE
 
 NOON = datetime(2025, 3, 1, 12)
 NOTE = "The harbour bridge reopened on Monday after two weeks of repairs."

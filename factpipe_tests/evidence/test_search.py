@@ -4,12 +4,12 @@ from datetime import date
 import pytest
 
 from factpipe.config import Config
-from factpipe.errors import InputError
 from factpipe.evidence.web import search as module
 from factpipe.evidence.web.search import Hit, WebSearcher
 from factpipe.models.gateway import Gateway
 from factpipe.models.money.ledger import Account
 from factpipe.models.structured import Failure
+from factpipe.util.errors import InputError
 from factpipe_tests.support.archives import build
 from factpipe_tests.support.provider import curate
 from factpipe_tests.support.server import Sent

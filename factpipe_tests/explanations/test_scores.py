@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from factpipe.project import Project
+from factpipe.schema.vocabulary import ASSETS
 from factpipe.stages.dry_run import estimate_run
 from factpipe.stages.plan import Scope
-from factpipe.vocabulary import ASSETS
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build
 from factpipe_tests.support.provider import Say, fault
 from factpipe_tests.support.reasoners import CLAIMS, QUIET, fields, insatiable, run, write_benchmark, write_csv

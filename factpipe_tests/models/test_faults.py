@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from factpipe.errors import FactpipeError
 from factpipe.models.hosted.faults import CallError, retry_after
-from factpipe.models.hosted.pacing import Limiter
+from factpipe.models.hosted.pacing import ConcurrencyLimiter
+from factpipe.util.errors import FactpipeError
 from factpipe_tests.support.calls import ask, gateway, in_another_process
 from factpipe_tests.support.provider import HOSTED, Say, fault
 from factpipe_tests.support.server import Sent
@@ -120,7 +120,7 @@ def test_concurrency_settles_below_a_servers_limit(cli, provider):
 
 
 def test_the_limit_halves_on_a_429_and_recovers_to_its_ceiling():
-    limiter, stop = Limiter(4), threading.Event()
+    limiter, stop = ConcurrencyLimiter(4), threading.Event()
     with pytest.raises(CallError), limiter.slot(stop), limiter.slot(stop), limiter.slot(stop), limiter.slot(stop):
         raise CallError("429", throttled=True)
     assert limiter.limit == 2

@@ -11,8 +11,8 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from pydantic import TypeAdapter
 
-from factpipe.errors import InputError
 from factpipe.models.messages import Image, Message, Request, WebSearch
+from factpipe.util.errors import InputError
 from factpipe_tests.support.calls import ask, gateway
 from factpipe_tests.support.provider import HOSTED, KEY, SHAPES, Say, fault
 from factpipe_tests.support.server import Sent

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from factpipe.config import Config, Model
-from factpipe.errors import InputError
 from factpipe.models.gateway import Gateway
 from factpipe.models.local.weights import hub_folder
 from factpipe.models.messages import Request
 from factpipe.systems.reasoning import Conclusion, with_choices
+from factpipe.util.errors import InputError
 
 SMALL = Model(provider="local", model="HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
 

@@ -9,10 +9,10 @@ from itertools import pairwise
 import pytest
 
 from factpipe.cli.pipeline import run_pipeline
-from factpipe.errors import FactpipeError
 from factpipe.home import Home
+from factpipe.schema.vocabulary import ASSETS
 from factpipe.stages.plan import Scope
-from factpipe.vocabulary import ASSETS
+from factpipe.util.errors import FactpipeError
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build, ingest
 from factpipe_tests.support.calls import in_another_process
 from factpipe_tests.support.cli import Cli

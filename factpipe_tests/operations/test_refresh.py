@@ -11,10 +11,10 @@ from factpipe.defs.refresh import refresh
 from factpipe.defs.resource import Factpipe, signs_of_life
 from factpipe.defs.schedules import feeds_are_fresh, fetch, fetch_claimreview, fetch_notes
 from factpipe.defs.sensors import end_dead_runs, rank_after_builds
-from factpipe.liveness import Presence
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_asset
+from factpipe.util.liveness import ProcessLock
 from factpipe_tests.support.archives import (
     DAY,
     DEMO_ARCHIVE,
@@ -149,7 +149,7 @@ def test_only_a_run_whose_process_is_gone_is_ended(instance):
     dead, alive, foreign = (
         instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED).run_id for _ in range(3)
     )
-    presence = Presence(signs_of_life(instance), alive)
+    presence = ProcessLock(signs_of_life(instance), alive)
     (signs_of_life(instance) / dead).touch()
     end_dead_runs(dg.build_sensor_context(instance=instance))
     assert [instance.get_run_by_id(run).is_failure for run in (dead, presence.name, foreign)] == [True, False, False]

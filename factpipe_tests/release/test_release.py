@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factpipe.errors import FactpipeError
-from factpipe.hashing import hash_file
-from factpipe.publish.formats import write_csv
 from factpipe.release import folder as releases
 from factpipe.release.quotes import Quotes
 from factpipe.release.typeset import as_latex, as_markdown
 from factpipe.release.verify import verify
+from factpipe.util.errors import FactpipeError
+from factpipe.util.export import write_csv
+from factpipe.util.hashing import hash_file
 from factpipe_tests.support.archives import build
 from factpipe_tests.support.hosted_home import config_for, play
 from factpipe_tests.support.reasoners import HOSTILE, insatiable, run

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from factpipe.records.results import Prediction
+from factpipe.schema.records.results import Prediction
 from factpipe.scoring.alignment import Searcher, align_sources
 from factpipe.scoring.leaderboard import GoldClaim
 from factpipe.scoring.means import mean_interval, sign_flip_p_value
-from factpipe.text.urls import host_of
+from factpipe.util.text.urls import host_of
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factpipe.errors import InputError
 from factpipe.sources.files import blocks
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.landing import NOTES_TABLE
+from factpipe.util.errors import InputError
 from factpipe_tests.support.archives import NOTE_COLUMNS, ingest, note, note_id, real_data, table, write_archive
 
 TEXTS = ['"An open quote never closes', 'A "quoted" café word', "Plain text here", 'Twelve inches is 12"', '"Whole"']
@@ -77,12 +77,14 @@ def test_rows_survive_any_quotes_and_block_size(tmp_path_factory, texts, quoted,
         pd.DataFrame(rows)[NOTE_COLUMNS].to_csv(path, sep="\t", index=False)
     else:
         path.write_text(table(rows, NOTE_COLUMNS))
-    breakage = Breakage(DataFile(path))
+    broken_rows = BrokenRows(DataFile(path))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_BYTES", block_bytes)
-        frames = list(blocks.read_blocks(breakage.file, NOTES_TABLE.columns, "note_id", None, breakage, lambda _: None))
+        frames = list(
+            blocks.read_blocks(broken_rows.file, NOTES_TABLE.columns, "note_id", None, broken_rows, lambda _: None)
+        )
     assert [text for frame in frames for text in frame["text"]] == texts
-    assert not breakage.rows
+    assert not broken_rows.rows
 
 
 def test_text_is_unescaped_once_and_authors_are_not_stored(cli, tmp_path):

@@ -2,10 +2,10 @@ import time
 
 import pytest
 
-from factpipe.errors import FactpipeError, InputError
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_asset
+from factpipe.util.errors import FactpipeError, InputError
 from factpipe_tests.support.archives import ingest, note, post_id, write_archive
 from factpipe_tests.support.server import Sent, Server
 

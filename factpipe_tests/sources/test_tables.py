@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factpipe.errors import InputError
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import read_count
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_moment
 from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 
 COLUMNS = Columns({"id": ["id"], "text": ["text"]})
 ROWS = [{"id": "007", "text": 'Un café, "très" cher; oui'}, {"id": "b2", "text": "two\nlines"}]
@@ -22,7 +22,7 @@ FRAME = pd.DataFrame(ROWS)
 
 def read(path):
     file = DataFile(path)
-    return [row.values for row in read_rows(file, COLUMNS, None, Breakage(file, strict=True))]
+    return [row.values for row in read_rows(file, COLUMNS, None, BrokenRows(file, strict=True))]
 
 
 SAVED = {

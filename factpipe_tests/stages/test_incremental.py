@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
-from factpipe.errors import FactpipeError
 from factpipe.models.messages import Response
 from factpipe.project import Project
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_asset
+from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build
 

@@ -9,9 +9,9 @@ import pytest
 from factpipe.cli.run import DEMO_ARCHIVE
 from factpipe.home import Home
 from factpipe.project import Project
+from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_slices
-from factpipe.vocabulary import ASSETS, LANGUAGE_ASSETS
 
 __all__ = ["DEMO_ARCHIVE"]
 

@@ -8,9 +8,9 @@ from collections import Counter
 import duckdb
 
 from factpipe.project import Project
+from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS
 from factpipe.stages.plan import Scope
 from factpipe.stages.run import build_asset, refresh_warehouse
-from factpipe.vocabulary import ASSETS, LANGUAGE_ASSETS
 from factpipe_tests.support.archives import DEMO_ARCHIVE
 from factpipe_tests.support.hosted_home import content
 

@@ -4,7 +4,7 @@ import zlib
 
 from factpipe.curation.domains import TOPICS
 from factpipe.models.messages import Entailment, Response
-from factpipe.text.words import words
+from factpipe.util.text.words import words
 
 
 class FakeProvider:

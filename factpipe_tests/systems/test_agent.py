@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from factpipe.errors import InputError
+from factpipe.util.errors import InputError
 from factpipe_tests.support.reasoners import CLAIMS, PNG, SECRET, actions, fields, insatiable, outcomes, run
 from factpipe_tests.support.server import Sent
 from factpipe_tests.support.web import html

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factpipe.text.language import detect_language, detect_languages, language_from_tag
-from factpipe.text.near_copies import is_near_copy, shingles, similar_pairs
-from factpipe.text.sentences import split_sentences
-from factpipe.text.urls import find_urls
-from factpipe.text.words import words
+from factpipe.util.text.language import detect_language, detect_languages, language_from_tag
+from factpipe.util.text.near_copies import is_near_copy, shingles, similar_pairs
+from factpipe.util.text.sentences import split_sentences
+from factpipe.util.text.urls import find_urls
+from factpipe.util.text.words import words
 
 
 @pytest.mark.parametrize(

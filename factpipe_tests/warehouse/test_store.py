@@ -6,9 +6,9 @@ import duckdb
 import polars as pl
 import pytest
 
-from factpipe.errors import FactpipeError
-from factpipe.records.results import Prediction
-from factpipe.tables import PREDICTIONS
+from factpipe.schema.records.results import Prediction
+from factpipe.schema.tables import PREDICTIONS
+from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.manifest import Recipe, SliceKey
 from factpipe.warehouse.store import Output, SnapshotStore
 from factpipe.warehouse.validation import InvalidSliceError

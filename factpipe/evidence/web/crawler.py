@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from factpipe.config import Crawl, as_json
-from factpipe.hashing import hash_value
 from factpipe.models.messages import Image
 from factpipe.models.store import Store
-from factpipe.progress import log, progress
-from factpipe.text.urls import host_of
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import log, progress
+from factpipe.util.text.urls import host_of
 
 if TYPE_CHECKING:
-    from factpipe.evidence.web.visit import Visitor
+    from factpipe.evidence.web.visit import PageFetcher
 
 PASSING = ("timeout", "unreachable", "server_error")
 _LASTING = ("ok", "archived")
@@ -42,11 +42,11 @@ class Crawler:
         return as_json(self.settings, *shaping) if self.settings.enabled else None
 
     @cached_property
-    def _visitor(self) -> "Visitor":
+    def _visitor(self) -> "PageFetcher":
         from factpipe.evidence.web.transport import Transport
-        from factpipe.evidence.web.visit import Visitor
+        from factpipe.evidence.web.visit import PageFetcher
 
-        return Visitor(self.settings, Transport(self.settings, **self._transport))
+        return PageFetcher(self.settings, Transport(self.settings, **self._transport))
 
     def crawl(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
         """Each link with the moment nearest to which an archived copy is wanted."""

@@ -9,17 +9,17 @@ from factpipe.evidence.blocklist import Blocklist
 from factpipe.evidence.passages import split_passages
 from factpipe.evidence.web.crawler import Crawled, Crawler, outage
 from factpipe.evidence.web.search import Hit, WebSearcher
-from factpipe.hashing import hash_value
 from factpipe.models.structured import Failure
-from factpipe.records.benchmark import Document, Page
-from factpipe.text.urls import without_tracking
-from factpipe.text.words import letters
+from factpipe.schema.records.benchmark import Document, Page
+from factpipe.util.hashing import hash_value
+from factpipe.util.text.urls import without_tracking
+from factpipe.util.text.words import letters
 
 Purpose = Literal["review", "cited", "searched"]
 
 
 @dataclass
-class Gatherer:
+class WebGatherer:
     """Serves one slice, and keeps the record of what became of each link."""
 
     crawler: Crawler

@@ -11,15 +11,15 @@ from pydantic import BaseModel
 
 from factpipe.config import Search
 from factpipe.config.base import secret_in
-from factpipe.errors import FactpipeError, InputError
-from factpipe.hashing import hash_value
 from factpipe.models.gateway import Gateway
 from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
 from factpipe.models.messages import Response, Usage
-from factpipe.models.money.ledger import Account, BudgetError, Hold, Refusal
+from factpipe.models.money.ledger import Account, BudgetError, Refusal, Reservation
 from factpipe.models.structured import Failure
-from factpipe.progress import progress
-from factpipe.text.markup import without_tags
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import progress
+from factpipe.util.text.markup import without_tags
 
 RESULTS = 10
 _RETRIES = 3
@@ -119,7 +119,7 @@ class WebSearcher:
                 hold = ledger.hold(connection, account, self.name, key, self.usd_per_query, None)
             if hold is Refusal.ANSWERED:
                 return _stored_hits(store.get([key])[key])
-            if isinstance(hold, Hold):
+            if isinstance(hold, Reservation):
                 break
             time.sleep(0.1)
         try:

@@ -19,7 +19,7 @@ _REDIRECTS = 5
 _LONGEST_PAUSE = 30
 
 
-class Visitor:
+class PageFetcher:
     def __init__(self, settings: Crawl, transport: Transport) -> None:
         self._settings, self._transport = settings, transport
         self._robots: dict[str, Protego | NoPageError] = {}

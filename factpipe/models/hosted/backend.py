@@ -6,14 +6,14 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from factpipe.config import Model
-from factpipe.hashing import hash_value
 from factpipe.models.hosted import endpoint
 from factpipe.models.money.ledger import Account, Ledger
 from factpipe.models.money.prices import Prices
 from factpipe.models.providers import PROVIDERS, Answers, Kind
+from factpipe.util.hashing import hash_value
 
 if TYPE_CHECKING:
-    from factpipe.models.hosted.pacing import Limiter
+    from factpipe.models.hosted.pacing import ConcurrencyLimiter
     from factpipe.models.hosted.wire import Wire
 
 
@@ -34,19 +34,19 @@ class HostedBackend:
         return wire
 
     @cached_property
-    def _limiter(self) -> "Limiter":
-        from factpipe.models.hosted.pacing import Limiter
+    def _limiter(self) -> "ConcurrencyLimiter":
+        from factpipe.models.hosted.pacing import ConcurrencyLimiter
 
-        return Limiter(self._settings.concurrency)
+        return ConcurrencyLimiter(self._settings.concurrency)
 
     def answer(self, kind: Kind, inputs: Mapping[str, Any], account: Account) -> Answers:
         from factpipe.models.hosted.batch_api import BatchWire
-        from factpipe.models.hosted.batches import Batcher, open_batches
-        from factpipe.models.hosted.live import Caller
+        from factpipe.models.hosted.batches import BatchRunner, open_batches
+        from factpipe.models.hosted.live import LiveCaller
         from factpipe.models.hosted.workers import as_they_finish
 
         settings, keys = self._settings, list(inputs)
-        caller = Caller(self._wire, self._ledger, Prices(settings), self._limiter, account)
+        caller = LiveCaller(self._wire, self._ledger, Prices(settings), self._limiter, account)
         if kind == "embed":
             size = settings.batch_size
             groups = [{key: inputs[key] for key in keys[start : start + size]} for start in range(0, len(keys), size)]
@@ -56,7 +56,7 @@ class HostedBackend:
         identity, left = hash_value(self.identity()), dict(inputs)
         # A batch that is under way is paid for, so it is awaited even if batching has been switched off since.
         if isinstance(self._wire, BatchWire) and (settings.batch or open_batches(self._ledger.store, identity)):
-            for answers in Batcher(self._wire, caller, identity).run(inputs, submit=settings.batch):
+            for answers in BatchRunner(self._wire, caller, identity).run(inputs, submit=settings.batch):
                 left = {key: request for key, request in left.items() if key not in answers}
                 yield answers
         yield from as_they_finish(

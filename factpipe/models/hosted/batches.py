@@ -11,18 +11,18 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from filelock import FileLock
 
-from factpipe.errors import FactpipeError
 from factpipe.models.hosted.batch_api import BatchWire
 from factpipe.models.hosted.faults import CallError, NotFoundError, PolicyError
-from factpipe.models.hosted.live import Caller, Stored, failed
+from factpipe.models.hosted.live import LiveCaller, Stored, failed
 from factpipe.models.hosted.pacing import retrying
 from factpipe.models.hosted.wire import Json
 from factpipe.models.messages import Request, Response
-from factpipe.models.money.ledger import IN_FLIGHT, BudgetError, Hold, Refusal
+from factpipe.models.money.ledger import IN_FLIGHT, BudgetError, Refusal, Reservation
 from factpipe.models.money.prices import most_usage
 from factpipe.models.providers import Answers
 from factpipe.models.store import BATCHES, CALLS, Store
-from factpipe.progress import log
+from factpipe.util.errors import FactpipeError
+from factpipe.util.progress import log
 
 T = TypeVar("T")
 _TRIES = 3
@@ -36,9 +36,9 @@ def open_batches(store: Store, identity: str) -> list[sa.Row[Any]]:
 
 
 @dataclass
-class Batcher:
+class BatchRunner:
     wire: BatchWire
-    caller: Caller
+    caller: LiveCaller
     identity: str
 
     @property
@@ -73,11 +73,11 @@ class Batcher:
                 f'The batch API of "{self.wire.name}" failed: {error}. The next run picks up its batches.'
             ) from None
 
-    def _holds(self, token: str) -> list[Hold]:
+    def _holds(self, token: str) -> list[Reservation]:
         columns = (CALLS.c[name] for name in ("id", "open_key", "snapshot", "day", "nanodollars"))
         with self._store.reading() as connection:
             rows = connection.execute(sa.select(*columns).where(CALLS.c.batch == token, CALLS.c.status == IN_FLIGHT))
-            return [Hold(*row) for row in rows]
+            return [Reservation(*row) for row in rows]
 
     def _find(self, token: str, size: int, started: float) -> str | None:
         with self._store.reading() as connection:
@@ -195,7 +195,7 @@ class Batcher:
                     break
                 if hold is Refusal.CROWDED:
                     break
-                if isinstance(hold, Hold):
+                if isinstance(hold, Reservation):
                     bodies[key] = body
             if bodies:
                 row = {"token": token, "identity": self.identity, "size": len(bodies), "started": time.time()}

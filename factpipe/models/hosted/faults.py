@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
-from factpipe.errors import FactpipeError, InputError
+from factpipe.util.errors import FactpipeError, InputError
 
 _NO_MONEY = re.compile(
     r"insufficient[_ ](?:quota|balance|credits|funds)|credit[_ ]balance|billing_(?:hard_limit|error|not_active)"

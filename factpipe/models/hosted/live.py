@@ -9,14 +9,14 @@ from typing import Any
 
 import tenacity
 
-from factpipe.hashing import hash_value
 from factpipe.models.hosted.faults import CallError, PolicyError
-from factpipe.models.hosted.pacing import LONGEST_WAIT, Limiter, StoppedError, retrying
+from factpipe.models.hosted.pacing import LONGEST_WAIT, ConcurrencyLimiter, StoppedError, retrying
 from factpipe.models.hosted.wire import Json, Wire
 from factpipe.models.messages import Request, Response, Usage
-from factpipe.models.money.ledger import Account, BudgetError, Hold, Ledger, Refusal
+from factpipe.models.money.ledger import Account, BudgetError, Ledger, Refusal, Reservation
 from factpipe.models.money.prices import Prices, most_usage
 from factpipe.models.vectors import packed
+from factpipe.util.hashing import hash_value
 
 Stored = dict[str, dict[str, Any]]
 _MAX_TURNS = 6
@@ -45,13 +45,13 @@ def joined(earlier: Response | None, later: Response) -> Response:
 
 
 @dataclass
-class Caller:
+class LiveCaller:
     """Serves one task. Its methods run on many threads."""
 
     wire: Wire
     ledger: Ledger
     prices: Prices
-    limiter: Limiter
+    limiter: ConcurrencyLimiter
     account: Account
     stop: threading.Event = field(default_factory=threading.Event)
     _failures_in_a_row: int = 0
@@ -155,7 +155,7 @@ class Caller:
 
         return self._retrying(attempt)
 
-    def _hold(self, keys: Sequence[str], usd: float | None) -> Hold | None:
+    def _hold(self, keys: Sequence[str], usd: float | None) -> Reservation | None:
         """None if the answer is stored by now."""
         model, pause, key = self.wire.name, _FIRST_POLL, hash_value(keys) if keys[1:] else keys[0]
         while not self.stop.is_set():
@@ -165,7 +165,7 @@ class Caller:
                     return None
                 has_room = self.ledger.has_room(connection, model, limit)
                 hold = has_room and self.ledger.hold(connection, self.account, model, key, usd, None)
-            if isinstance(hold, Hold):
+            if isinstance(hold, Reservation):
                 return hold
             if hold is Refusal.ANSWERED:
                 return None
@@ -173,7 +173,7 @@ class Caller:
             pause = min(_SLOWEST_POLL, pause * 1.5)
         raise StoppedError
 
-    def _book_failure(self, kind: str, hold: Hold, error: Exception) -> Stored:
+    def _book_failure(self, kind: str, hold: Reservation, error: Exception) -> Stored:
         with self.ledger.store.writing() as connection:
             self.ledger.give_up(connection, hold, billed=isinstance(error, CallError) and error.billed)
             if isinstance(error, CallError) and error.throttled and 0 < error.wait <= LONGEST_WAIT:

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 
 import openai
 
-from factpipe.hashing import hash_value
 from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchWire
 from factpipe.models.hosted.faults import POLICY, CallError, fault_from
 from factpipe.models.hosted.wire import Json
 from factpipe.models.messages import Message, Request, Response, Usage
+from factpipe.util.hashing import hash_value
 
 _MIN_OUTPUT_TOKENS = 16
 

@@ -19,7 +19,7 @@ class StoppedError(Exception):
     """The run is ending, so this call is not made."""
 
 
-class Limiter:
+class ConcurrencyLimiter:
     """Halves the concurrency on a 429, and wins it back by one for each full round of successes."""
 
     def __init__(self, concurrency: int) -> None:

@@ -13,11 +13,11 @@ import httpx2
 
 from factpipe.config import Model
 from factpipe.config.base import secret_in
-from factpipe.errors import InputError
 from factpipe.models.hosted.endpoint import base_url, key_variable
 from factpipe.models.hosted.faults import CallError, NotFoundError, fault_from
 from factpipe.models.messages import Request, Response, Usage
-from factpipe.text.markup import storable
+from factpipe.util.errors import InputError
+from factpipe.util.text.markup import storable
 
 Json = dict[str, Any]
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from factpipe.models.hosted.pacing import StoppedError
-from factpipe.progress import log
+from factpipe.util.progress import log
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from factpipe.errors import InputError
 from factpipe.models.local.backend import Results
 from factpipe.models.local.hardware import batches, device, precision
 from factpipe.models.messages import Entailment
+from factpipe.util.errors import InputError
 
 _MAX_TOKENS = 512
 

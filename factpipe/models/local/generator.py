@@ -11,11 +11,11 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from factpipe.errors import InputError
 from factpipe.models.local.backend import Results
 from factpipe.models.local.hardware import batches, device, precision
 from factpipe.models.local.schemas import WithinSchema
 from factpipe.models.messages import Request, Response, Usage
+from factpipe.util.errors import InputError
 
 _TOKENS_PER_BATCH = 24_000
 

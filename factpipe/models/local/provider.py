@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from factpipe.config import Model, as_json
-from factpipe.errors import InputError
 from factpipe.models.local.backend import Results
 from factpipe.models.local.weights import hub_folder, own_folder, require_local_extra, weights_hash
 from factpipe.models.messages import Entailment, Request, Response
+from factpipe.util.errors import InputError
 
 Runner = TypeVar("Runner")
 # The layers that BERTScore's authors found best.

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from factpipe.config import Model
-from factpipe.errors import FactpipeError, InputError
-from factpipe.hashing import hash_file, hash_value
-from factpipe.progress import log
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.progress import log
 
 _SETTINGS = ["*.json", "*.model", "*.txt", "*.jinja"]
 _FORMATS = ("*.safetensors", "*pytorch_model*.bin")

@@ -15,7 +15,7 @@ from factpipe.models.money.ledger import PAID, Account
 from factpipe.models.money.prices import Prices, most_usage
 from factpipe.models.providers import Answers, Kind
 from factpipe.models.store import CALLS
-from factpipe.text.words import BYTES_PER_TOKEN
+from factpipe.util.text.words import BYTES_PER_TOKEN
 
 _VERDICT_TOKENS, _JSON_TOKENS, _PROSE_TOKENS, _THINKING_TOKENS = 10, 120, 600, 1_500
 _SEARCHES, _TOKENS_PER_SEARCH = 2, 8_000

@@ -14,10 +14,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from factpipe.errors import FactpipeError
-from factpipe.liveness import Presence, is_held
 from factpipe.models.messages import Response, Usage
 from factpipe.models.store import CALLS, Store, run
+from factpipe.util.errors import FactpipeError
+from factpipe.util.liveness import ProcessLock, is_held
 
 NANO = 10**9
 RAISE_IT = "Raise it to go on."
@@ -60,7 +60,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Hold:
+class Reservation:
     call: int
     key: str
     snapshot: str | None
@@ -92,8 +92,8 @@ class Ledger:
         self._budgets = budgets
 
     @cached_property
-    def _me(self) -> Presence:
-        return Presence(self._owners)
+    def _me(self) -> ProcessLock:
+        return ProcessLock(self._owners)
 
     @property
     def _owners(self) -> Path:
@@ -112,7 +112,7 @@ class Ledger:
 
     def hold(
         self, connection: sa.Connection, account: Account, model: str, key: str, usd: float | None, batch: str | None
-    ) -> Hold | Refusal:
+    ) -> Reservation | Refusal:
         day, amount = datetime.now(UTC).date().isoformat(), _nanodollars(usd)
         scopes = _scopes(account.snapshot, day)
         answered, asked, *totals = run(connection, _STANDING, key=key, **scopes).fetchone()
@@ -132,11 +132,11 @@ class Ledger:
                 )
         row = {"key": key, "owner": self._me.name, "batch": batch, "nanodollars": amount, "model": model, "day": day}
         ((call,),) = run(connection, _OPEN, **row, **vars(account)).fetchall()
-        hold = Hold(call, key, account.snapshot, day, amount)
+        hold = Reservation(call, key, account.snapshot, day, amount)
         self._add(connection, hold, amount or 0)
         return hold
 
-    def settle(self, connection: sa.Connection, hold: Hold, response: Response | None) -> None:
+    def settle(self, connection: sa.Connection, hold: Reservation, response: Response | None) -> None:
         """With no response or no usage the provider may still have billed, so all that was set aside stays."""
         row: dict[str, Any] = dict.fromkeys(_RECEIPT) | {"status": UNCONFIRMED, "nanodollars": hold.nanodollars}
         if response:
@@ -146,7 +146,7 @@ class Ledger:
         if run(connection, _CLOSE, call=hold.call, **row).rowcount:
             self._add(connection, hold, (row["nanodollars"] or 0) - (hold.nanodollars or 0))
 
-    def give_up(self, connection: sa.Connection, hold: Hold, *, billed: bool) -> None:
+    def give_up(self, connection: sa.Connection, hold: Reservation, *, billed: bool) -> None:
         """A call that the provider turned away, or never got, is not billed."""
         if billed:
             self.settle(connection, hold, None)
@@ -162,6 +162,6 @@ class Ledger:
             connection.execute(CALLS.update().where(lost).values(status=UNCONFIRMED, open_key=None))
         return bool(owners - dead)
 
-    def _add(self, connection: sa.Connection, hold: Hold, nanodollars: int) -> None:
+    def _add(self, connection: sa.Connection, hold: Reservation, nanodollars: int) -> None:
         if nanodollars:
             run(connection, _ADD, amount=nanodollars, **_scopes(hold.snapshot, hold.day))

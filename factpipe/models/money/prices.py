@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from factpipe.config import Model
-from factpipe.errors import InputError
 from factpipe.models.messages import Request, Usage
+from factpipe.util.errors import InputError
 
 _BATCH_SHARE = 0.5
 _TOKENS_PER_IMAGE = 5_000

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from factpipe.errors import InputError
 from factpipe.evidence.page_text import html_tree, read_html
 from factpipe.sources.claimreview.review import Review, prose, reviews_in
 from factpipe.sources.files import limits
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import language_of, text_of, urls_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_day
 from factpipe.sources.files.encodings import detect_encoding
-from factpipe.sources.files.glance import Glance
 from factpipe.sources.files.json_values import json_values
+from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import Intake
+from factpipe.sources.items import ItemReader
+from factpipe.util.errors import InputError
 
 Found = Iterator[tuple[str, Review | None]]
 """Each with its place. None for a row that holds no review."""
@@ -43,14 +43,14 @@ COLUMNS = Columns(
 )
 
 
-def read_reviews(glance: Glance, intake: Intake) -> Found:
-    if glance.form == "page":
-        return _from_page(glance.file)
-    if glance.form == "json" and glance.has("dataFeedElement") and glance.text.startswith("{"):
-        return _from_feed(glance.file)
-    if glance.form == "json" and glance.has_any("reviewRating", "claimReview", "@type"):
-        return _from_json(glance.file, intake)
-    return _from_table(glance.file, intake)
+def read_reviews(preview: FilePreview, reader: ItemReader) -> Found:
+    if preview.form == "page":
+        return _from_page(preview.file)
+    if preview.form == "json" and preview.has("dataFeedElement") and preview.text.startswith("{"):
+        return _from_feed(preview.file)
+    if preview.form == "json" and preview.has_any("reviewRating", "claimReview", "@type"):
+        return _from_json(preview.file, reader)
+    return _from_table(preview.file, reader)
 
 
 def _each(place: str, value: Any) -> Found:
@@ -76,13 +76,13 @@ def _from_feed(file: DataFile) -> Found:
             ) from None
 
 
-def _from_json(file: DataFile, intake: Intake) -> Found:
-    breakage, good = Breakage(file), 0
-    for place, value in json_values(file, detect_encoding(file, intake.reading.encoding), breakage):
+def _from_json(file: DataFile, reader: ItemReader) -> Found:
+    broken_rows, good = BrokenRows(file), 0
+    for place, value in json_values(file, detect_encoding(file, reader.reading.encoding), broken_rows):
         good += 1
         yield from _each(place, value)
-    breakage.settle(good)
-    intake.landed.drop_broken(breakage, "broken_row")
+    broken_rows.settle(good)
+    reader.landed.drop_broken(broken_rows, "broken_row")
 
 
 def _from_page(file: DataFile) -> Found:
@@ -103,12 +103,12 @@ def _from_page(file: DataFile) -> Found:
         yield place, review
 
 
-def _from_table(file: DataFile, intake: Intake) -> Found:
-    breakage = Breakage(file)
-    rows = list(read_rows(file, COLUMNS, intake.reading.encoding, breakage))
-    breakage.settle(len(rows))
-    intake.landed.drop_broken(breakage, "broken_row")
-    order = date_order((row.values[key] for row in rows for key in ("reviewed", "claimed")), intake.reading.date_order)
+def _from_table(file: DataFile, reader: ItemReader) -> Found:
+    broken_rows = BrokenRows(file)
+    rows = list(read_rows(file, COLUMNS, reader.reading.encoding, broken_rows))
+    broken_rows.settle(len(rows))
+    reader.landed.drop_broken(broken_rows, "broken_row")
+    order = date_order((row.values[key] for row in rows for key in ("reviewed", "claimed")), reader.reading.date_order)
     for row in rows:
         values, article = row.values, text_of(row.values["article"])
         yield (

@@ -8,13 +8,13 @@ from pathlib import Path
 import regex
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.sources.files.breakage import Breakage
+from factpipe.schema.vocabulary import Label
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.labels import cell_text, read_label
-from factpipe.vocabulary import Label
+from factpipe.util.errors import InputError
 
 _COLUMNS = Columns(required={"rating": ["rating"], "label": ["label"]})
 _CLAUSE_END = regex.compile(r"[.:;!,](?:\s|$)|[。：；！，।؛،(（|]|\s[-–—]\s")
@@ -31,7 +31,7 @@ def _plain(rating: str) -> str:
 
 def read_ratings(path: Path, reading: Reading) -> dict[str, Label]:
     file, ratings = DataFile(path), dict[str, Label]()
-    for row in read_rows(file, _COLUMNS, reading.encoding, Breakage(file, strict=True)):
+    for row in read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True)):
         where, rating = f"{file}, {row.place}", _plain(cell_text(row.values["rating"] or ""))
         label = read_label(row.values["label"], reading, where)
         if not rating or label == "conflicting":

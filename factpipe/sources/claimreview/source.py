@@ -5,21 +5,21 @@ from datetime import datetime
 
 import polars as pl
 
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
-from factpipe.progress import log
-from factpipe.records.archive import Item
-from factpipe.sources.base import Roles, Rules
+from factpipe.schema.records.archive import Item
+from factpipe.sources.base import FilesByRole, SelectionRules
 from factpipe.sources.claimreview.formats import COLUMNS, read_reviews
 from factpipe.sources.claimreview.ratings import RatingMap
 from factpipe.sources.claimreview.review import Review
 from factpipe.sources.files.dates import read_day
-from factpipe.sources.files.glance import Glance, glance_at
 from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
-from factpipe.sources.items import Intake, ItemSource, outside_window
-from factpipe.text.language import detect_language
-from factpipe.text.urls import host_of, is_on_site
-from factpipe.text.words import words
+from factpipe.sources.files.preview import FilePreview, preview_file
+from factpipe.sources.items import ItemReader, ItemSource, outside_window
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import log
+from factpipe.util.text.language import detect_language
+from factpipe.util.text.urls import host_of, is_on_site
+from factpipe.util.text.words import words
 
 _FIRST_YEAR = 1990
 
@@ -27,30 +27,30 @@ _FIRST_YEAR = 1990
 class ClaimReview(ItemSource):
     name = "claimreview"
     description = "ClaimReview as a Data Commons feed, Google Fact Check results, saved pages or a table"
-    treatment = "reviews"
+    strategy = "reviews"
     labels = ("supported", "refuted", "nei")
 
-    def recognises(self, glance: Glance) -> bool:
+    def recognises(self, preview: FilePreview) -> bool:
         telling = (*COLUMNS.required["claim"][:2], "textualRating", "dataFeedElement")
-        return glance.form == "page" or glance.has_any(*telling)
+        return preview.form == "page" or preview.has_any(*telling)
 
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         ratings: dict[str, list[str | None]] = {}
         for file in roles["items"]:
-            for place, review in read_reviews(glance_at(file), intake):
+            for place, review in read_reviews(preview_file(file), reader):
                 where = f"{file.name}, {place}" if place else file.name
                 if not (review and review.claim):
-                    intake.drop(where, "no_claim" if review else "no_review")
+                    reader.drop(where, "no_claim" if review else "no_review")
                     continue
                 # Without the rating, so that a claim which is rated anew keeps its id.
                 earlier = ratings.setdefault(key := hash_value([review.url, review.claim])[:16], [])
                 if len(review.claim) > MAX_CLAIM_CHARACTERS or review.rating in earlier:
-                    intake.drop(where, "duplicate_row" if review.rating in earlier else "claim_too_long")
+                    reader.drop(where, "duplicate_row" if review.rating in earlier else "claim_too_long")
                     continue
                 earlier.append(review.rating)
                 yield _item(key if len(earlier) == 1 else f"{key}-{len(earlier)}", review.claim, review)
 
-    def judge(self, items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         known, wanted = RatingMap(rules.ratings), rules.selection.publishers
         labels = {rating: known.label(rating) for rating in items["rating"].drop_nulls().unique()}
         listed = [not wanted or _is_listed(url, name, wanted) for url, name in items["review_url", "publisher"].rows()]

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from factpipe.hashing import hash_value
-from factpipe.records.archive import Item
-from factpipe.sources.base import Roles
+from factpipe.schema.records.archive import Item
+from factpipe.schema.vocabulary import LABELS
+from factpipe.sources.base import FilesByRole
 from factpipe.sources.files.cells import list_of, text_of
 from factpipe.sources.files.dates import read_day
-from factpipe.sources.files.glance import Glance
-from factpipe.sources.items import Intake, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.sources.files.preview import FilePreview
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
 from factpipe.sources.labels import read_label
-from factpipe.vocabulary import LABELS
+from factpipe.util.hashing import hash_value
 
 
 class Averitec(ItemSource):
@@ -19,14 +19,14 @@ class Averitec(ItemSource):
     description = "AVeriTeC's JSON"
     labels = LABELS
 
-    def recognises(self, glance: Glance) -> bool:
-        return glance.form == "json" and glance.has("claim", "questions", "answers")
+    def recognises(self, preview: FilePreview) -> bool:
+        return preview.form == "json" and preview.has("claim", "questions", "answers")
 
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         return with_distinct_ids(
-            (where, _item(numbered(file, roles["items"], index), row, where, intake, split_by_name(file)))
+            (where, _item(numbered(file, roles["items"], index), row, where, reader, split_by_name(file)))
             for file in roles["items"]
-            for index, (where, row) in enumerate(intake.objects(file))
+            for index, (where, row) in enumerate(reader.objects(file))
         )
 
 
@@ -40,14 +40,14 @@ def _answers(row: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
                 yield " ".join(f"{asked} {'. '.join(parts)}".split()), text_of(answer.get("source_url"))
 
 
-def _item(position: str, row: dict[str, Any], where: str, intake: Intake, split: Any) -> Item:
+def _item(position: str, row: dict[str, Any], where: str, reader: ItemReader, split: Any) -> Item:
     answers, justification = dict(_answers(row)), text_of(row.get("justification"))
     return Item(
         item_id=text_of(row.get("claim_id")) or position,
         language="en",
         text=claim_text(text_of(row.get("claim")), where),
         date=read_day(row.get("claim_date"), "dmy", where),
-        label=read_label(row.get("label"), intake.reading, where),
+        label=read_label(row.get("label"), reader.reading, where),
         rating=text_of(row.get("label")),
         publisher="AVeriTeC's annotators",
         review_url=text_of(row.get("fact_checking_article")),
@@ -57,7 +57,7 @@ def _item(position: str, row: dict[str, Any], where: str, intake: Intake, split:
         oracle_kind="question-answer pairs",
         explanation=justification,
         gold_evidence=[
-            intake.gold(f"answer-{hash_value(text)[:16]}", text, "en", url) for text, url in answers.items()
+            reader.gold(f"answer-{hash_value(text)[:16]}", text, "en", url) for text, url in answers.items()
         ],
         given_split=split,
     )

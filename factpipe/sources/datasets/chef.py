@@ -6,15 +6,15 @@ from typing import Any
 import polars as pl
 import regex
 
-from factpipe.hashing import hash_value
-from factpipe.records.archive import Item
-from factpipe.sources.base import Roles, Rules
+from factpipe.schema.records.archive import Item
+from factpipe.sources.base import FilesByRole, SelectionRules
 from factpipe.sources.datasets.trendfact import evidence_slots, numbered_label
 from factpipe.sources.files.cells import domain_of, text_of
 from factpipe.sources.files.dates import read_day
-from factpipe.sources.files.glance import Glance
+from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import Intake, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.util.hashing import hash_value
 
 _GIVES_VERDICT = "谣言|辟谣|不实|假的|造谣|假消息|假新闻|网传|误传|讹传|属实|误导|真的吗|是真的|真相"
 _NOT_PROSE = regex.compile(r"[^\p{Han}\p{N}\p{P}\p{Z}\s\x20-\x7e]|锟斤拷|烫烫")
@@ -29,20 +29,20 @@ def is_garbled(text: str) -> bool:
 class Chef(ItemSource):
     name = "chef"
     description = "CHEF's JSON"
-    treatment = "chef"
+    strategy = "chef"
     labels = ("supported", "refuted", "nei")
 
-    def recognises(self, glance: Glance) -> bool:
-        return glance.form == "json" and glance.has("claim", "evidence") and '"gold evidence"' in glance.text
+    def recognises(self, preview: FilePreview) -> bool:
+        return preview.form == "json" and preview.has("claim", "evidence") and '"gold evidence"' in preview.text
 
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         return with_distinct_ids(
-            (where, _item(numbered(file, roles["items"], index), row, where, file, intake))
+            (where, _item(numbered(file, roles["items"], index), row, where, file, reader))
             for file in roles["items"]
-            for index, (where, row) in enumerate(intake.objects(file))
+            for index, (where, row) in enumerate(reader.objects(file))
         )
 
-    def judge(self, items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         garbled = pl.Series([is_garbled(text or "") for text in items["oracle"]])
         word = pl.col("text").str.extract(_GIVES_VERDICT, 0)
         reason = (
@@ -51,9 +51,9 @@ class Chef(ItemSource):
         return items.with_columns(reason=reason, detail=word)
 
 
-def _item(position: str, row: dict[str, Any], where: str, file: DataFile, intake: Intake) -> Item:
+def _item(position: str, row: dict[str, Any], where: str, file: DataFile, reader: ItemReader) -> Item:
     def keep(texts: list[str]) -> list[str]:
-        return [intake.gold(f"chef-{hash_value(text)[:16]}", text, "zh") for text in texts if not is_garbled(text)]
+        return [reader.gold(f"chef-{hash_value(text)[:16]}", text, "zh") for text in texts if not is_garbled(text)]
 
     found, gold = (
         [text_of(s["text"]) or "" for s in evidence_slots(row.get(k))] for k in ("evidence", "gold evidence")
@@ -63,8 +63,8 @@ def _item(position: str, row: dict[str, Any], where: str, file: DataFile, intake
         item_id=text_of(row.get("claimId")) or position,
         language="zh",
         text=claim_text(text_of(row.get("claim")), where),
-        date=read_day(row.get("publish_date"), intake.reading.date_order, where),
-        label=numbered_label(row.get("label"), intake.reading, where),
+        date=read_day(row.get("publish_date"), reader.reading.date_order, where),
+        label=numbered_label(row.get("label"), reader.reading, where),
         rating=text_of(row.get("label")),
         publisher="CHEF's annotators",
         oracle="\n".join(gold) or None,

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from factpipe.hashing import hash_value
-from factpipe.records.archive import Item
-from factpipe.sources.base import Roles
+from factpipe.schema.records.archive import Item
+from factpipe.sources.base import FilesByRole
 from factpipe.sources.files.cells import language_of, text_of
 from factpipe.sources.files.dates import read_day
-from factpipe.sources.files.glance import Glance
-from factpipe.sources.items import Intake, ItemSource, claim_text
+from factpipe.sources.files.preview import FilePreview
+from factpipe.sources.items import ItemReader, ItemSource, claim_text
 from factpipe.sources.labels import read_label
+from factpipe.util.hashing import hash_value
 
 
 class ClaimReview2025Q4(ItemSource):
@@ -18,23 +18,23 @@ class ClaimReview2025Q4(ItemSource):
     description = "the ClaimReview2025Q4 file"
     labels = ("supported", "refuted", "nei")
 
-    def recognises(self, glance: Glance) -> bool:
-        return glance.form == "json" and glance.has("claim", "label", "review_url", "fact_checker")
+    def recognises(self, preview: FilePreview) -> bool:
+        return preview.form == "json" and preview.has("claim", "label", "review_url", "fact_checker")
 
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         seen = Counter[str]()
-        for where, row in (found for file in roles["items"] for found in intake.objects(file)):
+        for where, row in (found for file in roles["items"] for found in reader.objects(file)):
             text, url = claim_text(text_of(row.get("claim")), where), text_of(row.get("review_url"))
             checker = row["fact_checker"] if isinstance(row.get("fact_checker"), dict) else {}
             seen[key := hash_value([url, text])[:16]] += 1
-            day = read_day(row.get("date_published"), intake.reading.date_order, where)
+            day = read_day(row.get("date_published"), reader.reading.date_order, where)
             yield Item(
                 item_id=key if seen[key] == 1 else f"{key}-{seen[key]}",
                 language=language_of(checker.get("language")) or "en",
                 text=text,
                 date=day,
                 reviewed_at=day,
-                label=read_label(row.get("label"), intake.reading, where),
+                label=read_label(row.get("label"), reader.reading, where),
                 rating=text_of(row.get("label")),
                 publisher=text_of(checker.get("domain") or checker.get("name")),
                 review_url=url,

@@ -9,18 +9,18 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
-from factpipe.records.archive import Item
-from factpipe.sources.base import Landed, Roles, Staging
+from factpipe.schema.records.archive import Item
+from factpipe.schema.tables import SOURCE_EVIDENCE
+from factpipe.schema.vocabulary import Label
+from factpipe.sources.base import FilesByRole, LandedArchive, Staging
 from factpipe.sources.files.cells import count_of, domain_of, list_of, text_of
 from factpipe.sources.files.dates import read_day, read_moment
-from factpipe.sources.files.glance import Glance
+from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import Intake, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
 from factpipe.sources.labels import cell_text, read_label
-from factpipe.tables import SOURCE_EVIDENCE
-from factpipe.vocabulary import Label
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
 from factpipe.warehouse.writer import TableWriter
 
 _NUMBERED: dict[str, Label] = {"0": "supported", "1": "refuted", "2": "nei"}
@@ -43,18 +43,18 @@ class TrendFact(ItemSource):
     description = "TrendFact's JSON, with its evidence base as Parquet"
     labels = ("supported", "refuted", "nei")
 
-    def recognises(self, glance: Glance) -> bool:
+    def recognises(self, preview: FilePreview) -> bool:
         return (
-            glance.form == "json"
-            and glance.has("claim")
-            and glance.has_any("influence_score", "target_idx", "Engagemen")
+            preview.form == "json"
+            and preview.has("claim")
+            and preview.has_any("influence_score", "target_idx", "Engagemen")
         )
 
-    def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[Glance]) -> Roles:
+    def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[FilePreview]) -> FilesByRole:
         tables = (g for g in others if g.has("url", "text", "publish_date") and g.file.head(4) == b"PAR1")
-        return {"items": own, "base": sorted((glance.file for glance in tables), key=str)}
+        return {"items": own, "base": sorted((preview.file for preview in tables), key=str)}
 
-    def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed:
+    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
         landed = super().land(roles, staging, reading)
         own = landed.tables[SOURCE_EVIDENCE]
         assert isinstance(own, list)
@@ -68,24 +68,24 @@ class TrendFact(ItemSource):
         landed.tables[SOURCE_EVIDENCE] = writer.path
         return landed
 
-    def read(self, roles: Roles, intake: Intake) -> Iterator[Item]:
-        reader = _Reader(intake, sum(map(_row_count, roles["base"])))
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
+        converter = _RowConverter(reader, sum(map(_row_count, roles["base"])))
         return with_distinct_ids(
-            (where, reader.item(numbered(file, roles["items"], index), row, where, file))
+            (where, converter.item(numbered(file, roles["items"], index), row, where, file))
             for file in roles["items"]
-            for index, (where, row) in enumerate(intake.objects(file))
+            for index, (where, row) in enumerate(reader.objects(file))
         )
 
 
 @dataclass(frozen=True)
-class _Reader:
-    intake: Intake
+class _RowConverter:
+    reader: ItemReader
     base_size: int
 
     def _gold(self, slot: dict[str, Any], where: str) -> str:
         row, text = count_of(slot.get("target_idx")), text_of(slot["text"]) or ""
         if row is None or not self.base_size:
-            return self.intake.gold(f"gold-{hash_value(text)[:16]}", text, "zh", text_of(slot.get("url")))
+            return self.reader.gold(f"gold-{hash_value(text)[:16]}", text, "zh", text_of(slot.get("url")))
         if row >= self.base_size:
             raise InputError(f"{where}: target_idx {row:.0f} is beyond the evidence base's {self.base_size:,} rows.")
         return f"row-{row:.0f}"
@@ -94,7 +94,7 @@ class _Reader:
         slots, explanation, reading = (
             evidence_slots(row.get("evidence")),
             text_of(row.get("explanation")),
-            self.intake.reading,
+            self.reader.reading,
         )
         risk = count_of(row.get("influence_score"))
         if risk is not None and not 1 <= risk <= 5:

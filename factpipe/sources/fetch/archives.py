@@ -9,12 +9,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from factpipe.errors import FactpipeError, InputError
 from factpipe.home import Home
-from factpipe.progress import log
 from factpipe.sources.fetch.download import download
 from factpipe.sources.files.streams import list_files
 from factpipe.sources.registry import detect_source
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.progress import log
 
 DAYS_BACK = 14
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import httpx2
 
-from factpipe.errors import FactpipeError
 from factpipe.models.hosted.faults import CallError, retry_after
 from factpipe.models.hosted.pacing import retrying
-from factpipe.progress import progress
+from factpipe.util.errors import FactpipeError
+from factpipe.util.progress import progress
 
 MAX_BYTES = 50 * 2**30
 _RETRIES = 4

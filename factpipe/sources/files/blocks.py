@@ -15,14 +15,14 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 
-from factpipe.errors import InputError
-from factpipe.progress import Advance
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.delimited import split_rows, unquoted
 from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.header import Header, read_header
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
+from factpipe.util.progress import Advance
 
 BLOCK_BYTES = 8 * 2**20
 _MAX_ROW_BYTES = 64 * 2**20
@@ -31,7 +31,7 @@ LINE = "line"
 
 
 def read_blocks(
-    file: DataFile, columns: Columns, id_column: str, encoding: str | None, breakage: Breakage, advance: Advance
+    file: DataFile, columns: Columns, id_column: str, encoding: str | None, broken_rows: BrokenRows, advance: Advance
 ) -> Iterator[pl.DataFrame]:
     """Each frame has `line` and every column of `columns`; one that the file lacks is null."""
     encoding = detect_encoding(file, encoding)
@@ -51,7 +51,7 @@ def read_blocks(
             lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             frame = _parse_quickly(block, lines, number, header)
             if frame is None:
-                frame = _parse_carefully(block, number, header, breakage, starts_row)
+                frame = _parse_carefully(block, number, header, broken_rows, starts_row)
             number += lines
             yield frame.with_columns(absent)
 
@@ -119,11 +119,15 @@ def _parse_quickly(block: memoryview, lines: int, first_number: int, header: Hea
 
 
 def _parse_carefully(
-    block: memoryview, first_number: int, header: Header, breakage: Breakage, starts_row: Callable[[list[str]], bool]
+    block: memoryview,
+    first_number: int,
+    header: Header,
+    broken_rows: BrokenRows,
+    starts_row: Callable[[list[str]], bool],
 ) -> pl.DataFrame:
     lines = io.StringIO(str(block, "utf-8", "surrogateescape"), newline="\n")
     rows = [
         (*(fields[position] for position in header.positions.values()), number)
-        for number, fields in split_rows(lines, first_number, header, breakage, starts_row)
+        for number, fields in split_rows(lines, first_number, header, broken_rows, starts_row)
     ]
     return pl.DataFrame(rows, schema={**dict.fromkeys(header.positions, pl.String), LINE: pl.Int64}, orient="row")

@@ -8,11 +8,11 @@ import unicodedata
 from contextlib import suppress
 from typing import Any
 
-from factpipe.errors import InputError
-from factpipe.text.language import language_from_name, language_from_tag
-from factpipe.text.markup import storable
-from factpipe.text.urls import find_urls
-from factpipe.vocabulary import DOMAINS, Domain
+from factpipe.schema.vocabulary import DOMAINS, Domain
+from factpipe.util.errors import InputError
+from factpipe.util.text.language import language_from_name, language_from_tag
+from factpipe.util.text.markup import storable
+from factpipe.util.text.urls import find_urls
 
 _COUNT = re.compile(r"(\d[\d.,' ]*?)(e[+-]?\d\d?)? ?([万萬亿億km]?)\+?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)?")

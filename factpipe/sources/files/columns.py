@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from factpipe.errors import InputError
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 
 HEADER_SEARCH_LINES = 20
 

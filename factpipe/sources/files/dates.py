@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dateutil import parser
 
-from factpipe.errors import InputError
+from factpipe.util.errors import InputError
 
 _NUMERIC = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{3,6})?(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.encodings import is_undecodable
 from factpipe.sources.files.header import Header
 from factpipe.sources.files.limits import MAX_LINE_CHARACTERS
@@ -48,7 +48,11 @@ class _Lines:
 
 
 def split_rows(
-    lines: Iterable[str], first_number: int, header: Header, breakage: Breakage, starts_row: Callable[[list[str]], bool]
+    lines: Iterable[str],
+    first_number: int,
+    header: Header,
+    broken_rows: BrokenRows,
+    starts_row: Callable[[list[str]], bool],
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row with its line number. A quoted field may span lines, but none that `starts_row` accepts."""
     source = _Lines(lines, first_number)
@@ -59,9 +63,9 @@ def split_rows(
         if not any(field.strip() for field in fields):
             continue
         if not _fits(fields, header):
-            breakage.add(f"line {number}", f"it has {len(fields)} fields, and the header has {header.width}")
+            broken_rows.add(f"line {number}", f"it has {len(fields)} fields, and the header has {header.width}")
         elif is_undecodable("".join(fields)):
-            breakage.add(f"line {number}", "it holds bytes that are not text in the file's encoding")
+            broken_rows.add(f"line {number}", "it holds bytes that are not text in the file's encoding")
         else:
             yield number, fields
 

@@ -2,8 +2,8 @@
 
 import codecs
 
-from factpipe.errors import InputError
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

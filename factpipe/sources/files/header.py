@@ -6,10 +6,10 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from factpipe.errors import InputError
 from factpipe.sources.files.columns import HEADER_SEARCH_LINES, Columns
 from factpipe.sources.files.limits import MAX_LINE_CHARACTERS
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from factpipe.errors import InputError
+from factpipe.util.errors import InputError
 
 ROUNDED_ID = r"^\d+([.,]\d+)?[eE]\+?\d+$|^\d{16,}[.,]\d+$"
 _LARGEST_EXACT_FLOAT = 10**15

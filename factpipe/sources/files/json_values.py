@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from factpipe.errors import InputError
 from factpipe.sources.files import limits
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.encodings import is_undecodable
 from factpipe.sources.files.header import first_lines, lines_of
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 
 
 def listed_objects(value: Any) -> Iterable[Any]:
@@ -20,7 +20,7 @@ def is_json(file: DataFile, encoding: str) -> bool:
     return "".join(first_lines(file, encoding)).lstrip()[:1] in ("{", "[")
 
 
-def json_values(file: DataFile, encoding: str, breakage: Breakage) -> Iterator[tuple[str, Any]]:
+def json_values(file: DataFile, encoding: str, broken_rows: BrokenRows) -> Iterator[tuple[str, Any]]:
     """Each with its place, which is empty where the file is one value."""
     hook = _without_repeats(file)
     if not _is_json_lines(first_lines(file, encoding), file):
@@ -29,12 +29,12 @@ def json_values(file: DataFile, encoding: str, breakage: Breakage) -> Iterator[t
     for number, line in enumerate(lines_of(file, encoding), start=1):
         place = f"line {number}"
         if is_undecodable(line):
-            breakage.add(place, "it holds bytes that are not text in the file's encoding")
+            broken_rows.add(place, "it holds bytes that are not text in the file's encoding")
         elif line.strip():
             try:
                 value = json.loads(line.lstrip("\ufeff"), object_pairs_hook=hook)
             except ValueError as error:
-                breakage.add(place, f"it is not valid JSON ({getattr(error, 'msg', error)})")
+                broken_rows.add(place, f"it is not valid JSON ({getattr(error, 'msg', error)})")
                 continue
             except RecursionError:
                 raise limits.too_deep(f"{file}, {place}") from None

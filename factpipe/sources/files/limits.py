@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from factpipe.errors import InputError
+from factpipe.util.errors import InputError
 
 MAX_FIELD_CHARACTERS = 1_000_000
 MAX_LINE_CHARACTERS = 64_000_000

@@ -8,16 +8,16 @@ from itertools import chain, islice
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from factpipe.errors import InputError
 from factpipe.sources.files import limits
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import HEADER_SEARCH_LINES, Columns
 from factpipe.sources.files.delimited import split_rows
 from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.header import Header, lines_of, read_header
 from factpipe.sources.files.json_values import is_json, json_values, listed_objects
 from factpipe.sources.files.streams import DataFile
-from factpipe.text.markup import storable
+from factpipe.util.errors import InputError
+from factpipe.util.text.markup import storable
 
 Unwrap = Callable[[Any], Iterable[Any]]
 """Turns one JSON value into the objects that it holds."""
@@ -32,7 +32,7 @@ class Row:
 
 
 def read_rows(
-    file: DataFile, columns: Columns, encoding: str | None, breakage: Breakage, unwrap: Unwrap = listed_objects
+    file: DataFile, columns: Columns, encoding: str | None, broken_rows: BrokenRows, unwrap: Unwrap = listed_objects
 ) -> Iterator[Row]:
     """The format is told from the content, not from the name."""
     magic = file.head(4)
@@ -44,8 +44,8 @@ def read_rows(
         raise InputError(f"{file} is an old or protected Excel workbook. Save it as .xlsx or CSV.")
     encoding = detect_encoding(file, encoding)
     if is_json(file, encoding):
-        return _from_json(file, columns, encoding, breakage, unwrap)
-    return _from_delimited(file, columns, encoding, breakage)
+        return _from_json(file, columns, encoding, broken_rows, unwrap)
+    return _from_delimited(file, columns, encoding, broken_rows)
 
 
 def _row(place: str, cells: Sequence[Any], positions: dict[str, int], columns: Columns) -> Row:
@@ -57,10 +57,10 @@ def _row(place: str, cells: Sequence[Any], positions: dict[str, int], columns: C
     return Row(place, values)
 
 
-def _from_delimited(file: DataFile, columns: Columns, encoding: str, breakage: Breakage) -> Iterator[Row]:
+def _from_delimited(file: DataFile, columns: Columns, encoding: str, broken_rows: BrokenRows) -> Iterator[Row]:
     header = read_header(file, encoding, columns)
     body = islice(lines_of(file, encoding), header.line, None)
-    for number, fields in split_rows(body, header.line + 1, header, breakage, _row_shape(header)):
+    for number, fields in split_rows(body, header.line + 1, header, broken_rows, _row_shape(header)):
         if max(map(len, fields)) > limits.MAX_FIELD_CHARACTERS:
             raise limits.too_long(f"{file}, line {number}")
         if fields != header.names:
@@ -81,14 +81,16 @@ def _row_shape(header: Header) -> Callable[[list[str]], bool]:
     return starts_row
 
 
-def _from_json(file: DataFile, columns: Columns, encoding: str, breakage: Breakage, unwrap: Unwrap) -> Iterator[Row]:
+def _from_json(
+    file: DataFile, columns: Columns, encoding: str, broken_rows: BrokenRows, unwrap: Unwrap
+) -> Iterator[Row]:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
     first_place = ""
-    for line, value in json_values(file, encoding, breakage):
+    for line, value in json_values(file, encoding, broken_rows):
         for index, item in enumerate(unwrap(value), start=1):
             place = line or f"item {index}"
             if not isinstance(item, dict):
-                breakage.add(place, "it is not a JSON object")
+                broken_rows.add(place, "it is not a JSON object")
                 continue
             first_place = first_place or place
             if (keys := tuple(item)) not in layouts:

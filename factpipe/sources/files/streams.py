@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from factpipe.errors import InputError
 from factpipe.sources.files.limits import too_large
+from factpipe.util.errors import InputError
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _MAX_DEPTH = 3

@@ -6,16 +6,16 @@ from typing import Any
 
 import polars as pl
 
-from factpipe.progress import Advance
-from factpipe.sources.base import Landed, Staging
+from factpipe.schema.tables import NOTE_STATUSES, NOTES, Table
+from factpipe.sources.base import LandedArchive, Staging
 from factpipe.sources.files.blocks import LINE, read_blocks
-from factpipe.sources.files.breakage import Breakage
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns, plain_name
 from factpipe.sources.files.ids import ROUNDED_ID, all_rounded, lost_digits
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.escapes import unescape_all
 from factpipe.sources.notes.repeats import drop_repeats
-from factpipe.tables import NOTE_STATUSES, NOTES, Table
+from factpipe.util.progress import Advance
 from factpipe.warehouse.writer import TableWriter
 
 _MISSING = ["", "NA", "NAN", "NULL", "NONE", "EMPTY", "-1", "0"]
@@ -105,15 +105,15 @@ STATUS_TABLE = ArchiveTable(
 
 def land_table(
     spec: ArchiveTable, files: Sequence[DataFile], staging: Staging, encoding: str | None, advance: Advance
-) -> Landed:
-    landed = Landed()
+) -> LandedArchive:
+    landed = LandedArchive()
     with TableWriter(spec.table, staging.snapshot, staging.folder / f"{spec.table.name}.parquet") as writer:
         for file in files:
-            breakage, before = Breakage(file), writer.rows
-            for block in read_blocks(file, spec.columns, "note_id", encoding, breakage, advance):
-                writer.write(_sound_rows(block, spec, breakage), spec.typed)
-            breakage.settle(writer.rows - before)
-            landed.drop_broken(breakage, f"broken_{spec.row_name}")
+            broken_rows, before = BrokenRows(file), writer.rows
+            for block in read_blocks(file, spec.columns, "note_id", encoding, broken_rows, advance):
+                writer.write(_sound_rows(block, spec, broken_rows), spec.typed)
+            broken_rows.settle(writer.rows - before)
+            landed.drop_broken(broken_rows, f"broken_{spec.row_name}")
     landed.rows_read += writer.rows
     path, repeats = drop_repeats(spec.table, writer.path, f"duplicate_{spec.row_name}", spec.newest_by)
     landed.tables[spec.table] = path
@@ -121,7 +121,7 @@ def land_table(
     return landed
 
 
-def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, breakage: Breakage) -> pl.DataFrame:
+def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, broken_rows: BrokenRows) -> pl.DataFrame:
     block = block.with_columns(pl.col(spec.ids).str.strip_chars())
     for column in spec.ids:
         name = spec.columns.required[column][0]
@@ -131,18 +131,18 @@ def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, breakage: Breakage) -> 
             sound |= block[column] == "-1"
         odd, block = (block.clear(), block) if sound.all() else (block.filter(~sound), block.filter(sound))
         for line, value in odd.filter(pl.col(column).str.contains(ROUNDED_ID)).select(LINE, column).iter_rows():
-            raise lost_digits(f"{breakage.file}, line {line}", name, value)
+            raise lost_digits(f"{broken_rows.file}, line {line}", name, value)
         if all_rounded(block[column]):
-            raise lost_digits(f"{breakage.file}, line {block[LINE][0]}", name, block[column][0])
+            raise lost_digits(f"{broken_rows.file}, line {block[LINE][0]}", name, block[column][0])
         for row in odd.iter_rows(named=True):
             # Shards that were joined with `cat` repeat their header.
             if plain_name(row[column]) != plain_name(name):
                 item_id = None if column == "note_id" else row["note_id"]
-                breakage.add(f"line {row[LINE]}", f'{name} "{row[column][:40]}" is not an id', item_id)
-    return _with_readable_times(block, breakage) if "created_at" in block.columns else block
+                broken_rows.add(f"line {row[LINE]}", f'{name} "{row[column][:40]}" is not an id', item_id)
+    return _with_readable_times(block, broken_rows) if "created_at" in block.columns else block
 
 
-def _with_readable_times(block: pl.DataFrame, breakage: Breakage) -> pl.DataFrame:
+def _with_readable_times(block: pl.DataFrame, broken_rows: BrokenRows) -> pl.DataFrame:
     """A missing time is allowed. One that is there but garbled, or rounded to 1.7E+12, is not."""
     if block["created_at"].cast(pl.Int64, strict=False).is_between(_YEAR_2020, _YEAR_2100).all(ignore_nulls=False):
         return block
@@ -150,5 +150,5 @@ def _with_readable_times(block: pl.DataFrame, breakage: Breakage) -> pl.DataFram
     doubtful = block.filter(_time("created_at").is_null() | given.str.contains("[eE]"))
     broken = doubtful.filter(_word(doubtful["created_at"]).is_not_null())
     for line, note_id, value in broken.select(LINE, "note_id", given).iter_rows():
-        breakage.add(f"line {line}", f'createdAtMillis "{value[:40]}" is not a time in milliseconds', note_id)
+        broken_rows.add(f"line {line}", f'createdAtMillis "{value[:40]}" is not a time in milliseconds', note_id)
     return block.join(broken, on=LINE, how="anti", maintain_order="left") if len(broken) else block

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from factpipe.errors import InputError
-from factpipe.sources.base import Roles
+from factpipe.sources.base import FilesByRole
 from factpipe.sources.files.columns import plain_name
 from factpipe.sources.files.encodings import marked_encoding
 from factpipe.sources.files.header import first_lines
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 
 _TABLE = r"\.(?:tsv|csv|txt)"
 _SHARD = re.compile(r"(.*-)(\d{5})\.\w+")
@@ -38,7 +38,7 @@ def _role_by_header(file: DataFile) -> str | None:
     return None
 
 
-def find_tables(root: Path, files: Sequence[DataFile]) -> Roles | None:
+def find_tables(root: Path, files: Sequence[DataFile]) -> FilesByRole | None:
     roles: dict[str, list[DataFile]] = {"notes": [], "statuses": [], "posts": []}
     for file in files:
         if role := _role(file):

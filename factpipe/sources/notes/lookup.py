@@ -8,22 +8,22 @@ from typing import Any
 from factpipe.config import Posts
 from factpipe.config.base import secret_in
 from factpipe.curation.base import Rejection
-from factpipe.errors import InputError
-from factpipe.hashing import hash_value
 from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
 from factpipe.models.store import Store
 from factpipe.models.structured import Failure
-from factpipe.progress import log, progress
-from factpipe.records.benchmark import Candidate
-from factpipe.sources.base import Context
+from factpipe.schema.records.benchmark import Candidate
+from factpipe.sources.base import PostText
 from factpipe.sources.notes.escapes import unescape
 from factpipe.sources.notes.posts import posts_in
-from factpipe.text.language import detect_language, language_from_tag
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import log, progress
+from factpipe.util.text.language import detect_language, language_from_tag
 
 IDS_AT_ONCE = 100
 _RETRIES = 3
 _GONE = {"resource-not-found": "post_deleted", "not-authorized-for-resource": "post_not_public"}
-Found = dict[str, Context | Rejection | Failure]
+Found = dict[str, PostText | Rejection | Failure]
 
 
 @dataclass
@@ -119,7 +119,7 @@ def _by_title(error: Mapping[str, Any]) -> str | None:
     return {"Not Found Error": "post_deleted", "Authorization Error": "post_not_public"}.get(error.get("title", ""))
 
 
-def _context(post: Mapping[str, Any]) -> Context | Rejection:
+def _context(post: Mapping[str, Any]) -> PostText | Rejection:
     if "gone" in post:
         return Rejection(post["gone"])
-    return Context(post["text"], language_from_tag(post["language"]) or detect_language(post["text"]))
+    return PostText(post["text"], language_from_tag(post["language"]) or detect_language(post["text"]))

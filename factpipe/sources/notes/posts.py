@@ -5,10 +5,10 @@ from itertools import islice
 from typing import Any
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.records.archive import Post
-from factpipe.sources.base import Landed, Staging
-from factpipe.sources.files.breakage import Breakage
+from factpipe.schema.records.archive import Post
+from factpipe.schema.tables import POSTS
+from factpipe.sources.base import LandedArchive, Staging
+from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import count_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import read_moment
@@ -18,7 +18,7 @@ from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.escapes import unescape
 from factpipe.sources.notes.repeats import drop_repeats
-from factpipe.tables import POSTS
+from factpipe.util.errors import InputError
 from factpipe.warehouse.writer import TableWriter
 
 _METRICS = {
@@ -57,30 +57,30 @@ def posts_in(value: Any) -> Iterable[Any]:
             yield {**post, "text": whole["text"]} if isinstance(whole, dict) and whole.get("text") else post
 
 
-def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) -> Landed:
-    landed = Landed()
+def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) -> LandedArchive:
+    landed = LandedArchive()
     with TableWriter(POSTS, staging.snapshot, staging.folder / "posts.parquet") as writer:
         for file in (file for file in files if file.head().strip()):
-            breakage, before = Breakage(file), writer.rows
-            posts = _read_posts(file, reading, breakage)
+            broken_rows, before = BrokenRows(file), writer.rows
+            posts = _read_posts(file, reading, broken_rows)
             while len(frame := POSTS.frame(islice(posts, _POSTS_AT_ONCE))):
                 if all_rounded(frame["post_id"]):
                     raise lost_digits(f"{file}, first row", "id", frame["post_id"][0])
                 writer.write(frame)
-            breakage.settle(writer.rows - before)
-            landed.drop_broken(breakage, "broken_post_row")
+            broken_rows.settle(writer.rows - before)
+            landed.drop_broken(broken_rows, "broken_post_row")
     landed.rows_read += writer.rows
     landed.tables[POSTS], repeats = drop_repeats(POSTS, writer.path, "duplicate_post_row", None)
     landed.dropped += repeats
     return landed
 
 
-def _read_posts(file: DataFile, reading: Reading, breakage: Breakage) -> Iterator[Post]:
-    for row in read_rows(file, _COLUMNS, reading.encoding, breakage, posts_in):
+def _read_posts(file: DataFile, reading: Reading, broken_rows: BrokenRows) -> Iterator[Post]:
+    for row in read_rows(file, _COLUMNS, reading.encoding, broken_rows, posts_in):
         where, values = f"{file}, {row.place}", row.values
         post_id = id_text(values["id"] or "", where, "id")
         if not (post_id.isascii() and post_id.isdigit() and len(post_id) < 20):
-            breakage.add(row.place, f'"{post_id[:40]}" is not a post id')
+            broken_rows.add(row.place, f'"{post_id[:40]}" is not a post id')
             continue
         try:
             moment = read_moment(values["created_at"], reading.date_order, where)

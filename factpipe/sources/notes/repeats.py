@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from factpipe.progress import log
-from factpipe.records.benchmark import Dropped
-from factpipe.tables import Table
+from factpipe.schema.records.benchmark import Dropped
+from factpipe.schema.tables import Table
+from factpipe.util.progress import log
 
 
 def drop_repeats(table: Table[Any], path: Path, reason: str, newest_by: str | None) -> tuple[Path, list[Dropped]]:

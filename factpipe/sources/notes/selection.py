@@ -8,12 +8,12 @@ import polars as pl
 import pyarrow as pa
 
 from factpipe.config import Selection
-from factpipe.progress import log, progress
-from factpipe.shipped import sql
+from factpipe.schema.tables import CANDIDATES, NOTE_STATUSES, NOTES
 from factpipe.sources.base import Selected, Staging
-from factpipe.tables import CANDIDATES, NOTE_STATUSES, NOTES
-from factpipe.text.language import detect_languages
-from factpipe.text.urls import find_urls
+from factpipe.util.progress import log, progress
+from factpipe.util.shipped import sql
+from factpipe.util.text.language import detect_languages
+from factpipe.util.text.urls import find_urls
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.views import open_duckdb, select_from_files

@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 
 from factpipe.config import Reading
-from factpipe.errors import InputError
-from factpipe.progress import progress
-from factpipe.records.benchmark import Candidate, Document
-from factpipe.sources.base import Landed, Roles, Rules, Selected, Staging
+from factpipe.schema.records.benchmark import Candidate, Document
+from factpipe.schema.tables import NOTE_STATUSES, NOTES
+from factpipe.schema.vocabulary import StrategyName
+from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Staging
 from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, land_table
 from factpipe.sources.notes.posts import land_posts
 from factpipe.sources.notes.selection import select_notes
-from factpipe.tables import NOTE_STATUSES, NOTES
-from factpipe.vocabulary import TreatmentName
+from factpipe.util.errors import InputError
+from factpipe.util.progress import progress
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
@@ -22,9 +22,9 @@ from factpipe.warehouse.store import SnapshotStore
 class CommunityNotes:
     name = "notes"
     description = "Community Notes (notes-00000.tsv and noteStatusHistory-00000.tsv, bare, zipped or gzipped)"
-    treatment: TreatmentName = "posts"
+    strategy: StrategyName = "posts"
 
-    def land(self, roles: Roles, staging: Staging, reading: Reading) -> Landed:
+    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
         size = sum(file.size for file in (*roles["notes"], *roles["statuses"]))
         with progress("Reading the archive", size) as advance, ThreadPoolExecutor(1) as beside:
             statuses = beside.submit(land_table, STATUS_TABLE, roles["statuses"], staging, reading.encoding, advance)
@@ -36,7 +36,7 @@ class CommunityNotes:
         _check_tables_belong_together(landed, roles)
         return landed
 
-    def select(self, store: SnapshotStore, raw: Entry, rules: Rules, staging: Staging) -> Selected:
+    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: Staging) -> Selected:
         return select_notes(store, raw, rules.selection, staging)
 
     def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
@@ -56,7 +56,7 @@ class CommunityNotes:
         ]
 
 
-def _check_tables_belong_together(landed: Landed, roles: Roles) -> None:
+def _check_tables_belong_together(landed: LandedArchive, roles: FilesByRole) -> None:
     notes, statuses = (
         pl.scan_parquet(str(landed.tables[table]), glob=False).select("note_id") for table in (NOTES, NOTE_STATUSES)
     )

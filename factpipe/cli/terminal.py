@@ -1,0 +1,101 @@
+"""Tables for the terminal."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from factpipe.schema.records.contamination import ContaminationRate
+from factpipe.schema.records.results import PairedTest, Score
+from factpipe.schema.vocabulary import ALL
+from factpipe.site.cells import (
+    estimate,
+    explained,
+    f1_by_language,
+    failures,
+    overall,
+    paired,
+    per_thousand,
+    percent,
+    rank,
+    scored,
+)
+from factpipe.util.text.markup import printable
+
+_MOST_LANGUAGES = 6
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, caption: str | None = None
+) -> None:
+    # In a pipe, a row stays on one line.
+    console = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 10_000)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(printable(column)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("NULL" if value is None else printable(str(value))) for value in row))
+    if title:
+        console.print(f"\n{printable(title)}", style="bold")
+    console.print(table)
+    if caption:
+        console.print(caption, style="dim")
+
+
+def print_leaderboard(name: str, scores: Sequence[Score]) -> None:
+    languages = sorted({score.language for score in scores} - {ALL})
+    languages = languages if 1 < len(languages) <= _MOST_LANGUAGES else []
+    f1 = f1_by_language(scores)
+    for track in dict.fromkeys(score.track for score in scores):
+        own = [score for score in overall(scores) if score.track == track]
+        is_paid = any(score.usd_per_claim for score in own)
+        columns = ["rank", "system", "macro-F1 [95%]", "accuracy", *languages, *["per 1,000 claims"] * is_paid]
+        rows = [
+            [rank(s), s.system, scored(s, "macro_f1"), percent(s.accuracy if s.has_answers else None)]
+            + [percent(f1.get((s.system, language))) for language in languages]
+            + [per_thousand(s.usd_per_claim)] * is_paid
+            for s in own
+        ]
+        notes = [
+            f"{s.system}: {'; '.join(said)}." for s in own if (said := list(filter(None, (failures(s), s.remark))))
+        ]
+        title = f"{name}: {track} track, {own[0].n:,} test claims, in percent"
+        print_table(columns, rows, title, "\n".join(map(printable, notes)))
+
+
+def print_explanations(scores: Sequence[Score]) -> None:
+    def cell(score: Score, name: str) -> str:
+        return estimate(score, name) if name in ("hcpi", "ecs") else percent(getattr(score, name))
+
+    rows, measures = explained(scores)
+    if rows:
+        cells = [(score.track, score.system, *(cell(score, name) for name in measures)) for score in rows]
+        print_table(["track", "system", *measures.values()], cells, "Explanations, in percent")
+
+
+def print_controlled(scores: Sequence[Score], left_out: str | None) -> None:
+    full = {score.system: score for score in overall(scores)}
+    if clean := overall(scores, "controlled"):
+        rows = [(s.track, rank(s), s.system, scored(s, "macro_f1"), rank(full[s.system])) for s in clean]
+        kept, every = clean[0].n, full[clean[0].system].n
+        title = f"Controlled leaderboard: the {kept:,} of {every:,} claims that are clean for every model"
+        print_table(["track", "rank", "system", "macro-F1 [95%]", "rank on all claims"], rows, title, left_out)
+
+
+def print_paired_tests(tests: Sequence[PairedTest]) -> None:
+    if rows := [paired(test) for test in overall(tests)]:
+        print_table(["a", "b", "macro-F1, a minus b [95%]", "p", "p (Holm)"], rows, "Paired tests")
+
+
+def print_rates(rates: Sequence[ContaminationRate]) -> None:
+    rows = []
+    for r in rates:
+        share = "too few" if r.rate is None else estimate(r, "rate")
+        limit = "" if r.threshold is None else f"{r.threshold:g} ({(r.threshold_source or '').split()[0]})"
+        rows.append((r.model, r.metric, limit, share, r.n, r.unscorable, r.unknown))
+    if rows:
+        columns = ["model", "metric", "above", "flagged % [95%]", "scored", "unscorable", "unknown"]
+        print_table(columns, rows, "Contamination", "`all`: flagged by every metric.\n")

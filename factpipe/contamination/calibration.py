@@ -1,0 +1,36 @@
+"""The file in which a home keeps its calibrated thresholds."""
+
+from pydantic import BaseModel
+
+from factpipe.config import Config
+from factpipe.home import Home
+from factpipe.scoring.thresholds import Calibrated, Thresholds
+from factpipe.util.progress import log
+from factpipe.util.saved import read_saved
+
+
+class CalibrationFile(BaseModel):
+    format: int = 1
+    metrics: dict[str, Calibrated] = {}
+
+    @classmethod
+    def read(cls, home: Home) -> "CalibrationFile":
+        return read_saved(home.calibration, cls) if home.calibration.exists() else cls()
+
+
+def setup_of(metric: str, config: Config) -> str:
+    names = [config.contamination.extractors[0], metric.removeprefix("cosine-")]
+    return " + ".join(
+        f"{m.public_name} {m.embedding_prompt or ''}".strip() if (m := config.models.get(n)) else n for n in names
+    )
+
+
+def load_thresholds(home: Home, config: Config) -> Thresholds:
+    """Return the config's thresholds, with the calibrated ones that still fit its extractor and embedders."""
+    own, valid = config.contamination.thresholds, {}
+    for metric, found in CalibrationFile.read(home).metrics.items():
+        if found.setup != setup_of(metric, config):
+            log.warning("The threshold of %s was calibrated for %s, and so is not used.", metric, found.setup)
+        elif metric not in own:
+            valid[metric] = found
+    return Thresholds(own, valid, config.contamination.strict)

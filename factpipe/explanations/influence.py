@@ -1,0 +1,54 @@
+"""The influence of each item in a table, with a model's risk score where the source gives none."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel
+
+from factpipe.models.structured import Failure, StructuredClient
+from factpipe.schema.records.explanations import Influence
+from factpipe.scoring.influence import WEIGHTS, Mode, influence, relative
+
+_RATED_CHARACTERS = 2_000
+
+
+class Risk(BaseModel):
+    risk: Literal[1, 2, 3, 4, 5]
+
+    @classmethod
+    def assumed(cls, seed: str) -> "Risk":
+        return cls(risk=3)
+
+
+@dataclass(frozen=True)
+class InfluenceScorer:
+    mode: Mode
+    rater: StructuredClient | None
+
+    def recipe(self) -> dict[str, Any]:
+        return {"mode": self.mode, "rater": self.rater and self.rater.recipe("rate_risk")}
+
+    def weigh(self, items: pl.DataFrame) -> tuple[list[Influence], list[str]]:
+        """`items` has item_id, text, risk and the indicators. Gives no rows without those, and what failed."""
+        indicators = {name: items[name].cast(pl.Float64).to_numpy() for name in WEIGHTS}
+        risk = items["risk"].cast(pl.Float64).to_numpy().copy()
+        if not len(items) or influence(indicators, risk, self.mode) is None:
+            return [], []
+        origins, failures = ["none" if np.isnan(value) else "source" for value in risk], []
+        if self.rater:
+            unrated, texts = np.flatnonzero(np.isnan(risk)).tolist(), items["text"].to_list()
+            values = [{"text": texts[position][:_RATED_CHARACTERS]} for position in unrated]
+            for position, rated in zip(unrated, self.rater.ask(Risk, "rate_risk", values, "Rating risk"), strict=True):
+                if not isinstance(rated, Failure):
+                    risk[position], origins[position] = rated.risk, self.rater.model_name
+                elif not rated.final:
+                    failures.append(rated.cause)
+        scores = influence(indicators, risk, self.mode)
+        assert scores is not None
+        rows = zip(items["item_id"], scores, relative(scores), risk, origins, strict=True)
+        return [
+            Influence(item_id=item_id, influence=score, relative=share, risk=None if np.isnan(r) else r, risk_from=by)
+            for item_id, score, share, r, by in rows
+        ], failures

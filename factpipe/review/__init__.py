@@ -1,0 +1,1 @@
+"""What people bring back: audits, calibration sheets and their own predictions."""

@@ -1,0 +1,1 @@
+"""The shape of what is stored: records, tables and fixed names."""

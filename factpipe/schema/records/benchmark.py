@@ -1,0 +1,157 @@
+"""From candidates to claims and their evidence."""
+
+from datetime import datetime
+from typing import Literal
+
+from factpipe.schema.records.base import Count, Fraction, Record, Text
+from factpipe.schema.vocabulary import Asset, Domain, Label, Split
+
+
+class Candidate(Record):
+    """An item that passed its source's selection rules."""
+
+    item_id: str
+    """For notes, the note id."""
+    language: str
+    """`und` where none can be told."""
+    text: str
+    date: datetime | None
+    label: Label | None = None
+    """Where the source has one."""
+    post_id: str | None = None
+    urls: list[str] = []
+    """The links that the item cites."""
+    withheld: list[str] = []
+    """Texts that give the answer away: for notes, every note on the post."""
+    oracle: str | None = None
+    """The fact-checker's own account, against which contamination is measured."""
+    oracle_kind: str = "none"
+    context: str | None = None
+    """For notes, the post's text, once paired. For a headline, the list's description."""
+    rating: str | None = None
+    """The label as the source spells it."""
+    publisher: str | None = None
+    review_url: str | None = None
+    reviewed_at: datetime | None = None
+    explanation: str | None = None
+    gold_evidence: list[str] = []
+    """The ids of the documents that settle it."""
+    images: list[str] = []
+    given_domain: Domain | None = None
+    given_split: Split | None = None
+    given_cluster: str | None = None
+    risk: float | None = None
+    """The harm if it is false, from 1 to 5."""
+    views: float | None = None
+    discussions: float | None = None
+    engagements: float | None = None
+    posts: float | None = None
+
+
+class ItemDomain(Record):
+    """The domain of each candidate in a built language."""
+
+    item_id: str
+    language: str
+    domain: Domain
+    method: str
+
+
+class Pair(Candidate):
+    """A candidate beside its context."""
+
+    domain: Domain
+
+
+class Claim(Record):
+    """A standalone labelled claim."""
+
+    claim_id: str
+    """Stable across snapshots."""
+    item_id: str
+    language: str
+    domain: Domain
+    text: Text
+    label: Label
+    date: datetime | None
+    split: Split
+    cluster_id: str
+    """Shared by the claims of one pair and by near-duplicates."""
+    method: str
+    """How the claim was made."""
+    labelled_by: str
+    """The model or people behind the label."""
+    confidence: Fraction | None = None
+    """For extractive claims, the NLI model's probability."""
+    prompt_hash: str | None = None
+    evidence_urls: list[str] = []
+    gold_evidence: list[str] = []
+    """The ids of the documents that settle it."""
+    post_id: str | None = None
+    explanation: str | None = None
+    """The gold explanation: the note, the justification or the source's own."""
+    risk: float | None = None
+
+
+class ClaimCluster(Record):
+    """A claim's twins, in any language of its snapshot and of those that landed before it."""
+
+    claim_id: str
+    twin_group: str
+    twins: Count
+    first_seen: datetime | None
+    """The earliest date in its group."""
+    first_seen_in: str
+    twin_of_test: bool
+    """A training claim with a twin in the test set. `released_claims` leaves it out."""
+
+
+class Dropped(Record):
+    """A row that a stage left out."""
+
+    stage: Asset
+    item_id: str
+    reason: str
+    detail: str | None = None
+    language: str | None = None
+    domain: Domain | None = None
+
+
+class Failed(Record):
+    """A row that a model or a service failed on. It is neither kept nor dropped."""
+
+    stage: Asset
+    item_id: str
+    cause: str
+    final: bool
+    """Whether later runs leave it be, as after a refusal."""
+    language: str
+    domain: Domain | None = None
+
+
+class Document(Record):
+    """A piece of evidence."""
+
+    evidence_id: str
+    language: str
+    url: str | None = None
+    text: Text
+    published: datetime | None = None
+    known_by: datetime | None = None
+    """When it was surely public: the day's end where only a day is given, and no earlier than a page's last edit."""
+    origin: str
+    """`note`, `supplied`, `dataset` (the source's own), `cited` (crawled) or `searched`."""
+    post_id: str | None = None
+    page_id: str | None = None
+    """Shared by the passages of one page."""
+
+
+class Page(Record):
+    """What became of a link when it was crawled."""
+
+    url: str
+    purpose: Literal["review", "cited", "searched"]
+    outcome: str
+    """`ok`, `archived` (from the Wayback Machine), or why there is no text."""
+    detail: str | None = None
+    published: datetime | None = None

@@ -1,0 +1,167 @@
+"""Answers, and their scores."""
+
+from factpipe.schema.records.base import Count, Fraction, Record
+from factpipe.schema.vocabulary import Domain, Label, Outcome, Track
+
+
+class Prediction(Record):
+    """One system's answer to one test claim."""
+
+    claim_id: str
+    system: str
+    language: str
+    domain: Domain
+    verdict: Label | None
+    outcome: Outcome
+    answer: str | None = None
+    """The raw answer, or the cause of an error."""
+    explanation: str | None = None
+    images_unseen: bool = False
+    """The claim has images, and the system was not shown them all."""
+    evidence_ids: list[str] = []
+    """The documents that the system read."""
+    served_model: str | None = None
+    """The exact model version that answered."""
+    cited_urls: list[str] = []
+    consulted_urls: list[str] = []
+    """The pages that web search showed it."""
+    leaked_urls: list[str] = []
+    """Those cited or consulted that are fact-checks, note mirrors or blocked."""
+    usd: float | None = None
+    """What the answer cost when it was first made. Null where the price is unknown."""
+    seconds: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class SystemCard(Record):
+    """A system on the leaderboard, as it was set up."""
+
+    system: str
+    kind: str
+    track: Track
+    model: str | None = None
+    model_key: str | None = None
+    """The model's name in the config, and in the contamination views."""
+    settings: str
+    """As JSON."""
+    served_models: list[str] = []
+    remark: str | None = None
+    rankable: bool = True
+    self_reported: bool = False
+
+    @property
+    def cites_the_web(self) -> bool:
+        return self.track in ("search", "guided") and not self.self_reported
+
+
+class Score(Record):
+    """One system on one set of test claims. `all` names a total."""
+
+    system: str
+    track: Track
+    language: str
+    domain: str
+    subset: str
+    """`all`, or `controlled`: the claims that are clean for every evaluated model."""
+    n: Count
+    clusters: Count
+    accuracy: Fraction
+    accuracy_low: Fraction
+    accuracy_high: Fraction
+    macro_f1: Fraction
+    macro_f1_low: Fraction
+    macro_f1_high: Fraction
+    rank: int | None
+    """Null where the system is listed but not ranked."""
+    rank_low: int | None
+    """The best rank that the paired tests allow."""
+    rank_high: int | None
+    """The worst rank that they allow."""
+    answered: Count
+    refused: Count
+    truncated: Count
+    unparsed: Count
+    errors: Count
+    missing: Count
+    """Claims that the system was not run on."""
+    contaminated: Fraction | None = None
+    """The share of scored claims that are potentially contaminated for the system's model."""
+    leaks: int | None = None
+    """On tracks that search the web, the claims for which a blocked page was cited or consulted."""
+    remark: str | None = None
+    self_reported: bool = False
+    """Its answers were made elsewhere, and submitted."""
+    macro_precision: Fraction | None = None
+    macro_recall: Fraction | None = None
+    hcpi: float | None = None
+    """From -2 to 1. Needs a judge, and indicators of reach."""
+    hcpi_low: float | None = None
+    hcpi_high: float | None = None
+    ecs: float | None = None
+    """Like the text metrics, over the claims that have a gold explanation. Needs a judge."""
+    ecs_low: float | None = None
+    ecs_high: float | None = None
+    bleu4: float | None = None
+    bleu4_low: float | None = None
+    bleu4_high: float | None = None
+    rouge1: float | None = None
+    rouge1_low: float | None = None
+    rouge1_high: float | None = None
+    rouge2: float | None = None
+    rouge2_low: float | None = None
+    rouge2_high: float | None = None
+    rouge_l: float | None = None
+    rouge_l_low: float | None = None
+    rouge_l_high: float | None = None
+    bertscore: float | None = None
+    bertscore_low: float | None = None
+    bertscore_high: float | None = None
+    usd_per_claim: float | None = None
+    """What its answers cost when they were first made. Null where a price is unknown."""
+    seconds_per_claim: float | None = None
+    """The model's time. For a local model, the claim's share of its batch."""
+    tokens_per_claim: float | None = None
+    documents_per_claim: float | None = None
+
+    @property
+    def unanswered(self) -> int:
+        return self.errors + self.missing
+
+    @property
+    def has_answers(self) -> bool:
+        """Without any, its scores are all 0 and are not shown."""
+        return self.unanswered < self.n
+
+
+class PairedTest(Record):
+    """Two systems of one track on the same claims."""
+
+    track: Track
+    language: str
+    domain: str
+    subset: str
+    system_a: str
+    system_b: str
+    difference: float
+    """Macro-F1 of a minus b."""
+    low: float
+    high: float
+    p_value: Fraction
+    p_holm: Fraction
+    """After Holm's correction over the track's pairs."""
+
+
+class Recall(Record):
+    """The share of one test claim's gold evidence among a retriever's first results."""
+
+    claim_id: str
+    language: str
+    domain: Domain
+    retriever: str
+    with_dates: bool
+    """Whether documents dated after the claim were left out."""
+    r1: Fraction
+    r2: Fraction
+    r3: Fraction
+    r5: Fraction

@@ -1,0 +1,94 @@
+"""Numbers as the terminal and the report both show them."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from factpipe.schema.records.results import PairedTest, Score
+from factpipe.schema.vocabulary import ALL
+
+Sliced = TypeVar("Sliced", Score, PairedTest)
+MEASURES = {
+    "hcpi": "HCPI",
+    "ecs": "ECS",
+    "bleu4": "BLEU-4",
+    "rouge1": "ROUGE-1",
+    "rouge2": "ROUGE-2",
+    "rouge_l": "ROUGE-L",
+    "bertscore": "BERTScore",
+}
+
+
+def overall(rows: Iterable[Sliced], subset: str = ALL) -> list[Sliced]:
+    """Over all languages and domains."""
+    return [row for row in rows if (row.language, row.domain, row.subset) == (ALL, ALL, subset)]
+
+
+def f1_by_language(scores: Iterable[Score]) -> dict[tuple[str, str], float]:
+    """By system and language, over all domains."""
+    return {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.has_answers}
+
+
+def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
+    """The overall rows that have explanation scores, and the titles of the columns that any of them fills."""
+    rows = [score for score in overall(scores) if score.rouge1 is not None and score.has_answers]
+    return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
+
+
+def percent(fraction: float | None) -> str:
+    return "–" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return f"{percent(value)} [{percent(low)}, {percent(high)}]"
+
+
+def estimate(row: object, name: str) -> str:
+    """A column with its `_low` and `_high`."""
+    value, *ends = (getattr(row, name + end) for end in ("", "_low", "_high"))
+    return "–" if value is None else with_interval(value, *ends)
+
+
+def scored(score: Score, name: str) -> str:
+    return estimate(score, name) if score.has_answers else "–"
+
+
+def paired(test: PairedTest) -> tuple[str, ...]:
+    difference = with_interval(test.difference, test.low, test.high)
+    return test.system_a, test.system_b, difference, f"{test.p_value:.4f}", f"{test.p_holm:.4f}"
+
+
+def rank(score: Score) -> str:
+    if score.rank is None:
+        return "–"
+    return (
+        str(score.rank) if score.rank_low == score.rank_high else f"{score.rank} ({score.rank_low}–{score.rank_high})"
+    )
+
+
+def failures(score: Score) -> str:
+    counts = {
+        "refused": score.refused,
+        "truncated": score.truncated,
+        "unparsed": score.unparsed,
+        "failed": score.errors,
+        "not run": score.missing,
+        "with leaks": score.leaks,
+    }
+    return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+
+
+def dollars(usd: float | None) -> str:
+    return "unknown" if usd is None else f"${usd:,.{2 if usd >= 1 or not usd else 4 if usd >= 0.001 else 6}f}"
+
+
+def per_thousand(usd_per_claim: float | None) -> str:
+    usd = usd_per_claim and 1000 * usd_per_claim
+    return f"${usd:,.2f}" if usd and usd >= 0.1 else dollars(usd)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def decimal(value: float | None, places: int = 2) -> str:
+    return "–" if value is None else f"{value:,.{places}f}"

@@ -1,0 +1,124 @@
+"""The site: a folder of pages that work from file:// and load nothing from outside."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import polars as pl
+
+from factpipe.schema import tables
+from factpipe.schema.records.alignment import TopHost
+from factpipe.schema.records.results import PairedTest, Score
+from factpipe.schema.vocabulary import ALL, TRACKS
+from factpipe.scoring.results import Results
+from factpipe.site import cells, charts
+from factpipe.site.caveats import caveats, left_out
+from factpipe.site.explorer import write_explorer_data
+from factpipe.site.summaries import summaries
+
+_STATIC = Path(__file__).with_name("static")
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("factpipe.site"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {"percent": cells.percent, "rank": cells.rank, "failures": cells.failures}
+TEMPLATES.filters |= {"per_thousand": cells.per_thousand}
+TEMPLATES.filters |= {"number": "{:,}".format, "decimal": cells.decimal, "dollars": cells.dollars, "loads": json.loads}
+
+
+def write_site(results: Results, folder: Path) -> None:
+    shutil.copytree(_STATIC, folder / "static", copy_function=shutil.copyfile)
+    write_explorer_data(results, folder / "data")
+    values = _values(results)
+    for page in ("methods.html", "claims.html", "index.html"):
+        (folder / page).write_text(TEMPLATES.get_template(page).render(values, page=page), "utf-8", newline="\n")
+
+
+def _values(results: Results) -> dict[str, Any]:
+    about, summed = results.about, summaries(results)
+    scores, rates, tests = (results.rows(t) for t in (tables.LEADERBOARD, tables.RATES, tables.PAIRED_TESTS))
+    explained, measures = cells.explained(scores)
+    tracks = [_track(name, scores, tests) for name in TRACKS if any(score.track == name for score in scores)]
+    return {
+        "about": about,
+        "caveats": caveats(results),
+        "left_out": left_out(results),
+        "test_claims": sum(row["test"] for row in summed["benchmark"]),
+        "tracks": tracks,
+        "controlled": next((track["subsets"][1]["scores"][0].n for track in tracks if track["subsets"][1:]), 0),
+        "cost_chart": charts.cost_chart([score for track in tracks for score in track["subsets"][0]["scores"]]),
+        "trend_chart": charts.trend_chart(results.neighbours.get(tables.LEADERBOARD.name)),
+        "alignment": _totals(results.rows(tables.ALIGNMENT)),
+        "effects": _totals(results.rows(tables.GUIDED_EFFECTS)),
+        "top_hosts": _top_hosts(results.rows(tables.TOP_HOSTS)),
+        "explained": explained,
+        "measures": measures,
+        "sweep_chart": charts.sweep_chart(summed["ablations"]),
+        "rates": rates,
+        "threshold_chart": any(r.n for r in rates)
+        and charts.threshold_chart(results.rows(tables.CONTAMINATION), rates),
+        "funnel_chart": charts.funnel_chart(
+            {row["stage"]: row["items"] for row in about.funnel if row["fate"] == "kept"}
+        ),
+        "study": _study(results),
+        "audit": results.rows(tables.AUDIT),
+        "corrections": results.rows(tables.CORRECTIONS),
+        "systems": results.rows(tables.SYSTEMS),
+        "files": results.rows(tables.ARCHIVE_FILES),
+        **summed,
+        "twins": summed["twins"][0],
+    }
+
+
+def _study(results: Results) -> dict[str, Any]:
+    others = results.neighbours.get(tables.RATES.name, tables.RATES.frame([]).with_columns(snapshot=pl.lit("")))
+    others = others.filter(pl.col("model").is_in(list(results.about.cutoffs))).sort("model", maintain_order=True)
+    beside = list(zip(others["snapshot"], tables.RATES.rows(others.drop("snapshot")), strict=True))
+    effects = results.rows(tables.EFFECTS)
+    shares = [
+        (f"{r.model}, {name}", r.rate, r.rate_low, r.rate_high)
+        for name, r in beside
+        if r.metric == ALL and r.rate is not None
+    ]
+    gaps = [(e.system, e.difference, e.low, e.high) for e in effects if e.measure == "macro_f1" and not e.remark]
+    return {
+        "snapshots": {name for name, _ in beside},
+        "beside": beside,
+        "beside_chart": shares and charts.interval_chart(shares, "Contaminated under all metrics"),
+        "effects": effects,
+        "effect_chart": gaps and charts.interval_chart(gaps, "Macro-F1, contaminated minus clean", signed=True),
+        "splits": results.rows(tables.CUTOFF_SPLITS),
+        "knowledge": results.rows(tables.PRIOR_KNOWLEDGE),
+        "extractors": results.rows(tables.EXTRACTOR_AGREEMENT),
+        "confounds": results.rows(tables.CONFOUNDS),
+    }
+
+
+def _totals(rows: Sequence[Any]) -> list[Any]:
+    """Over all claims first, then per language."""
+    return [row for row in rows if row.domain == ALL]
+
+
+def _top_hosts(rows: Sequence[TopHost]) -> dict[tuple[str, str | None], list[TopHost]]:
+    grouped: dict[tuple[str, str | None], list[TopHost]] = {}
+    for row in _totals(rows):
+        grouped.setdefault((row.language, row.system), []).append(row)
+    return grouped
+
+
+def _track(name: str, scores: Sequence[Score], tests: Sequence[PairedTest]) -> dict[str, Any]:
+    subsets: list[dict[str, Any]] = []
+    for subset in (ALL, "controlled"):
+        if own := [score for score in cells.overall(scores, subset) if score.track == name]:
+            points = [(s.system, s.macro_f1, s.macro_f1_low, s.macro_f1_high) for s in own if not s.unanswered]
+            pairs = [test for test in cells.overall(tests, subset) if test.track == name]
+            subsets.append(
+                {"name": subset, "scores": own, "tests": pairs, "chart": charts.interval_chart(points, "Macro-F1")}
+            )
+    return {"name": name, "subsets": subsets, "on_all": {score.system: score for score in subsets[0]["scores"]}}

@@ -1,0 +1,10 @@
+"""The SQL, prompts and settings that sit beside the package in a checkout, and inside it in a wheel."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
+
+
+def sql(name: str) -> str:
+    return (SHIPPED / "sql" / f"{name}.sql").read_text("utf-8")
