@@ -11,8 +11,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from factpipe.assets import ASSETS
 from factpipe.home import Home
-from factpipe.schema.vocabulary import ASSETS
 from factpipe_tests.support.crashes import crash_in_each_stage, undisturbed
 from factpipe_tests.support.hosted_home import config_for
 from factpipe_tests.support.provider import Provider

@@ -11,10 +11,7 @@ import polars as pl
 
 from benchmarks.scaling import sentences
 from factpipe.home import Home
-from factpipe.project import Project
 from factpipe.schema.vocabulary import DOMAINS
-from factpipe.stages.submissions import submit
-from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build
 from factpipe_tests.support.browser import open_page
 from factpipe_tests.support.cli import Cli
@@ -44,7 +41,7 @@ def build_site(folder: Path) -> Home:
         for claim, label, reason in zip(ids, labels, reasons, strict=True)
     ]
     pl.DataFrame(answers, ["system", "id", "verdict"], orient="row").write_parquet(folder / "answers.parquet")
-    submit(Project.open(cli.home), SnapshotStore(cli.home, "test"), folder / "answers.parquet", None, "standard")
+    cli("submit", folder / "answers.parquet")
     with timed("scoring and writing the site"):
         cli("report")
     return cli.home

@@ -11,11 +11,12 @@ import time
 from pathlib import Path
 
 from factpipe.config import Config, Model, System
+from factpipe.context import RunContext
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Response, Usage
-from factpipe.project import Project
 from factpipe.systems.base import Checker, Question
+from factpipe.systems.registry import systems_for
 
 CLAIMS, SYSTEMS = 16_000, 10
 TEXT = json.dumps({"explanation": "The office's own figures for that year say otherwise. " * 4, "verdict": "False"})
@@ -42,9 +43,8 @@ def open_systems(home: Home) -> tuple[Timed, list[Checker]]:
     endpoint, names = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:9/v1"}, "abcdefghij"[:SYSTEMS]
     models = {name: Model(model=name, **endpoint) for name in names}
     config = Config(models=models, systems={name: System(kind="closed-book", model=name) for name in names})
-    project = Project(home, config)
-    project.gateway = Timed(home, config)
-    return project.gateway, [project.systems[name] for name in names]
+    context = RunContext(home, config, Timed(home, config))
+    return context.gateway, [systems_for(context)[name] for name in names]
 
 
 def main() -> None:

@@ -18,14 +18,12 @@ import numpy as np
 import polars as pl
 import psutil
 
+from factpipe.assets import ASSETS, asset_graph
+from factpipe.config.models import PROVIDERS
+from factpipe.engine.stage import Scope
 from factpipe.home import Home
-from factpipe.models.providers import PROVIDERS
-from factpipe.project import Project
-from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS
-from factpipe.stages.plan import Scope
-from factpipe.stages.run import build_asset
 from factpipe.warehouse.validation import prepare_validation
-from factpipe_tests.support.archives import note, post_id, write_archive
+from factpipe_tests.support.archives import build_one, note, post_id, write_archive
 from factpipe_tests.support.fakes import FakeProvider
 
 TEST_SHARE = 3_578 / 15_992
@@ -87,7 +85,7 @@ def write_inputs(folder: Path, claims: int) -> None:
 
 def measure(claims: int) -> dict[str, tuple[float, float]]:
     """Each stage's seconds, and the process's peak memory meanwhile."""
-    PROVIDERS["local"], results, peak = "benchmarks.scaling:Instant", {}, [0]
+    PROVIDERS.loaded["local"], results, peak = Instant, {}, [0]
 
     def watch() -> None:
         while not time.sleep(0.05):
@@ -103,9 +101,11 @@ def measure(claims: int) -> dict[str, tuple[float, float]]:
             home = Home(Path(folder, f"{source}-home"))
             home.write(home.config, CONFIG)
             for asset in assets:
-                scope = Scope(source, "en" if asset in LANGUAGE_ASSETS else None, path=Path(folder, source))
+                scope = Scope(
+                    source, "en" if asset_graph().stages[asset].grain == "language" else None, path=Path(folder, source)
+                )
                 started, peak[0] = time.perf_counter(), psutil.Process().memory_info().rss
-                build_asset(Project.open(home), asset, scope)
+                build_one(home, asset, scope)
                 results[f"{source}: {asset}"] = time.perf_counter() - started, peak[0] / 1e9
     return results
 

@@ -63,7 +63,7 @@ for n in $(seq "$workers"); do
 done
 start daemon dagster-daemon run --workspace "$deploy/../workspace.yaml"
 if [ "$UI_PORT" != none ]; then
-  start ui dagster-webserver --workspace "$deploy/../workspace.yaml" --host 127.0.0.1 --port "$UI_PORT"
+  start ui python -m factpipe.defs.webserver --workspace "$deploy/../workspace.yaml" --host 127.0.0.1 --port "$UI_PORT"
   echo "The UI will be at http://127.0.0.1:$UI_PORT."
 fi
 echo "Put archives in $home/inbox. For the command line: source $cluster/env"

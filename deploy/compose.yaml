@@ -38,7 +38,7 @@ services:
     command: dagster-daemon run --workspace workspace.yaml
   ui:
     <<: *factpipe
-    command: dagster-webserver --workspace workspace.yaml --host 0.0.0.0 --port 3000
+    command: python -m factpipe.defs.webserver --workspace workspace.yaml --host 0.0.0.0 --port 3000
     ports: ["127.0.0.1:3000:3000"]
 
 volumes:

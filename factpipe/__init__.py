@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from factpipe.api import FactpipeHome, IncompleteRunError, RunResults, open_home, verify_release
     from factpipe.contamination.api import contamination_score, meteor
     from factpipe.scoring.comparison import Comparison, compare
     from factpipe.scoring.hot_claims import hcpi
@@ -16,16 +17,22 @@ __all__ = [
     "Case",
     "Comparison",
     "FactpipeError",
+    "FactpipeHome",
+    "IncompleteRunError",
     "InputError",
+    "RunResults",
     "compare",
     "contamination_score",
     "hcpi",
     "meteor",
+    "open_home",
     "parse_verdict",
+    "verify_release",
 ]
 
 # Imported on first use, so that `factpipe --help` does not wait for NumPy and NLTK.
 _MODULES = {
+    **dict.fromkeys(("FactpipeHome", "IncompleteRunError", "RunResults", "open_home", "verify_release"), "api"),
     "Case": "systems.custom",
     "Comparison": "scoring.comparison",
     "FactpipeError": "util.errors",

@@ -89,6 +89,11 @@ class Home:
     def at_work(self) -> Path:
         return self.root / "tmp" / "at-work"
 
+    @property
+    def turns(self) -> Path:
+        """A lock for each asset and partition, so that two runs of it take turns."""
+        return self.root / "tmp" / "turns"
+
     def gate(self) -> "FileLock":
         """Held by `gc` while it deletes, and by a stage for the moment in which it says that it is at work."""
         from filelock import FileLock

@@ -5,7 +5,7 @@ import dagster as dg
 import pytest
 from hypothesis import settings
 
-from factpipe.models.providers import PROVIDERS
+from factpipe.config.models import PROVIDERS
 from factpipe_tests.support.cli import Cli
 from factpipe_tests.support.fakes import FakeProvider
 from factpipe_tests.support.provider import KEY, Provider
@@ -46,7 +46,7 @@ def _runs_in_memory(request, monkeypatch):
 
 @pytest.fixture
 def fake_models(monkeypatch):
-    monkeypatch.setitem(PROVIDERS, "local", "factpipe_tests.support.fakes:FakeProvider")
+    monkeypatch.setitem(PROVIDERS.loaded, "local", FakeProvider)
     monkeypatch.setattr(FakeProvider, "asked", [])
     return FakeProvider
 

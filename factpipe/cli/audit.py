@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from factpipe.cli.shell import home_option, open_snapshot, rescore, snapshot_option
+from factpipe.cli.shell import current_home, home_option, snapshot_option
 
 
 @click.group()
@@ -20,19 +20,18 @@ def audit() -> None:
 @home_option
 def export_sheet(sheet: Path, snapshot: str | None, per_language: int) -> None:
     """Write a blinded, stratified sample to SHEET, a .csv or .xlsx file."""
-    from factpipe.review.sheets import write_sheet
-    from factpipe.stages.audit_sheet import draw_sheet
-    from factpipe.stages.plan import RAW
+    from factpipe.warehouse.slices import RAW, ArchiveFacts
 
-    project, store = open_snapshot(snapshot)
-    columns, rows = draw_sheet(project, store, per_language)
-    write_sheet(sheet, columns, rows)
-    labels = ", ".join(store.manifest().slices[str(RAW)].facts["labels"])
+    rows, store = (
+        current_home().export_audit(sheet, snapshot=snapshot, per_language=per_language),
+        current_home().results(snapshot).store,
+    )
+    labels = ", ".join(ArchiveFacts.of(store.manifest().slices[str(RAW)]).labels)
     click.echo(f"Wrote {len(rows)} claims of {store.snapshot} to {sheet}. Each rater takes the columns of one number:")
     click.echo(f"  label: what the evidence makes of the claim: {labels}, or remove")
     click.echo("  standalone: yes if the claim can be understood with nothing beside it, else no")
     click.echo("  explanation_ok: yes if the explanation follows from the evidence and settles the claim, else no")
-    if "attributes" in columns:
+    if "attributes" in rows.columns:
         click.echo("  attributes_ok: yes if the domain and the risk fit the claim, else no")
     click.echo("Where raters differ, label_final settles it.")
 
@@ -49,20 +48,15 @@ def import_sheets(sheets: tuple[Path, ...], snapshot: str | None, by: str) -> No
     from factpipe.cli.terminal import print_table
     from factpipe.schema.tables import AUDIT, CORRECTIONS
     from factpipe.site.cells import decimal, estimate, percent
-    from factpipe.stages import audit as auditing
-    from factpipe.stages.plan import LEADERBOARDS
 
-    project, store = open_snapshot(snapshot)
-    auditing.import_sheets(project, store, sheets, by)
-    path = rescore(project, store)
-    board = store.manifest().slices[str(LEADERBOARDS)]
+    results = current_home().import_audit(*sheets, snapshot=snapshot, by=by)
     rows = [
         (
             *(a.language, a.n, a.undecided),
             estimate(a, "error_rate"),
             *(percent(a.agreement), decimal(a.kappa), percent(a.standalone), percent(a.explanation_holds)),
         )
-        for a in store.read(AUDIT, board)
+        for a in results.store.read(AUDIT, *results.entries)
     ]
     columns = [
         "language",
@@ -75,5 +69,5 @@ def import_sheets(sheets: tuple[Path, ...], snapshot: str | None, by: str) -> No
         "explained",
     ]
     print_table(columns, rows, "Audit, in percent")
-    kept = [correction.label is not None for correction in store.read(CORRECTIONS, board)]
-    click.echo(f"{sum(kept)} labels are corrected, and {kept.count(False)} claims removed.\nReport: {path}")
+    kept = [correction.label is not None for correction in results.store.read(CORRECTIONS, *results.entries)]
+    click.echo(f"{sum(kept)} labels are corrected, and {kept.count(False)} claims removed.\nReport: {results.report}")

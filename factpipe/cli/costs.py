@@ -1,10 +1,10 @@
 """Money, for the terminal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+
+import polars as pl
 
 from factpipe.cli.terminal import print_table
-from factpipe.models.money.estimate import Estimate
-from factpipe.schema.vocabulary import ASSETS, BENCHMARK_ASSETS
 from factpipe.site.cells import dollars
 
 _PROJECTED = "~ These rest on work that is not done yet, and may be off either way."
@@ -20,26 +20,32 @@ def total(amounts: Iterable[float | None]) -> str:
     return known if None not in listed else f"{known} + unknown" if any(listed) else "unknown"
 
 
-def print_estimates(name: str, estimates: Mapping[tuple[str, str, str], Estimate]) -> None:
-    in_order = sorted(estimates.items(), key=lambda item: list[str](ASSETS).index(item[0][0]))
-    rows = [
-        (
-            *key,
-            f"{'~' * e.projected}{e.calls:,}",
-            *(f"{count:,}" for count in (e.cached, e.usage.input_tokens, e.usage.output_tokens)),
-            dollars(e.usd),
-            dollars(e.most_usd),
+def print_estimates(name: str, estimates: pl.DataFrame) -> None:
+    counted, rows = ("calls", "cached", "input_tokens", "output_tokens"), []
+    for e in estimates.iter_rows(named=True):
+        calls, *others = (f"{e[column]:,}" for column in counted)
+        rows.append(
+            (
+                e["stage"],
+                e["task"],
+                e["model"],
+                "~" * e["projected"] + calls,
+                *others,
+                dollars(e["usd"]),
+                dollars(e["most_usd"]),
+            )
         )
-        for key, e in in_order
+    sums = [
+        *(f"{estimates[column].sum():,}" for column in counted),
+        total(estimates["usd"]),
+        total(estimates["most_usd"]),
     ]
-    every = estimates.values()
-    usage = (sum(getattr(e.usage, name) for e in every) for name in ("input_tokens", "output_tokens"))
-    counts = (sum(e.calls for e in every), sum(e.cached for e in every), *usage)
-    totals = (total(e.usd for e in every), total(e.most_usd for e in every))
-    lacks_claims = any(e.calls for (stage, _, _), e in estimates.items() if stage in BENCHMARK_ASSETS)
+    lacks_claims = any(
+        calls and stage in ("filtered_pairs", "extracted_claims") for stage, calls in estimates["stage", "calls"].rows()
+    )
     print_table(
         ["stage", "task", "model", "calls", "cached", "tokens in", "tokens out", "likely", "at most"],
-        [*rows, ("total", "", "", *(f"{count:,}" for count in counts), *totals)],
+        [*rows, ("total", "", "", *sums)],
         f"{name}: a dry run. No model was called, and nothing was published.",
-        _PROJECTED + _OF_CLAIMS * lacks_claims if any(e.projected for e in every) else None,
+        _PROJECTED + _OF_CLAIMS * lacks_claims if estimates["projected"].any() else None,
     )

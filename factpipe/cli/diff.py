@@ -5,7 +5,7 @@ from collections import Counter
 
 import click
 
-from factpipe.cli.shell import home_option, open_snapshots
+from factpipe.cli.shell import current_home, home_option
 
 _SHOWN_CHANGES, _SHOWN_CHARACTERS = 10, 50
 
@@ -18,12 +18,12 @@ _SHOWN_CHANGES, _SHOWN_CHARACTERS = 10, 50
 def diff(a: str, b: str, output: str) -> None:
     """List the claims that changed from snapshot A to B, and the scores on those in common."""
     from factpipe.cli.terminal import print_table
-    from factpipe.operations.diff import compare_snapshots
     from factpipe.site.cells import percent, shortened
 
-    claims, scores, tests = compare_snapshots(*open_snapshots([a]), *open_snapshots([b]))
+    found = current_home().diff(a, b)
+    claims, scores, tests = found.values()
     if output == "json":
-        click.echo(json.dumps({"claims": claims, "scores": scores, "test_claims": tests}, ensure_ascii=False))
+        click.echo(json.dumps(found, ensure_ascii=False))
         return
     counts = Counter(claim["change"] for claim in claims)
     click.echo(", ".join(f"{counts[name]:,} {name}" for name in ("added", "removed", "relabelled", "reworded")))

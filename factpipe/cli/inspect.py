@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from factpipe.cli.shell import current_home, home_option
+from factpipe.cli.shell import current_home, home_option, home_paths
 from factpipe.util.errors import InputError
 
 format_option = click.option(
@@ -21,15 +21,11 @@ def sql(query: str, output: str) -> None:
     import duckdb
 
     from factpipe.cli.formats import print_rows
-    from factpipe.models.money.spend import read_spend
     from factpipe.util.progress import log
-    from factpipe.warehouse.store import stored_snapshots
-    from factpipe.warehouse.views import connect
 
-    home = current_home()
-    if not (stores := stored_snapshots(home)):
-        log.warning("%s holds no snapshot yet, so every view is empty.", home.root)
-    with connect(stores, read_spend(home)) as database:
+    if not current_home().snapshots():
+        log.warning("%s holds no snapshot yet, so every view is empty.", home_paths().root)
+    with current_home().connect() as database:
         try:
             database.execute(query)
             if database.description:
@@ -50,16 +46,12 @@ def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: 
     """Score files of predictions against a table of labelled claims."""
     from factpipe.cli.formats import print_rows
     from factpipe.cli.terminal import print_explanations, print_leaderboard, print_paired_tests
-    from factpipe.home import default_snapshot_name
-    from factpipe.project import Project
-    from factpipe.schema.tables import LEADERBOARD
-    from factpipe.stages.outside import score_files
+    from factpipe.schema.tables import LEADERBOARD, PAIRED_TESTS
 
-    board = score_files(Project.open(current_home()), claims, predictions, baselines)
-    name = default_snapshot_name(claims)
+    board, tests = current_home().score(claims, *predictions, baselines=baselines)
     if output == "table":
-        print_leaderboard(name, board.scores)
-        print_explanations(board.scores)
-        print_paired_tests(board.tests)
+        print_leaderboard(board["snapshot"][0], scores := LEADERBOARD.rows(board.drop("snapshot")))
+        print_explanations(scores)
+        print_paired_tests(PAIRED_TESTS.rows(tests.drop("snapshot")))
     else:
-        print_rows(["snapshot", *LEADERBOARD.schema], [(name, *dict(row).values()) for row in board.scores], output)
+        print_rows(board.columns, board.rows(), output)

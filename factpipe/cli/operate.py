@@ -1,8 +1,10 @@
 """`status`, `backfill` and `gc`."""
 
+from typing import Any
+
 import click
 
-from factpipe.cli.shell import current_home, home_option, open_snapshots
+from factpipe.cli.shell import current_home, home_option, home_paths
 from factpipe.schema.vocabulary import DOMAINS
 
 
@@ -12,17 +14,16 @@ def status() -> None:
     """Show which slices are done, stale or failed, and what they cost."""
     from factpipe.cli.costs import total
     from factpipe.cli.terminal import print_table
+    from factpipe.config.file import load_config
+    from factpipe.engine.failures import stage_failures
     from factpipe.models.money.spend import of_this_month, read_spend
-    from factpipe.project import Project
-    from factpipe.stages.freshness import freshness
-    from factpipe.stages.setbacks import setbacks
-    from factpipe.stages.status import SliceStatus, snapshot_status
+    from factpipe.operations.freshness import freshness
     from factpipe.util.text.markup import printable
+    from factpipe.warehouse.slices import CANDIDATES_KEY
     from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
-    def cell(found: SliceStatus) -> str:
-        count = "" if found.test_claims is None else f" ({found.test_claims})"
-        return "-" if found.state == "missing" else found.state + count
+    def cell(state: str, tested: int | None) -> str:
+        return "-" if state == "missing" else state + ("" if tested is None else f" ({tested})")
 
     def spent(**where: str) -> str:
         return total(row["usd"] for row in spend if all((row[key] or "") == value for key, value in where.items()))
@@ -30,31 +31,35 @@ def status() -> None:
     def capped(budget: float | None) -> str:
         return "" if budget is None else f" of {total([budget])}"
 
-    project = Project.open(current_home())
-    home, config = project.home, project.config
+    slices, home = current_home().status(), home_paths()
+    config = load_config(home.config)
     stores, spend = stored_snapshots(home), read_spend(home)
     click.echo(f"Home: {home.root}{'' if home.root.exists() else ', which does not exist yet'}")
     this_month = total(row["usd"] for row in of_this_month(spend))
     click.echo(f"Spent this month: {this_month}{capped(config.monthly_budget_usd)}")
     for store in stores:
-        found, name = snapshot_status(project, store), store.snapshot
-        states = f"candidates {found.candidates}, leaderboards {found.leaderboards}"
-        states = f"a sample of {found.limit} per language, {states}" if found.limit else states
+        name, candidates = store.snapshot, store.manifest().get(CANDIDATES_KEY)
+        own = slices.filter(snapshot=name)
+        standing = dict(own.drop_nulls("asset")["asset", "state"].rows())
+        shown = dict.fromkeys(["candidates", "leaderboards", *(a for a, state in standing.items() if state != "done")])
+        states = ", ".join(f"{asset} {standing[asset]}" for asset in shown)
+        if limit := candidates and candidates.recipe.settings["limit"]:
+            states = f"a sample of {limit} per language, {states}"
         click.echo(f"\n{name}: {states}, spent {spent(snapshot=name)}{capped(config.budget_usd)}")
-        if found.slices:
-            rows = [
-                (language, *map(cell, domains.values()), spent(snapshot=name, language=language))
-                for language, domains in found.slices.items()
-            ]
+        rows = [
+            (language, *map(cell, cells["state"], cells["test_claims"]), spent(snapshot=name, language=language))
+            for (language,), cells in own.drop_nulls("language").group_by("language", maintain_order=True)
+        ]
+        if rows:
             print_table(["language", *DOMAINS, "spent"], rows, caption="In brackets: test claims.")
-        for setback in setbacks(store):
-            click.echo(printable(f"{setback.language or name} failed at {setback.asset}: {setback.cause}"))
+        for failure in stage_failures(store):
+            click.echo(printable(f"{failure.language or name} failed at {failure.asset}: {failure.cause}"))
     for feed in freshness(home, config.refresh.stale_after_days).values():
         click.echo(f"\n{feed}")
     if waiting := sorted(home.drops().keys() - {store.snapshot for store in stores}):
         click.echo(f"\nIn the inbox, not run yet: {', '.join(waiting)}")
-        for setback in (setback for name in waiting for setback in setbacks(SnapshotStore(home, name))):
-            click.echo(printable(setback.cause))
+        for failure in (failure for name in waiting for failure in stage_failures(SnapshotStore(home, name))):
+            click.echo(printable(failure.cause))
     elif not stores:
         click.echo("No snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
 
@@ -66,31 +71,11 @@ def status() -> None:
 @click.option("--system", "systems", metavar="S", multiple=True, help="Default: those in factpipe.toml.")
 @click.option("--dry-run", is_flag=True, help="Show the calls, tokens and dollars that it would take, and stop.")
 @home_option
-def backfill(
-    language: str, domain: str | None, snapshots: tuple[str, ...], systems: tuple[str, ...], dry_run: bool
-) -> None:
+def backfill(**flags: Any) -> None:
     """Build or mend one language and domain in stored snapshots, and rank again."""
-    from factpipe.cli.pipeline import estimate_pipeline, run_pipeline
-    from factpipe.config import checked_domain, checked_language
-    from factpipe.stages.plan import Scope
-    from factpipe.util.errors import FactpipeError
+    from factpipe.cli.results import print_built
 
-    language, domains = checked_language(language), [checked_domain(domain)] if domain else []
-    problems = []
-    for store in open_snapshots(snapshots):
-        scope = Scope(store.snapshot, None, domains, systems)
-        try:
-            if not dry_run:
-                store.forget_damaged(
-                    lambda key: key.language == language and key.domain in (None, *(domains or DOMAINS))
-                )
-            (estimate_pipeline if dry_run else run_pipeline)(store.home, scope, [language], "leaderboards")
-        except FactpipeError as error:
-            if error.stops_every_language:
-                raise
-            problems.append(f"{store.snapshot}: {error}")
-    if problems:
-        raise FactpipeError("\n".join(problems))
+    print_built(lambda: current_home().backfill(**flags))
 
 
 @click.command()
@@ -101,14 +86,9 @@ def backfill(
 @click.option("--archives", is_flag=True, help="With a snapshot, delete its archive from the inbox too.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @home_option
-def gc(keep: int | None, snapshots: tuple[str, ...], archives: bool, dry_run: bool) -> None:
+def gc(dry_run: bool, **flags: Any) -> None:
     """Free the files that nothing refers to. Stored responses always stay."""
-    from factpipe.operations.gc import beyond_the_newest, collect
-
-    home = current_home()
-    named = [store.snapshot for store in open_snapshots(snapshots)] if snapshots else []
-    old = list(dict.fromkeys([*named, *(beyond_the_newest(home, keep) if keep else [])]))
-    freed = collect(home, old, archives, dry_run)
+    old, freed = current_home().gc(dry_run=dry_run, **flags)
     for name in old:
         click.echo(f"{'Would delete' if dry_run else 'Deleted'} the snapshot {name}.")
     click.echo(f"{'Would free' if dry_run else 'Freed'} {sum(freed.values()) / 1e6:,.1f} MB in {len(freed)} places.")

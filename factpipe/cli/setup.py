@@ -2,12 +2,13 @@
 
 import os
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
 import click
 
-from factpipe.cli.shell import current_home, home_option
+from factpipe.cli.shell import current_home, home_option, home_paths
 from factpipe.home import HOME_VARIABLE
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.shipped import SHIPPED
@@ -20,17 +21,10 @@ _PRESETS = Path(__file__).parents[1] / "presets"
 @home_option
 def init(preset: str | None) -> None:
     """Make a home, with a commented factpipe.toml and an inbox."""
-    home = current_home()
-    home.inbox.mkdir(parents=True, exist_ok=True)
-    home.prepare_dagster()
-    default, wanted = ((_PRESETS / f"{name}.toml").read_text("utf-8") for name in ("default", preset or "default"))
-    if not home.config.exists() or home.config.read_text("utf-8", "replace") in (default, wanted):
-        home.write(home.config, wanted)
-        click.echo(f"Wrote {home.config}")
-    elif preset:
-        raise InputError(f"{home.config} holds your own settings, and was kept. TraceStep it away to take the preset.")
-    else:
-        click.echo(f"Kept {home.config}, which was there already.")
+    home = home_paths()
+    click.echo(
+        f"Wrote {home.config}" if current_home().init(preset) else f"Kept {home.config}, which was there already."
+    )
     click.echo(f"Next: `factpipe run INPUT`, or put an archive in {home.inbox} and open `factpipe ui`.")
 
 
@@ -44,19 +38,19 @@ def check() -> None:
     from factpipe.models.money.ledger import Account
     from factpipe.models.money.prices import has_price
     from factpipe.models.trial import try_model
-    from factpipe.project import Project
+    from factpipe.operations.preflight import models_in_use, open_context
     from factpipe.util.progress import log
 
-    project = Project.open(current_home())
-    config = project.config
-    if not project.home.config.exists():
-        log.warning("There is no %s, so the keyless models are tried.", project.home.config)
+    context = open_context(home_paths())
+    config = context.config
+    if not context.home.config.exists():
+        log.warning("There is no %s, so the keyless models are tried.", context.home.config)
     own = [name for name, model in config.models.items() if model != KEYLESS_MODELS.get(name)]
-    roles = project.models_in_use(list(config.default_systems))
+    roles = models_in_use(context, list(config.default_systems))
     impatient = {
         n: m.model_copy(update={"batch": False, "retries": min(m.retries, 1)}) for n, m in config.models.items()
     }
-    gateway = Gateway(project.home, config.model_copy(update={"models": impatient}))
+    gateway = Gateway(context.home, config.model_copy(update={"models": impatient}))
     gateway.account = Account(stage="check")
     trials = {name: try_model(gateway, name, roles.get(name)) for name in own or roles}
     rows = []
@@ -78,23 +72,35 @@ def check() -> None:
 @home_option
 def ui(port: int, host: str) -> None:
     """Serve the Dagster UI for this home."""
-    from factpipe.operations.inbox import missing_budget
-    from factpipe.project import Project
+    from factpipe.defs.launch import open_instance
+    from factpipe.defs.webserver import serve
+    from factpipe.operations.preflight import missing_budget, open_context
     from factpipe.util.progress import log
 
-    project = Project.open(current_home())
-    home = project.home
-    # Dagster would go on without its web server, with a second daemon on this home.
+    context = open_context(home_paths())
+    home = context.home
+    # Before the daemon starts, since a second one on this home would launch runs too.
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         raise InputError(f"The UI cannot listen on {host}:{port} ({error.strerror}). See --port and --host.") from None
-    if reason := missing_budget(project):
+    if reason := missing_budget(context):
         log.warning("The inbox will not be built. %s", reason)
     home.inbox.mkdir(parents=True, exist_ok=True)
-    environment = os.environ | {HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(home.prepare_dagster())}
-    # Its advice to use `dg dev` is for Dagster projects, which a home is not.
-    command = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", "--log-level", "warning"]
-    command += ["--workspace", str(SHIPPED / "workspace.yaml")]
+    os.environ.update({HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(home.prepare_dagster())})
+    # Before the daemon starts, so that the two do not both create the instance's tables.
+    with open_instance(home):
+        shared = [
+            "--workspace",
+            str(SHIPPED / "workspace.yaml"),
+            "--log-level",
+            "warning",
+            "--code-server-log-level",
+            "warning",
+        ]
     click.echo(f"The UI will be at http://{host}:{port}. Ctrl-C stops it.", err=True)
-    os.execve(sys.executable, [*command, "--host", host, "--port", str(port)], environment)
+    with subprocess.Popen([sys.executable, "-m", "dagster._daemon", "run", *shared]) as daemon:
+        try:
+            serve([*shared, "--host", host, "--port", str(port)])
+        finally:
+            daemon.terminate()

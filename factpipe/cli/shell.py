@@ -5,18 +5,15 @@ import errno
 import gc
 import logging
 import sys
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from factpipe.home import Home
-from factpipe.util.errors import FactpipeError, InputError, full_disk_explained
+from factpipe.util.errors import FactpipeError, full_disk_explained
 
 if TYPE_CHECKING:
-    from factpipe.project import Project
-    from factpipe.warehouse.store import SnapshotStore
+    from factpipe.api import FactpipeHome
 
 _HOME = "factpipe.home"
 
@@ -36,39 +33,14 @@ home_option = click.option(
 snapshot_option = click.option("--snapshot", metavar="NAME", help="Default: the one that landed last.")
 
 
-def current_home() -> Home:
+def current_home() -> "FactpipeHome":
+    from factpipe.api import open_home
+
+    return open_home(home_paths().root)
+
+
+def home_paths() -> Home:
     return Home.locate(click.get_current_context().meta.get(_HOME))
-
-
-def open_snapshots(names: Sequence[str]) -> list["SnapshotStore"]:
-    """Those named, or all, in the order in which they landed."""
-    from factpipe.stages.feeds import landed_snapshots
-
-    home = current_home()
-    if not (stores := {store.snapshot: store for store, _ in landed_snapshots(home)}):
-        raise InputError(f"{home.root} holds no snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
-    for name in names:
-        if name not in stores:
-            raise InputError(f'There is no snapshot "{name}". This home has: {", ".join(stores)}.')
-    return [store for name, store in stores.items() if name in names or not names]
-
-
-def open_snapshot(name: str | None) -> tuple["Project", "SnapshotStore"]:
-    from factpipe.project import Project
-
-    return Project.open(current_home()), open_snapshots([name] if name else [])[-1]
-
-
-def rescore(project: "Project", store: "SnapshotStore", with_clusters: bool = False) -> Path:
-    """Returns the site's first page."""
-    from factpipe.stages.plan import Scope
-    from factpipe.stages.run import build_asset, refresh_warehouse
-
-    if with_clusters:
-        build_asset(project, "claim_clusters", Scope(store.snapshot))
-    build_asset(project, "leaderboards", Scope(store.snapshot, redraws=not with_clusters))
-    refresh_warehouse(project.home)
-    return project.home.report(store.snapshot)
 
 
 class _ToStderr(logging.Handler):

@@ -4,17 +4,14 @@ from datetime import date
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from factpipe.config.base import AboveZero, Address, Amount, Count, Positive, Settings, Variable
+from factpipe.util.errors import suggest
+from factpipe.util.plugins import Plugins
 
-_HOSTED = ("openai", "anthropic", "openai-compatible")
-_ONLY_FOR = {
-    **dict.fromkeys(("revision", "dtype", "layer"), ("local",)),
-    **dict.fromkeys(("base_url", "api_key_env", "structured_output", "extra_body", "usd_per_million"), _HOSTED),
-    **dict.fromkeys(("batch", "usd_per_search"), ("openai", "anthropic")),
-    "temperature": ("openai", "openai-compatible"),
-}
+PROVIDERS = Plugins[Any]("factpipe.providers", "factpipe.models.providers:Provider")
+_COMMON_KEYS = {"provider", "model", "cutoff", "embedding_prompt", "batch_size", "concurrency", "timeout", "retries"}
 # With these changed, a call could cost more than was set aside for it, or its reply could not be read.
 _OWN_BODY_KEYS = {"model", "messages", "input", "stream", "n", "max_tokens", "max_output_tokens", "background"}
 
@@ -27,8 +24,8 @@ class Price(Settings):
 
 
 class Model(Settings):
-    provider: Literal["local", "openai", "anthropic", "openai-compatible"]
-    """`local`, `openai`, `anthropic` or `openai-compatible`."""
+    provider: str
+    """`local`, `openai`, `anthropic`, `openai-compatible`, or a plug-in's name."""
     model: Annotated[str, Field(min_length=1)]
     """The provider's name for it; for a local model, a hub name or a folder."""
     cutoff: date | None = None
@@ -73,24 +70,33 @@ class Model(Settings):
 
     @property
     def is_hosted(self) -> bool:
-        return self.provider != "local"
+        return bool(PROVIDERS[self.provider].is_hosted)
+
+    @field_validator("provider")
+    @classmethod
+    def _provider_is_installed(cls, name: str) -> str:
+        if name not in PROVIDERS:
+            raise ValueError(f'"{name}" is not known. {suggest(name, PROVIDERS)}')
+        return name
 
     @model_validator(mode="after")
     def _keys_suit_the_provider(self) -> Self:
-        given = self.model_dump(exclude_defaults=True)
-        for key, providers in _ONLY_FOR.items():
-            if key in given and self.provider not in providers:
-                raise ValueError(f'the provider "{self.provider}" has no {key}. That needs {" or ".join(providers)}.')
-        if self.provider == "openai-compatible" and not self.base_url:
-            raise ValueError('an openai-compatible model needs a base_url, such as "http://127.0.0.1:8080/v1".')
+        provider = PROVIDERS[self.provider]
+        for key in sorted(self.model_dump(exclude_defaults=True).keys() - {*_COMMON_KEYS, *provider.options}):
+            others = " or ".join(name for name, other in PROVIDERS.items() if key in other.options)
+            raise ValueError(f'the provider "{self.provider}" has no {key}. That needs {others}.')
+        if provider.is_hosted and not (self.base_url or provider.default_url):
+            raise ValueError(f'the provider "{self.provider}" needs a base_url, such as "http://127.0.0.1:8080/v1".')
         for key in sorted(self.extra_body.keys() & _OWN_BODY_KEYS):
             raise ValueError(f'extra_body may not hold "{key}", which factpipe sets itself.')
         return self
 
 
-KEYLESS_MODELS = {
-    "mdeberta": Model(provider="local", model="MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"),
-    "mbert": Model(provider="local", model="google-bert/bert-base-multilingual-cased"),
-    "minilm": Model(provider="local", model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
-    "smollm2-360m": Model(provider="local", model="HuggingFaceTB/SmolLM2-360M-Instruct"),
+_KEYLESS = {
+    "mdeberta": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    "mbert": "google-bert/bert-base-multilingual-cased",
+    "minilm": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
 }
+# Not validated, since that would import the provider, which imports this module.
+KEYLESS_MODELS = {name: Model.model_construct(provider="local", model=model) for name, model in _KEYLESS.items()}

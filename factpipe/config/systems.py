@@ -54,6 +54,8 @@ class System(Settings):
     """Custom: `package.module:callable`."""
     revision: str | None = None
     """Custom: change it to have every claim checked anew, as after a change outside the function's own file."""
+    parameters: dict[str, Any] = {}
+    """A plug-in's own settings."""
     sweep: dict[str, list[Any]] = {}
     """Such as `{ k = [0, 0.5, 1], top_k = [1, 3] }`: one system for each combination, named `NAME@k-0.5+top_k-3`."""
 

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from factpipe.config import Config
+from factpipe.context import RunContext, once_per_run
 from factpipe.home import Home
 from factpipe.scoring.thresholds import Calibrated, Thresholds
 from factpipe.util.progress import log
@@ -25,8 +26,10 @@ def setup_of(metric: str, config: Config) -> str:
     )
 
 
-def load_thresholds(home: Home, config: Config) -> Thresholds:
+@once_per_run
+def thresholds_for(context: RunContext) -> Thresholds:
     """Return the config's thresholds, with the calibrated ones that still fit its extractor and embedders."""
+    home, config = context.home, context.config
     own, valid = config.contamination.thresholds, {}
     for metric, found in CalibrationFile.read(home).metrics.items():
         if found.setup != setup_of(metric, config):

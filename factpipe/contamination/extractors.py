@@ -2,24 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
 from factpipe.contamination.extraction import distinct_evidence, extract_evidence
+from factpipe.models.messages import QUOTATIONS
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.util.text.words import letters
 
 _MOST_CHARACTERS = 60_000
-_ASSUMED = "a dry run assumes that some evidence is found"
 
 
 class Extracted(BaseModel):
     sentences: list[str]
-
-    @classmethod
-    def assumed(cls, seed: str) -> "Extracted":
-        return cls(sentences=[_ASSUMED])
+    typical: ClassVar = {"sentences": QUOTATIONS}
 
 
 @dataclass(frozen=True)
@@ -44,8 +41,6 @@ def _verified(answer: Extracted | Failure, article: str, claim: str) -> list[str
     """An extractor that adds what it knows itself would be measured in the target's place."""
     if isinstance(answer, Failure):
         return answer
-    if answer.sentences == [_ASSUMED]:
-        return answer.sentences
     whole = letters(article)
     quoted = [sentence.strip() for sentence in answer.sentences if letters(sentence) in whole]
     if answer.sentences and not quoted:

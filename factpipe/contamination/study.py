@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from textwrap import wrap
 
 import regex
 
 from factpipe.contamination.basis import Basis, judge_bases
 from factpipe.contamination.extractors import Extractor
-from factpipe.contamination.metrics import Metric
+from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric
+from factpipe.context import RunContext, once_per_run
 from factpipe.models.gateway import Gateway
 from factpipe.models.messages import Request, Response
 from factpipe.models.prompts import Prompt
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.contamination import Article, ContaminationScore, EvidenceMatch, ExtractorScore
+from factpipe.schema.vocabulary import SENTENCES
 from factpipe.scoring.verdicts import without_thoughts
-from factpipe.util.hashing import hash_value
 
 _DECLINES = regex.compile(
     r"""(?:(?:i[’']m\ |i\ am\ )?sorry|i\ apologi[sz]e|lo\ siento|desculpe|désolé)?[,.\ ]*(?:but\ |pero\ |mas\ |mais\ )?
@@ -58,12 +58,6 @@ def _article(claim: Claim, model: str, response: Response) -> Article:
     return Article(claim_id=claim.claim_id, model=model, text=text, outcome=outcome)
 
 
-def _assumed(claim: Claim, max_tokens: int) -> Response:
-    """For a dry run: as long as an article is, so that what reads it can be counted."""
-    sentences = (" ".join(wrap(hash_value([claim.claim_id, n]), 4)) for n in range(min(max_tokens, 600) // 25))
-    return Response(text="\n".join(sentences))
-
-
 def _is_scorable(article: Article) -> bool:
     """A limit that was used up before the first word says nothing of what the model knows."""
     return article.outcome in ("answered", "truncated") and bool(article.text)
@@ -86,9 +80,6 @@ class ContaminationStudy:
         asked = [claim for claim_id, claim in claims.items() if wanted.get(claim_id)]
         requests = [Request.of(self.prompt.render(claim=claim.text), max_tokens=max_tokens) for claim in asked]
         responses = self.gateway.generate(model, requests, f"Articles by {model}")
-        responses = [
-            _assumed(c, max_tokens) if self.gateway.assumes(r) else r for c, r in zip(asked, responses, strict=True)
-        ]
         articles = {c.claim_id: _article(c, model, response) for c, response in zip(asked, responses, strict=True)}
         findings.failures += [(key, article.text) for key, article in articles.items() if article.outcome == "error"]
         texts = {claim_id: article.text for claim_id, article in articles.items() if _is_scorable(article)}
@@ -184,3 +175,16 @@ def _score(
         oracle_size=len(wanted.get(claim_id, ())),
         generated_size=len(given.get(claim_id, ())),
     )
+
+
+def extractors_for(context: RunContext) -> list[Extractor]:
+    names = dict.fromkeys(context.config.contamination.extractors)
+    return [Extractor(name, context.client(None if name == SENTENCES else name)) for name in names]
+
+
+@once_per_run
+def study_for(context: RunContext) -> ContaminationStudy:
+    own, gateway = context.config.contamination, context.gateway
+    metrics: list[Metric] = [MeteorMetric.best_available(), *(CosineMetric(name, gateway) for name in own.embedders)]
+    prompt = context.prompt("article")
+    return ContaminationStudy(gateway, prompt, metrics, extractors_for(context), context.client(own.judge))

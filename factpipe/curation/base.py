@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Candidate, Document, Dropped, ItemDomain, Pair
-from factpipe.schema.vocabulary import Asset, Label
+from factpipe.schema.vocabulary import Label
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Rejection:
     reason: str
     detail: str | None = None
 
-    def of(self, pair: Pair, stage: Asset) -> Dropped:
+    def of(self, pair: Pair, stage: str) -> Dropped:
         return Dropped(stage=stage, item_id=pair.item_id, language=pair.language, domain=pair.domain, **vars(self))
 
 

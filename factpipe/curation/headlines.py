@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from textwrap import wrap
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from factpipe.curation.base import CurationStrategy, Draft, Drafted, Filtered, FindEvidence, Rejection
 from factpipe.curation.voting import MajorityVote
-from factpipe.models.messages import NOT_ASKED
 from factpipe.models.structured import Failure, Shape
 from factpipe.schema.records.benchmark import Document, Pair
 from factpipe.scoring.verdicts import parse_verdict
@@ -31,17 +29,9 @@ _DOCUMENT_CHARACTERS = 1_500
 class Vote(BaseModel):
     applies: bool
 
-    @classmethod
-    def assumed(cls, seed: str) -> "Vote":
-        return cls(applies=False)
-
 
 class Rewrite(BaseModel):
     claim: str
-
-    @classmethod
-    def assumed(cls, seed: str) -> "Rewrite":
-        return cls(claim=f"{NOT_ASKED} {' '.join(wrap(seed, 6))}")
 
 
 class Labelling(BaseModel):
@@ -50,26 +40,15 @@ class Labelling(BaseModel):
     label: Verdict
     risk: Literal[1, 2, 3, 4, 5]
 
-    @classmethod
-    def assumed(cls, seed: str) -> "Labelling":
-        return cls(evidence=[1], explanation=seed * 3, label="supported", risk=1)
-
 
 class SecondVerdict(BaseModel):
     label: Verdict
-
-    @classmethod
-    def assumed(cls, seed: str) -> "SecondVerdict":
-        return cls(label="supported")
 
 
 class Review(BaseModel):
     reason: str
     holds: bool
-
-    @classmethod
-    def assumed(cls, seed: str) -> "Review":
-        return cls(reason="", holds=True)
+    typical: ClassVar = {"holds": True}
 
 
 @dataclass

@@ -15,10 +15,6 @@ from factpipe.schema.records.benchmark import Pair
 class Screening(BaseModel):
     finding: Literal["fine", "vague", "needs_context", "about_the_post", "gives_verdict", "question"]
 
-    @classmethod
-    def assumed(cls, seed: str) -> "Screening":
-        return cls(finding="fine")
-
 
 @dataclass(frozen=True)
 class Reviews(CurationStrategy):

@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
+from factpipe.context import RunContext, once_per_run
 from factpipe.curation.base import CurationStrategy, Curator, Drafted, Filtered, FindEvidence, Rejection
+from factpipe.curation.extractive import ExtractiveCurator
+from factpipe.curation.headlines import Headlines
+from factpipe.curation.reviews import Reviews
 from factpipe.curation.voting import MajorityVote
-from factpipe.models.structured import Failure
+from factpipe.curation.written import ModelCurator
+from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Pair
+from factpipe.schema.vocabulary import StrategyName
 from factpipe.scoring.verdicts import parse_verdict
 
 
@@ -31,10 +37,7 @@ class Published(CurationStrategy):
 
 class Guess(BaseModel):
     verdict: str
-
-    @classmethod
-    def assumed(cls, seed: str) -> "Guess":
-        return cls(verdict="")
+    typical: ClassVar = {"verdict": ""}
 
 
 @dataclass(frozen=True)
@@ -60,3 +63,26 @@ class ChefFilter(Published):
         return [
             e if isinstance(e, Failure) else Rejection("too_easy") if e else p for p, e in zip(pairs, easy, strict=True)
         ]
+
+
+def curation_client(context: RunContext) -> StructuredClient | None:
+    own = context.config.curation
+    return context.client(own.model, effort=own.effort, max_tokens=own.max_tokens)
+
+
+def curator_for(context: RunContext) -> Curator:
+    client = curation_client(context)
+    return ModelCurator(client) if client else ExtractiveCurator(context.config.curation, context.gateway)
+
+
+@once_per_run
+def strategies_for(context: RunContext) -> dict[StrategyName, CurationStrategy]:
+    client, own = curation_client(context), context.config.curation
+    voters = MajorityVote(client, own.votes) if client else None
+    return {
+        "posts": NotesStrategy(curator_for(context)),
+        "reviews": Reviews(client),
+        "published": Published(),
+        "chef": ChefFilter(voters),
+        "headlines": Headlines(voters, own.altered_share, context.config.seed),
+    }

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from textwrap import wrap
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
 from factpipe.curation.base import Draft, Drafted, Rejection
-from factpipe.models.messages import NOT_ASKED
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.schema.vocabulary import Domain
 from factpipe.scoring.verdicts import parse_verdict
-from factpipe.util.hashing import hash_value
 from factpipe.util.text.language import language_name
 from factpipe.util.text.urls import as_prose
 from factpipe.util.text.words import words
@@ -33,15 +30,7 @@ class WrittenClaim(BaseModel):
 
 class ClaimsAnswer(BaseModel):
     claims: list[WrittenClaim]
-
-    @classmethod
-    def assumed(cls, seed: str) -> "ClaimsAnswer":
-        """As long as claims are, and like no others, so that none is merged away."""
-        texts = {
-            label: " ".join(wrap(hash_value([seed, label]) + hash_value([label, seed])[:32], 6))
-            for label in ("refuted", "supported")
-        }
-        return cls(claims=[WrittenClaim(claim=f"{NOT_ASKED} {text}", label=label) for label, text in texts.items()])
+    typical: ClassVar = {"claims": [{"label": "refuted"}, {"label": "supported"}]}
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,18 @@
-"""The Dagster code location."""
+"""The Dagster code location. `defs` is made on first use, since its code versions follow the home's config."""
 
-import dagster as dg
+from functools import cache
+from importlib import import_module
+from typing import Any
 
-from factpipe.defs import assets
-from factpipe.defs.jobs import JOBS
-from factpipe.defs.refresh import refresh
-from factpipe.defs.resource import Factpipe
-from factpipe.defs.schedules import check_feeds, feeds_are_fresh, fetch_claimreview, fetch_notes
-from factpipe.defs.sensors import end_dead_runs, rank_after_builds, register_partitions
 
-defs = dg.Definitions(
-    assets=dg.load_assets_from_modules([assets]),
-    jobs=JOBS,
-    asset_checks=[feeds_are_fresh],
-    sensors=[register_partitions, refresh, rank_after_builds, end_dead_runs],
-    schedules=[fetch_notes, fetch_claimreview, check_feeds],
-    resources={"factpipe": Factpipe()},
-    # A process per step would load the models again for each.
-    executor=dg.in_process_executor,
-)
+@cache
+def __getattr__(name: str) -> Any:
+    if name == "Factpipe":
+        return import_module("factpipe.defs.resource").Factpipe
+    if name == "defs":
+        return import_module("factpipe.defs.definitions").load_definitions()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return ["Factpipe", "defs"]

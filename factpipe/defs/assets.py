@@ -1,101 +1,151 @@
-"""The asset graph. The work itself is in `factpipe.stages`."""
+"""Makes a Dagster asset of each stage."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 import dagster as dg
+from dagster._core.definitions.data_version import CODE_VERSION_TAG
 
-from factpipe.defs.materialize import Events, checks_of, materialize
-from factpipe.defs.partitions import by_snapshot, by_snapshot_and_language
+from factpipe.assets import asset_graph
+from factpipe.context import RunContext
+from factpipe.defs.metadata import check_result, column_schema, partition_metadata
+from factpipe.defs.partitions import LANGUAGE, by_snapshot, by_snapshot_and_language
 from factpipe.defs.resource import Factpipe
-from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS, Asset
+from factpipe.defs.tags import FINAL
+from factpipe.engine.build import BuildResult, build_asset, refresh_warehouse
+from factpipe.engine.checks import SCHEMA
+from factpipe.engine.graph import code_version
+from factpipe.engine.stage import Finding, Scope, Stage
+from factpipe.engine.status import outdated
+from factpipe.home import Home
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.hashing import hash_value
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.validation import InvalidSliceError
+
+Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+UP_TO_DATE = "up_to_date"
+# factpipe's own errors would only recur, and the gateway retries calls itself. This is for the unforeseen.
+_RETRY = dg.RetryPolicy(max_retries=2, delay=5, backoff=dg.Backoff.EXPONENTIAL)
+_WHEN_MISSING = dg.AutomationCondition.on_missing() & ~dg.AutomationCondition.in_progress()
 
 
-def _asset(name: Asset, group: str, *deps: dg.AssetsDefinition) -> Callable[..., dg.AssetsDefinition]:
-    return dg.asset(
-        deps=deps,
-        partitions_def=by_snapshot_and_language if name in LANGUAGE_ASSETS else by_snapshot,
-        check_specs=checks_of(name),
-        group_name=group,
-        # In the order of ASSETS, so that a budget which runs out has gone to the answers first.
-        op_tags={"dagster/priority": str(-ASSETS.index(name))},
+class CallsFailedError(FactpipeError):
+    """Every call of a partition failed. Its slices are published, with the failures in them."""
+
+
+class _InterruptedError(dg.DagsterError, dg.DagsterExecutionInterruptedError):
+    """Ends the run. Dagster would answer a plain interrupt by retrying the step, which goes on spending."""
+
+
+@dataclass
+class LocalRun:
+    """What the steps of a run in this process share with whoever launched it."""
+
+    context: RunContext
+    built: dict[str, BuildResult] = field(default_factory=dict)
+
+
+def define_assets(opened: RunContext | None, local: LocalRun | None = None) -> list[dg.AssetsDefinition]:
+    # Backfill policies are in beta, and checks by partition in preview.
+    with warnings.catch_warnings(action="ignore"):
+        return [_asset(stage, order, opened, local) for order, stage in enumerate(asset_graph().stages.values())]
+
+
+def _asset(stage: Stage, order: int, opened: RunContext | None, local: LocalRun | None) -> dg.AssetsDefinition:
+    partitions = by_snapshot_and_language if stage.grain == "language" else by_snapshot
+    checks = {check.name: check.description for check in (SCHEMA, *stage.checks)}
+    checks[UP_TO_DATE] = "The partition is what today's config and inputs would give."
+    specs = [
+        dg.AssetCheckSpec(name, asset=stage.name, description=description, partitions_def=partitions)
+        for name, description in checks.items()
+    ]
+
+    @dg.asset(
+        name=stage.name,
+        description=stage.__doc__,
+        deps=stage.inputs,
+        partitions_def=partitions,
+        check_specs=specs,
+        group_name=stage.group,
+        kinds={*stage.kinds, "parquet"},
+        code_version=code_version(stage, opened) if opened else str(stage.version),
+        metadata={"dagster/column_schema": column_schema(stage.tables[0])},
+        pool="models" if stage.calls_models else "tables",
+        retry_policy=None if local else _RETRY,
+        backfill_policy=dg.BackfillPolicy.multi_run(max_partitions_per_run=1),
+        automation_condition=_WHEN_MISSING if stage.follows_inputs else None,
+        op_tags={"dagster/priority": str(-order)},
+    )
+    def asset(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
+        factpipe.show_life(context.instance, context.run.run_id)
+        try:
+            yield from _materialize(stage, context, factpipe.scope(context), local or LocalRun(factpipe.open()))
+        except FactpipeError as error:
+            if isinstance(error, InvalidSliceError) and error.check in checks:
+                yield dg.AssetCheckResult(check_name=error.check, passed=False, description=str(error))
+            if isinstance(error, InputError | InvalidSliceError):
+                context.instance.add_run_tags(context.run.run_id, {FINAL: "true"})
+            raise dg.Failure(str(error), allow_retries=False) from error
+        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+            raise _InterruptedError from None
+
+    return asset
+
+
+def _materialize(stage: Stage, step: dg.AssetExecutionContext, scope: Scope, run: LocalRun) -> Events:
+    graph, gateway = asset_graph(), run.context.gateway
+    before = [count.total() for count in (gateway.calls, gateway.failed, gateway.replayed)]
+    with _warehouse_kept_current(step, run.context.home, stage.name):
+        built = run.built[stage.name] = build_asset(graph, run.context, stage.name, scope)
+    calls, failed, replayed = (
+        n.total() - was for n, was in zip((gateway.calls, gateway.failed, gateway.replayed), before, strict=True)
+    )
+    step.instance.add_dynamic_partitions(LANGUAGE, built.state.chosen_languages)
+
+    # The whole partition, whichever domains and systems this run was asked for.
+    state = built.state
+    if scope.language and (scope.domains or scope.systems):
+        state = next(
+            own
+            for own in graph.read(run.context, Scope(scope.snapshot), stage.name).languages
+            if own.language == scope.language
+        )
+    entries, due = state.entries(stage.name), outdated(graph, state, stage)
+    results = [
+        check_result(check.name, check.measure(state, entries), check.only_warns) for check in (SCHEMA, *stage.checks)
+    ]
+    results.append(check_result(UP_TO_DATE, Finding(due), only_warns=True))
+    if scope.language and built.problems and failed and failed == calls and not replayed:
+        refresh_warehouse(run.context.home)
+        yield from results
+        raise CallsFailedError("\n".join(built.problems))
+    counts = {"slices rebuilt": built.rebuilt, "model calls": calls, "replayed from the cache": replayed}
+    yield dg.MaterializeResult(
+        metadata=partition_metadata(stage, state) | counts,
+        check_results=results,
+        data_version=dg.DataVersion(data_version(entries)),
+        # With a version of its own, Dagster shows a partition that is only partly rebuilt as stale.
+        tags={CODE_VERSION_TAG: code_version(stage, run.context) + "-partly" * bool(due)},
     )
 
 
-@_asset("raw_archive", "ingest")
-def raw_archive(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """The source's tables, typed, with the hash of each file."""
-    yield from materialize(context, factpipe, "raw_archive")
+def data_version(entries: Sequence[Entry]) -> str:
+    return hash_value({str(entry.key): entry.digest for entry in entries})[:20]
 
 
-@_asset("candidates", "ingest", raw_archive)
-def candidates(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """The items that pass the source's selection rules, with their language."""
-    yield from materialize(context, factpipe, "candidates")
-
-
-@_asset("influence_scores", "ingest", candidates)
-def influence_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """Each candidate's reach, times the harm if it is false. Empty where the source has no indicators."""
-    yield from materialize(context, factpipe, "influence_scores")
-
-
-@_asset("filtered_pairs", "benchmark", candidates)
-def filtered_pairs(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """Each candidate beside its context, with a domain."""
-    yield from materialize(context, factpipe, "filtered_pairs")
-
-
-@_asset("extracted_claims", "benchmark", filtered_pairs)
-def extracted_claims(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """Standalone labelled claims, split into train and test."""
-    yield from materialize(context, factpipe, "extracted_claims")
-
-
-@_asset("evidence_library", "benchmark", extracted_claims)
-def evidence_library(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """Dated documents and their search index."""
-    yield from materialize(context, factpipe, "evidence_library")
-
-
-@_asset("model_predictions", "evaluation", extracted_claims, evidence_library, influence_scores)
-def model_predictions(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """One row per test claim and system."""
-    yield from materialize(context, factpipe, "model_predictions")
-
-
-@_asset("explanation_scores", "evaluation", model_predictions)
-def explanation_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """Each system's explanations against the gold ones."""
-    yield from materialize(context, factpipe, "explanation_scores")
-
-
-@_asset("contamination_scores", "evaluation", extracted_claims)
-def contamination_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """One row per test claim, model and metric."""
-    yield from materialize(context, factpipe, "contamination_scores")
-
-
-@_asset("retrieval_scores", "evaluation", evidence_library)
-def retrieval_scores(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """How much of each test claim's gold evidence each retriever finds."""
-    yield from materialize(context, factpipe, "retrieval_scores")
-
-
-@_asset("claim_clusters", "benchmark", extracted_claims)
-def claim_clusters(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """Each claim's twins across languages and snapshots, and when it was first seen."""
-    yield from materialize(context, factpipe, "claim_clusters")
-
-
-@_asset(
-    "leaderboards",
-    "evaluation",
-    model_predictions,
-    explanation_scores,
-    contamination_scores,
-    retrieval_scores,
-    claim_clusters,
-)
-def leaderboards(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
-    """Scores, intervals, tests and the report, over the slices built so far."""
-    yield from materialize(context, factpipe, "leaderboards")
+@contextmanager
+def _warehouse_kept_current(step: dg.AssetExecutionContext, home: Home, asset: str) -> Iterator[None]:
+    """Refresh the warehouse after a run's last step. Once one has failed, any may be the last."""
+    try:
+        yield
+    except BaseException:
+        with suppress(Exception):
+            refresh_warehouse(home)
+        raise
+    order, steps = list(asset_graph().stages), step.run.step_keys_to_execute or step.job_def.graph.node_names()
+    is_last = set(order[order.index(asset) + 1 :]).isdisjoint(steps)
+    if is_last or step.instance.all_logs(step.run.run_id, dg.DagsterEventType.STEP_FAILURE):
+        refresh_warehouse(home)

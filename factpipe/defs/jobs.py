@@ -1,18 +1,21 @@
-"""One job per kind of partition, since a job cannot mix them."""
+"""One job for each part of the graph."""
 
 import dagster as dg
 
-from factpipe.defs.schedules import feeds_are_fresh
-from factpipe.schema.vocabulary import INGEST_ASSETS, LANGUAGE_ASSETS, RANKING_ASSETS
+from factpipe.assets import asset_graph
+from factpipe.defs.watch import HOME_CHECKS
+from factpipe.engine.graph import BUILD_LANGUAGE, INGEST, RANK
 
-ingest = dg.define_asset_job(
-    "ingest",
-    dg.AssetSelection.assets(*INGEST_ASSETS) - dg.AssetSelection.checks(feeds_are_fresh),
-    description="From an archive to its candidates.",
-)
-build_language = dg.define_asset_job(
-    "build_language", LANGUAGE_ASSETS, description="One language's benchmark, answers and contamination scores."
-)
-rank = dg.define_asset_job("rank", RANKING_ASSETS, description="A snapshot's leaderboards and report.")
-
-JOBS = [ingest, build_language, rank]
+_DESCRIPTIONS = {
+    INGEST: "From an archive to its candidates.",
+    BUILD_LANGUAGE: "One language's benchmark, answers and contamination scores.",
+    RANK: "A snapshot's leaderboards and report.",
+}
+ASSET_JOBS = {
+    job: dg.define_asset_job(
+        job,
+        dg.AssetSelection.assets(*(stage.name for stage in stages)) - dg.AssetSelection.checks(*HOME_CHECKS),
+        description=_DESCRIPTIONS[job],
+    )
+    for job, stages in asset_graph().jobs.items()
+}

@@ -1,28 +1,28 @@
 """Runs jobs in this process, recorded in the home's Dagster instance so that they show in the UI."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.data_version import CODE_VERSION_TAG, DATA_VERSION_TAG
 from filelock import FileLock
 
-from factpipe.defs import defs
-from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
+from factpipe.assets import asset_graph
+from factpipe.context import RunContext
+from factpipe.defs.assets import CallsFailedError, LocalRun, data_version, define_assets
+from factpipe.defs.jobs import ASSET_JOBS
+from factpipe.defs.partitions import SNAPSHOT, partition_key, register_partition, runs_of
+from factpipe.defs.resource import Factpipe, run_config
 from factpipe.defs.tags import DRIVER
+from factpipe.defs.watch import HOME_CHECKS
+from factpipe.engine.build import due_slices
+from factpipe.engine.graph import code_version
+from factpipe.engine.sequence import Step
 from factpipe.home import Home
-from factpipe.schema.vocabulary import LANGUAGE_ASSETS, Asset
 from factpipe.util.errors import FactpipeError
 
 # Dagster's own capture redirects the terminal, which would hide the progress bars.
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
-
-
-def needed_for(asset: Asset) -> set[str]:
-    return {
-        key.to_user_string() for key in dg.AssetSelection.assets(asset).upstream().resolve(defs.resolve_asset_graph())
-    }
 
 
 @contextmanager
@@ -34,43 +34,65 @@ def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
         yield instance
 
 
-@dataclass(frozen=True)
 class Launcher:
-    instance: dg.DagsterInstance
-    snapshot: str
-    assets: Collection[str]
-    config: dict[str, Any]
-    """Of the `factpipe` resource."""
+    """Runs the sequencer's steps as Dagster jobs."""
 
-    def run(self, job_name: str, language: str | None = None) -> list[str]:
-        """Runs those of the job's assets that are wanted, and returns the failed checks. An error is raised."""
-        job = defs.resolve_job_def(job_name)
-        keys = [key for key in job.asset_layer.executable_asset_keys if key.to_user_string() in self.assets]
-        if not keys:
+    def __init__(self, instance: dg.DagsterInstance, context: RunContext) -> None:
+        self._instance, self._run = instance, LocalRun(context)
+        assets = define_assets(context, self._run)
+        self._definitions = dg.Definitions(
+            assets, jobs=ASSET_JOBS.values(), asset_checks=HOME_CHECKS, resources={"factpipe": Factpipe()}
+        )
+
+    def launch(self, step: Step) -> list[str]:
+        """Run one step, and return the calls that failed in it. Any other error is raised."""
+        if not step.stages or (step.scope.language and self._is_done(step)):
             return []
-        self.instance.add_dynamic_partitions(SNAPSHOT, [self.snapshot])
-        self.instance.add_dynamic_partitions(LANGUAGE, [language] if language else [])
-        partition = dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language}) if language else self.snapshot
+        config = run_config(step.scope, self._run.context.home) | {
+            "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}
+        }
+        self._run.built.clear()
+        rest = []
         try:
-            result = job.execute_in_process(
-                {
-                    "resources": {"factpipe": {"config": self.config}},
-                    "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-                },
-                self.instance,
-                partition,
-                asset_selection=keys,
+            self._definitions.resolve_job_def(step.job).execute_in_process(
+                config,
+                self._instance,
+                register_partition(self._instance, step.scope),
+                asset_selection=[dg.AssetKey(stage.name) for stage in step.stages],
                 tags={DRIVER: "command line"},
             )
         except dg.Failure as failure:
-            raise failure.__cause__ if isinstance(failure.__cause__, FactpipeError) else failure from None
+            if not isinstance(failure.__cause__, CallsFailedError):
+                raise failure.__cause__ if isinstance(failure.__cause__, FactpipeError) else failure from None
+            rest = [stage for stage in step.stages if stage.name not in self._run.built]
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
-        return [check.description or "" for check in failed if check.severity == dg.AssetCheckSeverity.ERROR]
+        problems = [problem for result in self._run.built.values() for problem in result.problems]
+        return problems + self.launch(step._replace(stages=rest))
 
-    def has_recorded(self, language: str) -> bool:
-        """Whether the UI already shows this language's assets as materialized."""
-        partition = dg.MultiPartitionKey({SNAPSHOT: self.snapshot, LANGUAGE: language})
-        keys = [dg.AssetKey(asset) for asset in LANGUAGE_ASSETS if asset in self.assets]
-        return all(partition in self.instance.get_materialized_partitions(key) for key in keys)
+    def _is_done(self, step: Step) -> bool:
+        """Whether nothing is due and the UI shows that already, so that a run would only take time."""
+        context, key = self._run.context, partition_key(step.scope.snapshot, step.scope.language)
+        for stage in step.stages:
+            found = self._instance.fetch_materializations(dg.AssetRecordsFilter(dg.AssetKey(stage.name), [key]), 1)
+            if not (made := found.records and found.records[0].asset_materialization):
+                return False
+            state, tags = asset_graph().read(context, step.scope, stage.name), made.tags or {}
+            versions = code_version(stage, context), data_version(state.entries(stage.name))
+            if (
+                not state.planned
+                or due_slices(stage, state)
+                or versions != (tags.get(CODE_VERSION_TAG), tags.get(DATA_VERSION_TAG))
+            ):
+                return False
+        return True
+
+
+def forget_snapshots(home: Home, snapshots: Sequence[str]) -> None:
+    """Remove deleted snapshots' partitions. Their runs go too, since Dagster cannot wipe one partition's events."""
+    with open_instance(home) as instance:
+        for snapshot in snapshots:
+            for run in runs_of(instance, snapshot):
+                instance.delete_run(run.run_id)
+            instance.delete_dynamic_partition(SNAPSHOT, snapshot)
+        instance.wipe_asset_cached_status([dg.AssetKey(name) for name in asset_graph().stages])

@@ -1,18 +1,28 @@
 """The run config that all assets share."""
 
+from collections.abc import Callable
+from enum import StrEnum
+from functools import wraps
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import dagster as dg
 from pydantic import Field
 
 from factpipe.config import checked_domain, checked_language
+from factpipe.context import RunContext
 from factpipe.defs.partitions import LANGUAGE, SNAPSHOT
+from factpipe.engine.stage import Scope
 from factpipe.home import Home, checked_snapshot_name
-from factpipe.project import Project
-from factpipe.stages.plan import Scope
-from factpipe.util.errors import InputError
+from factpipe.operations.preflight import open_context
+from factpipe.schema.vocabulary import DOMAINS
+from factpipe.sources.registry import SOURCES
+from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.liveness import ProcessLock
 
+DomainChoice = StrEnum("DomainChoice", DOMAINS)  # type: ignore[misc]
+SourceChoice = StrEnum("SourceChoice", sorted(SOURCES))  # type: ignore[misc]
+Evaluation = TypeVar("Evaluation", bound=Callable[..., Any])
 _running: dict[str, ProcessLock] = {}
 
 
@@ -28,8 +38,8 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
         default=None, description="The archive. Default: the inbox entry with the snapshot's name."
     )
     limit: int | None = Field(default=None, description="Keep a seeded sample of this many candidates per language.")
-    source: str | None = Field(default=None, description="Default: told from the archive's content.")
-    domains: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
+    source: SourceChoice | None = Field(default=None, description="Default: told from the archive's content.")
+    domains: list[DomainChoice] = Field(default=[], description="Default: those in factpipe.toml, and those built.")
     systems: list[str] = Field(default=[], description="Default: those in factpipe.toml.")
     refuse_damaged: bool = Field(default=False, description="Stop at a drop that shrank sharply or lost columns.")
 
@@ -39,8 +49,8 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
             _running.clear()
             _running[run_id] = ProcessLock(signs_of_life(instance), run_id)
 
-    def project(self) -> Project:
-        return Project.open(Home.locate(self.home))
+    def open(self) -> RunContext:
+        return open_context(Home.locate(self.home))
 
     def scope(self, context: dg.AssetExecutionContext) -> Scope:
         if self.limit is not None and self.limit < 1:
@@ -54,6 +64,29 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
             self.systems,
             Path(self.path).expanduser().resolve() if self.path else None,
             self.limit,
-            self.source,
+            self.source and str(self.source),
             self.refuse_damaged,
         )
+
+
+def run_config(scope: Scope, home: Home | None = None) -> dict[str, Any]:
+    """Return the run config from which `Factpipe.scope` gives this scope again."""
+    config = {"home": home and str(home.root), "path": scope.path and str(scope.path), "limit": scope.limit}
+    chosen = {"source": scope.source, "domains": [*scope.domains], "systems": [*scope.systems]}
+    given = {
+        name: value for name, value in {**config, **chosen, "refuse_damaged": scope.refuse_damaged}.items() if value
+    }
+    return {"resources": {"factpipe": {"config": given}}}
+
+
+def skips_on_error(evaluate: Evaluation) -> Evaluation:
+    """Make a sensor or schedule skip with the cause, such as a typo in the config, in place of a traceback."""
+
+    @wraps(evaluate)
+    def guarded(*arguments: Any, **resources: Any) -> Any:
+        try:
+            return evaluate(*arguments, **resources)
+        except FactpipeError as error:
+            return dg.SkipReason(str(error))
+
+    return cast(Evaluation, guarded)

@@ -4,14 +4,19 @@ import time
 
 import dagster as dg
 
-from factpipe.defs.jobs import rank
+from factpipe.assets import asset_graph
+from factpipe.context import RunContext
+from factpipe.defs.jobs import ASSET_JOBS
 from factpipe.defs.partitions import SNAPSHOT, by_language, by_snapshot
-from factpipe.defs.resource import Factpipe, signs_of_life
+from factpipe.defs.resource import Factpipe, signs_of_life, skips_on_error
 from factpipe.defs.tags import DRIVER, STEP
-from factpipe.operations.inbox import is_free, missing_budget
-from factpipe.stages.candidates import chosen_languages
-from factpipe.stages.plan import CANDIDATES_KEY
+from factpipe.engine.graph import INGEST, RANK
+from factpipe.engine.stage import Scope
+from factpipe.operations.inbox import is_retired
+from factpipe.operations.preflight import missing_budget, paid_models
+from factpipe.systems.registry import twin_embedder
 from factpipe.util.liveness import is_held
+from factpipe.warehouse.slices import LEADERBOARDS
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 _RECENT_RUNS = 500
@@ -19,16 +24,16 @@ _SECONDS_TO_SHOW_LIFE = 120
 
 
 @dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+@skips_on_error
 def register_partitions(context: dg.SensorEvaluationContext, factpipe: Factpipe) -> dg.SensorResult:
     """Lists the inbox's archives, the stored snapshots and their languages as partitions. Starts no run."""
-    project = factpipe.project()
-    snapshots, languages = list(project.home.drops()), list(project.config.languages or [])
-    for store in stored_snapshots(project.home):
-        manifest = store.manifest()
+    opened, graph = factpipe.open(), asset_graph()
+    snapshots = [name for name, drop in opened.home.drops().items() if not is_retired(opened.home, name, drop)]
+    languages = list(opened.config.languages or [])
+    for store in stored_snapshots(opened.home):
+        state = graph.read(opened, Scope(store.snapshot), graph.jobs[INGEST][-1].name)
         snapshots.append(store.snapshot)
-        languages += manifest.languages
-        if candidates := manifest.get(CANDIDATES_KEY):
-            languages += chosen_languages(project.config, candidates)
+        languages += [*state.manifest.languages, *state.chosen_languages]
     requests = []
     for partitions, keys in ((by_snapshot, snapshots), (by_language, languages)):
         if new := sorted(set(keys) - set(context.instance.get_dynamic_partitions(partitions.name or ""))):
@@ -36,24 +41,43 @@ def register_partitions(context: dg.SensorEvaluationContext, factpipe: Factpipe)
     return dg.SensorResult(dynamic_partitions_requests=requests, skip_reason=None if requests else "Nothing new.")
 
 
-@dg.sensor(job=rank, minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+# A sensor and not an automation condition, since the budget must be read when the run would start.
+@dg.sensor(job=ASSET_JOBS[RANK], minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+@skips_on_error
 def rank_after_builds(context: dg.SensorEvaluationContext, factpipe: Factpipe) -> dg.SensorResult:
     """Brings a snapshot's leaderboards up to date once the builds that were launched from the UI have ended."""
-    project, builds = factpipe.project(), dict[str, list[dg.DagsterRun]]()
-    embedder = project.twin_embedder
-    if embedder and not is_free(project, embedder) and (reason := missing_budget(project)):
+    opened, builds = factpipe.open(), dict[str, list[dg.DagsterRun]]()
+    if twin_embedder(opened) in paid_models(opened) and (reason := missing_budget(opened)):
         return dg.SensorResult(skip_reason=reason)
     for run in context.instance.get_runs(limit=_RECENT_RUNS):
-        answers = not run.asset_selection or dg.AssetKey("model_predictions") in run.asset_selection
         is_by_hand = DRIVER not in run.tags or run.parent_run_id
-        if (snapshot := run.tags.get(f"dagster/partition/{SNAPSHOT}")) and is_by_hand and answers:
+        if (snapshot := run.tags.get(f"dagster/partition/{SNAPSHOT}")) and is_by_hand:
             builds.setdefault(snapshot, []).append(run)
     requests = [
         dg.RunRequest(run_key=runs[0].run_id, partition_key=snapshot)
         for snapshot, runs in builds.items()
-        if all(run.is_finished for run in runs) and SnapshotStore(project.home, snapshot).manifest().get(CANDIDATES_KEY)
+        if all(run.is_finished for run in runs) and _needs_ranking(opened, snapshot, runs[0])
     ]
-    return dg.SensorResult(requests, skip_reason=None if requests else "No build has ended.")
+    return dg.SensorResult(requests, skip_reason=None if requests else "No build has left anything new to rank.")
+
+
+def _needs_ranking(context: RunContext, snapshot: str, last_build: dg.DagsterRun) -> bool:
+    """Whether the leaderboard lacks answers that are current. A failed build that changed nothing leaves it be."""
+    manifest = SnapshotStore(context.home, snapshot).manifest()
+    board = manifest.get(LEADERBOARDS)
+    is_outgrown = not board or any(entry.published_at > board.published_at for entry in manifest.slices.values())
+    if not (is_outgrown or last_build.is_success):
+        return False
+    state = asset_graph().read(context, Scope(snapshot))
+    return LEADERBOARDS not in state.current and any(own.entries("model_predictions") for own in state.languages)
+
+
+follow_inputs = dg.AutomationConditionSensorDefinition(
+    "follow_inputs",
+    target=[dg.AssetKey(stage.name) for stage in asset_graph().stages.values() if stage.follows_inputs],
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    description="Selects the candidates of an archive that was landed alone, so that its languages can be chosen.",
+)
 
 
 @dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)

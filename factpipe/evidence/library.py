@@ -1,6 +1,5 @@
 """Retrieval that keeps a claim's own answer away from the system under test."""
 
-import random
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -95,11 +94,6 @@ class Library:
             texts = self._documents["text"].to_list()
             self._vectors[embedder] = self._gateway.embed(embedder, texts, "Embedding the library")
         return self._gateway.embed(embedder, queries, "Embedding queries")
-
-    def drawn(self, count: int, seed: str) -> list[Document]:
-        """For a dry run, whose placeholder claims would find nothing."""
-        size = len(self._documents)
-        return [self._document(row) for row in random.Random(seed).sample(range(size), min(count, size))]
 
     def gold(self, claim: Claim) -> list[Document]:
         """The documents that the source names, and the pages that the fact-checker cites."""

@@ -1,6 +1,7 @@
 """TrendFact's library expansion: related claims, whose search results make a library hard enough to retrieve from."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from pydantic import BaseModel
 
@@ -14,10 +15,7 @@ _MOST_VARIANTS = 5
 class Variants(BaseModel):
     elements: list[str]
     variants: list[str]
-
-    @classmethod
-    def assumed(cls, seed: str) -> "Variants":
-        return cls(elements=[], variants=[f"{seed} {number}" for number in range(_MOST_VARIANTS)])
+    typical: ClassVar = {"variants": [None] * _MOST_VARIANTS}
 
 
 def variant_queries(claims: Sequence[Claim], client: StructuredClient) -> list[list[str] | Failure]:

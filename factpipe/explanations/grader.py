@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from factpipe.context import RunContext
 from factpipe.models.gateway import Gateway
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.explanations import ExplanationScore
@@ -27,10 +28,6 @@ class Explained(NamedTuple):
 class Rating(BaseModel):
     reason: str = ""
     consistency: Consistency
-
-    @classmethod
-    def assumed(cls, seed: str) -> "Rating":
-        return cls(consistency="partial")
 
 
 @dataclass(frozen=True)
@@ -85,3 +82,8 @@ def _judged(rating: Rating | Failure | None, is_right: bool) -> dict[str, Any]:
     if rating is None:
         return {"ecs": least}
     return {"ecs": ecs_of(is_right, rating.consistency), "consistency": rating.consistency, "reason": rating.reason}
+
+
+def grader_for(context: RunContext) -> ExplanationGrader:
+    own = context.config.scoring
+    return ExplanationGrader(context.gateway, context.client(own.judge), own.bertscore)

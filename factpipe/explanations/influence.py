@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from factpipe.context import RunContext
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.explanations import Influence
 from factpipe.scoring.influence import WEIGHTS, Mode, influence, relative
@@ -16,10 +17,6 @@ _RATED_CHARACTERS = 2_000
 
 class Risk(BaseModel):
     risk: Literal[1, 2, 3, 4, 5]
-
-    @classmethod
-    def assumed(cls, seed: str) -> "Risk":
-        return cls(risk=3)
 
 
 @dataclass(frozen=True)
@@ -52,3 +49,7 @@ class InfluenceScorer:
             Influence(item_id=item_id, influence=score, relative=share, risk=None if np.isnan(r) else r, risk_from=by)
             for item_id, score, share, r, by in rows
         ], failures
+
+
+def influence_scorer_for(context: RunContext) -> InfluenceScorer:
+    return InfluenceScorer(context.config.scoring.influence, context.client(context.config.scoring.judge))

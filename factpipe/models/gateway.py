@@ -1,23 +1,24 @@
 """Every model call goes through here, and none is made twice."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from factpipe.config import Config
+from factpipe.config.models import PROVIDERS
 from factpipe.home import Home
-from factpipe.models.hosted.backend import HostedBackend
-from factpipe.models.local.backend import LocalBackend
+from factpipe.models.hosted.dispatch import paid_answers
+from factpipe.models.hosted.provider import HttpProvider
 from factpipe.models.messages import Entailment, Request, Response
 from factpipe.models.money.ledger import Account, Ledger
-from factpipe.models.providers import FEATURES, Answers, Backend, Feature, Kind
+from factpipe.models.providers import Answers, Feature, Kind, Provider
 from factpipe.models.store import Store
-from factpipe.models.vectors import unit_rows
+from factpipe.models.vectors import packed, unit_rows
 from factpipe.schema.vocabulary import Effort
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.hashing import hash_each
@@ -27,36 +28,41 @@ _HOSTED_TOKENS, _THINKING_TOKENS, _LOCAL_THINKING_TOKENS = 4096, 16_000, 2048
 _REQUESTS, _RESPONSES = TypeAdapter(list[Request]), TypeAdapter(list[Response])
 
 
+_TO_JSON: dict[Kind, Callable[[Any], dict[str, Any]]] = {
+    "generate": Response.model_dump,
+    "entail": Entailment._asdict,
+    "embed": packed,
+    "bertscore": lambda f1: {"f1": f1},
+}
+
+
 class Gateway:
-    """Models go by their names in the config. `task` labels the progress bar and the spend."""
+    """Answers from the store, or else from the model, which goes by its name in the config.
 
-    answered: ClassVar[Counter[str]] = Counter()
-    """The new answers of this whole process by provider, which outlast a step that fails."""
+    `task` labels the progress bar and the spend.
+    """
 
-    def __init__(self, home: Home, config: Config) -> None:
-        self.models = config.models
-        self.account = Account()
-        self.calls = Counter[str]()
-        self.replayed = Counter[str]()
-        self.store = Store(home.responses)
-        self.home = home
+    def __init__(self, home: Home, config: Config, store: Store | None = None) -> None:
+        self.home, self.models = home, config.models
+        self.store = store or Store(home.responses)
         self.ledger = Ledger(self.store, config.budgets)
-        self._backends: dict[str, Backend] = {}
+        self.account = Account()
+        self.calls, self.failed, self.replayed = Counter[str](), Counter[str](), Counter[str]()
+        """By model: the calls made, those of them that failed, and the answers that came from the store."""
+        self._providers: dict[str, Provider] = {}
 
-    def _backend(self, model: str) -> Backend:
-        if model not in self._backends:
+    def book_under(self, account: Account) -> None:
+        self.account = account
+
+    def provider(self, model: str) -> Provider:
+        if model not in self._providers:
             settings = self.models[model]
-            self._backends[model] = (
-                HostedBackend(model, settings, self.ledger)
-                if settings.is_hosted
-                else LocalBackend(model, settings, self.home.root, self.store)
-            )
-        return self._backends[model]
+            self._providers[model] = PROVIDERS[settings.provider](model, settings, self.home.root)
+        return self._providers[model]
 
     def require(self, model: str, feature: Feature, wanted_by: str) -> None:
-        provider = self.models[model].provider
-        if feature not in FEATURES[provider]:
-            others = " or ".join(name for name, features in FEATURES.items() if feature in features)
+        if feature not in PROVIDERS[provider := self.models[model].provider].features:
+            others = " or ".join(name for name, other in PROVIDERS.items() if feature in other.features)
             raise InputError(f'{wanted_by}: "{model}" is {provider}, which has no {feature}. That needs {others}.')
 
     def require_effort(self, model: str, effort: Effort | None, wanted_by: str) -> None:
@@ -71,7 +77,7 @@ class Gateway:
 
     def fingerprint(self, model: str) -> dict[str, Any]:
         """For recipes: when it changes, the work that used this model is redone."""
-        return self._backend(model).fingerprint()
+        return self.provider(model).fingerprint()
 
     def generate(self, model: str, requests: Sequence[Request], task: str) -> list[Response]:
         """A call that fails gives a response with the outcome `error`, which is not stored."""
@@ -109,35 +115,32 @@ class Gateway:
         for answer in known.values():
             answer["replayed"] = True
         missing = {key: asked for key, asked in zip(keys, inputs, strict=True) if key not in known}
-        self._count_replayed(model, task, len(known))
+        self._note_replayed(model, task, known)
         if missing:
             with progress(f"{task} ({model})", len(missing)) as advance:
                 for answers in self._answer(model, kind, missing, replace(self.account, task=task)):
                     known |= answers
                     self.calls[model] += len(answers)
-                    self.answered[self.models[model].provider] += sum(
-                        answer.get("outcome") != "error" for answer in answers.values()
-                    )
+                    self.failed[model] += sum(answer.get("outcome") == "error" for answer in answers.values())
                     advance(len(answers))
         return [known[key] for key in keys]
 
-    def pays_as_it_goes(self, model: str) -> bool:
-        """Whether asking in two rounds can save money, and costs no second wait for a batch."""
-        return self.models[model].is_hosted and not self.models[model].batch
+    def call_function(self, task: str, name: str, function: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """Call a user's own fact-checker, which may cost money too."""
+        return function()
 
-    def assumes(self, response: Response) -> bool:
-        """Whether a dry run should go on as if this answer had come."""
-        return False
-
-    def skips_call(self, task: str, service: str) -> bool:
-        """Whether a call to something that is not a model is only to be counted."""
-        return False
-
-    def _count_replayed(self, model: str, task: str, count: int) -> None:
-        self.replayed[model] += count
+    def _note_replayed(self, model: str, task: str, answers: Mapping[str, Any]) -> None:
+        self.replayed[model] += len(answers)
 
     def _identity(self, model: str) -> dict[str, Any]:
-        return self._backend(model).identity()
+        return self.provider(model).identity()
 
     def _answer(self, model: str, kind: Kind, inputs: Mapping[str, Any], account: Account) -> Answers:
-        return self._backend(model).answer(kind, inputs, account)
+        provider, keys = self.provider(model), list(inputs)
+        if isinstance(provider, HttpProvider):
+            yield from paid_answers(provider, kind, inputs, self.ledger, account)
+            return
+        for batch in getattr(provider, kind)(list(inputs.values())):
+            answers = {keys[position]: _TO_JSON[kind](answer) for position, answer in batch.items()}
+            self.store.save(provider.settings.model, kind, answers)
+            yield answers

@@ -2,14 +2,15 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from factpipe.schema.vocabulary import Effort
 
-NOT_ASKED = "not asked in a dry run"
+QUOTATIONS = object()
+"""In `Request.typical`: a list of passages of the prompt, word for word."""
 MAX_IMAGE_BYTES = 3_750_000
 """As base64 that is 5 MB, the least of the providers' limits."""
 _SIGNATURES = {"jpeg": rb"\xff\xd8\xff", "png": rb"\x89PNG", "gif": rb"GIF8", "webp": rb"RIFF....WEBP"}
@@ -49,7 +50,7 @@ class WebSearch(_Frozen):
 
 
 class Request(_Frozen):
-    """Every field is part of the cache key. Defaults are left out of it, so a new field spoils no key."""
+    """One call to a model. Its fields make the cache key, defaults left out, so that a new field spoils no key."""
 
     system: str
     messages: tuple[Message, ...]
@@ -62,6 +63,8 @@ class Request(_Frozen):
     search: WebSearch | None = None
     sample: int = 0
     """Tells repeated votes and second tries apart."""
+    typical: Mapping[str, Any] = Field(default={}, exclude=True)
+    """Usual values of the answer's fields, from which costs are worked out ahead. It is neither sent nor stored."""
 
     @classmethod
     def of(cls, prompt: tuple[str, str], images: Sequence[Image] = (), **settings: object) -> "Request":

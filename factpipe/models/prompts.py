@@ -25,9 +25,10 @@ class Prompt:
     source: str
 
     @classmethod
-    def load(cls, name: str, overrides: Path) -> "Prompt":
+    def load(cls, name: str, overrides: Path, folder: Path | None = None) -> "Prompt":
+        """Read the user's own version of a prompt, or else the one in `folder`, by default factpipe's."""
         own = overrides / f"{name}.md"
-        path = own if own.is_file() else SHIPPED / "prompts" / f"{name}.md"
+        path = own if own.is_file() else (folder or SHIPPED / "prompts") / f"{name}.md"
         try:
             return cls(path, path.read_text("utf-8-sig"))
         except UnicodeDecodeError:

@@ -1,35 +1,52 @@
-"""What each provider can do, and where its code lives. That code is imported on first use."""
+"""The base class of every provider."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal, Protocol
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeVar
 
-from factpipe.models.money.ledger import Account
+from factpipe.config import Model
+from factpipe.models.messages import Entailment, Request, Response
 
-Feature = Literal["generation", "effort", "images", "web search", "embeddings", "NLI", "BERTScore", "batch"]
+Feature = Literal["generation", "effort", "images", "web search", "embeddings", "NLI", "BERTScore"]
 Kind = Literal["generate", "entail", "embed", "bertscore"]
 Answers = Iterator[dict[str, dict[str, Any]]]
 """JSON answers by key, handed over as they arrive."""
-
-PROVIDERS = {
-    "local": "factpipe.models.local.provider:LocalProvider",
-    "openai": "factpipe.models.hosted.openai_responses:OpenAIResponses",
-    "anthropic": "factpipe.models.hosted.anthropic_messages:AnthropicMessages",
-    "openai-compatible": "factpipe.models.hosted.chat_completions:ChatCompletions",
-}
-FEATURES: dict[str, set[Feature]] = {
-    "local": {"generation", "effort", "embeddings", "NLI", "BERTScore"},
-    "openai": {"generation", "effort", "images", "web search", "embeddings", "batch"},
-    "anthropic": {"generation", "effort", "images", "web search", "batch"},
-    "openai-compatible": {"generation", "effort", "images", "embeddings"},
-}
+T = TypeVar("T")
+Batches = Iterator[dict[int, T]]
+"""Results by the position of their input, a batch at a time. Each batch is stored as it comes."""
 
 
-class Backend(Protocol):
+class Provider:
+    """A model that runs in this process and costs nothing. Write the methods that `features` promises."""
+
+    features: ClassVar[set[Feature]] = {"generation"}
+    options: ClassVar[tuple[str, ...]] = ()
+    """The keys of `[models.NAME]` that it reads, besides those that every model has."""
+    is_hosted: ClassVar[bool] = False
+
+    def __init__(self, name: str, settings: Model, home: Path) -> None:
+        self.name, self.settings, self.home = name, settings, home
+
     def identity(self) -> dict[str, Any]:
-        """All that decides the answers besides the request. Transport settings stay out."""
+        """Return all that decides an answer besides its request. Stored answers are kept under this."""
+        return self.settings.model_dump(mode="json", include={"provider", "model", *self.options})
 
     def fingerprint(self) -> dict[str, Any]:
-        """As much of the identity as is known without a download."""
+        """Return what is known of the model without a download. Slices are rebuilt when this changes."""
+        prompt = self.settings.embedding_prompt
+        return self.identity() | ({"embedding_prompt": prompt} if prompt else {})
 
-    def answer(self, kind: Kind, inputs: Mapping[str, Any], account: Account) -> Answers:
-        """Stores each answer before handing it over, unless its `outcome` is `error`."""
+    def needs_download(self) -> bool:
+        return False
+
+    def generate(self, requests: Sequence[Request]) -> Batches[Response]:
+        raise NotImplementedError
+
+    def embed(self, texts: Sequence[str]) -> Batches[Sequence[float]]:
+        raise NotImplementedError
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> Batches[Entailment]:
+        raise NotImplementedError
+
+    def bertscore(self, pairs: Sequence[tuple[str, str]]) -> Batches[float]:
+        raise NotImplementedError

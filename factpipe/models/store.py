@@ -139,6 +139,11 @@ class Store:
     def has_all(self, connection: sa.Connection, keys: Sequence[str]) -> bool:
         return connection.scalar(sa.select(sa.func.count()).where(RESPONSES.c.key.in_(keys))) == len(keys)
 
+    def save(self, model: str, kind: str, responses: Mapping[str, Any]) -> None:
+        """Store answers that cost nothing, in a transaction of their own."""
+        with self.writing() as connection:
+            self.put(connection, model, kind, responses)
+
     def put(self, connection: sa.Connection, model: str, kind: str, responses: Mapping[str, Any]) -> None:
         """Errors are left out, so that the next run tries again. The first answer to a key stays for good."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")

@@ -15,7 +15,7 @@ from factpipe.scoring.verdicts import json_object_in, without_thoughts
 from factpipe.util.hashing import hash_value
 
 Shape = TypeVar("Shape", bound=BaseModel)
-"""It may have a class method `assumed(seed)`, the answer that a dry run goes on with."""
+"""It may have a class attribute `typical`: see `Request.typical`."""
 _NEW_TRIES_PER_RUN = 2
 _TRIES_EVER = 6
 _LOCAL_TOKENS = 384
@@ -73,20 +73,15 @@ def ask_for(
     shape: type[Shape], gateway: Gateway, model: str, requests: Sequence[Request], task: str
 ) -> list[Shape | Failure]:
     """A bad answer stays stored, since it was paid for. Each run tries a little further, up to a limit."""
-    schema = strict_schema(shape)
+    form = {"json_schema": strict_schema(shape), "typical": getattr(shape, "typical", {})}
     results: dict[int, Shape | Failure] = {}
     tries_left = dict.fromkeys(range(len(requests)), _NEW_TRIES_PER_RUN)
     # A local model decodes greedily, so it would only say the same again.
     tries = _TRIES_EVER if gateway.models[model].is_hosted else 1
     for sample in range(tries):
-        asked = [
-            requests[i].model_copy(update={"json_schema": schema, "sample": requests[i].sample + sample})
-            for i in tries_left
-        ]
+        asked = [requests[i].model_copy(update=form | {"sample": requests[i].sample + sample}) for i in tries_left]
         for position, response in zip(list(tries_left), gateway.generate(model, asked, task), strict=True):
             results[position] = result = parsed(response, shape)
-            if (assumed := getattr(shape, "assumed", None)) and gateway.assumes(response):
-                results[position] = assumed(hash_value(requests[position].messages[0].text))
             if isinstance(result, Failure) and sample == tries - 1 and response.outcome != "error":
                 results[position] = replace(result, final=True)
             tries_left[position] -= not response.replayed
@@ -103,9 +98,9 @@ class StructuredClient:
 
     gateway: Gateway
     model: str
-    effort: Effort | None
-    max_tokens: int | None
     load_prompt: Callable[[str], Prompt]
+    effort: Effort | None = None
+    max_tokens: int | None = None
 
     @property
     def model_name(self) -> str:
@@ -129,7 +124,8 @@ class StructuredClient:
         settings: dict[str, Any] = {"max_tokens": limit, "effort": self.effort, "sample": vote * _TRIES_EVER}
         requests = [Request.of(self.load_prompt(prompt).render(**own), **settings) for own in values]
         # A few go first, so that a model that cannot give this shape is not paid for every item.
-        size = _PROBE if self.gateway.pays_as_it_goes(self.model) and len(requests) > 2 * _PROBE else len(requests)
+        model = self.gateway.models[self.model]
+        size = _PROBE if model.is_hosted and not model.batch and len(requests) > 2 * _PROBE else len(requests)
         first = ask_for(shape, self.gateway, self.model, requests[:size], task)
         unusable = [a.cause for a in first if isinstance(a, Failure) and a.malformed]
         if unusable and len(unusable) == size:

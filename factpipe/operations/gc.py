@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from factpipe.assets import ASSETS
 from factpipe.home import SCRATCH_LOCK, Home
 from factpipe.models.money.spend import read_spend
 from factpipe.operations.inbox import signature
-from factpipe.schema.vocabulary import ASSETS
-from factpipe.stages.feeds import feed_of, in_order
-from factpipe.stages.plan import LEADERBOARDS
 from factpipe.util.errors import FactpipeError
 from factpipe.util.liveness import is_held
+from factpipe.warehouse.feeds import feed_of, in_order
+from factpipe.warehouse.slices import (
+    LEADERBOARDS,
+)
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import refresh_database
 

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from factpipe.project import Project
+from factpipe.home import Home
 from factpipe.sources.registry import detect_source
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_value
@@ -37,20 +37,6 @@ def lack(drop: Path) -> str | None:
     return None
 
 
-def missing_budget(project: Project) -> str | None:
-    """Why nothing may be started with nobody present."""
-    config, systems = project.config, list(project.config.default_systems)
-    paid = [name for name in project.models_in_use(systems) if not is_free(project, name)]
-    paid += [project.searcher.name] if project.searcher and project.searcher.usd_per_query != 0 else []
-    paid += ["X's API"] if project.posts.has_token else []
-    if paid and config.monthly_budget_usd is None:
-        return f"A refresh would pay for {', '.join(paid)}. Set monthly_budget_usd in {project.home.config}."
-    return None
-
-
-def is_free(project: Project, model: str) -> bool:
-    settings = project.config.models[model]
-    price = settings.usd_per_million
-    return not settings.is_hosted or (
-        settings.provider == "openai-compatible" and bool(price) and not any(dict(price or {}).values())
-    )
+def is_retired(home: Home, name: str, drop: Path) -> bool:
+    """Whether `gc` deleted the snapshot of this very drop, which is then not built again."""
+    return (mark := home.retired / name).exists() and mark.read_text() == signature(drop)

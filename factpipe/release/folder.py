@@ -13,7 +13,8 @@ import polars as pl
 from pydantic import BaseModel
 
 import factpipe
-from factpipe.project import Project
+from factpipe.context import RunContext
+from factpipe.ranking.gather import gather, with_details
 from factpipe.release.card import write_card
 from factpipe.release.dataset import write_dataset
 from factpipe.release.redaction import redacted
@@ -21,13 +22,13 @@ from factpipe.release.typeset import write_tables
 from factpipe.schema import tables
 from factpipe.scoring.results import About, Results
 from factpipe.site.pages import write_site
-from factpipe.stages.gathering import gather, with_details
-from factpipe.stages.leaderboards import plan_leaderboards
-from factpipe.stages.plan import CLUSTERS, LEADERBOARDS, NotReadyError
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.shipped import SHIPPED
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import (
+    LeaderboardFacts,
+)
 from factpipe.warehouse.store import SnapshotStore
 
 MANIFEST, RESULTS, VECTORS = "release.json", "results", "vectors.npy"
@@ -81,20 +82,32 @@ def write_derived(results: Results, release: Release, folder: Path, data_from: P
 
 
 def cut_release(
-    project: Project, store: SnapshotStore, target: Path, *, source_text: bool, extractive: bool, licence: str | None
+    context: RunContext,
+    store: SnapshotStore,
+    inputs: Sequence[Entry],
+    board: Entry,
+    target: Path,
+    *,
+    source_text: bool,
+    extractive: bool,
+    licence: str | None,
 ) -> None:
-    """The folder appears whole or not at all."""
-    results, inputs, board = _current_results(project, store)
+    """Write the release of a leaderboard and the slices that it rests on. The folder appears whole or not at all."""
+    if not board.rows(tables.LEADERBOARD.name):
+        raise InputError(f'The snapshot "{store.snapshot}" has no scores. See `factpipe status`.')
+    results = with_details(gather(context, store, inputs, board.recipe.settings["notices"]), store, inputs, board)
+    if results.frame(tables.CONFOUNDS)["auc"].is_null().all():
+        results = replace(results, vectors=None)
     if not source_text:
         results = redacted(results, _source_texts(store, inputs), extractive)
     release = Release(
         about=results.about,
         licence=licence,
         inputs={file.name: file.sha256 for file in results.rows(tables.ARCHIVE_FILES)},
-        config=hash_value(project.config.model_dump(mode="json")),
+        config=hash_value(context.config.model_dump(mode="json")),
         code=code_hash(),
         libraries=libraries(),
-        scored=board.facts["scored"],
+        scored=LeaderboardFacts.of(board).scored,
     )
     draft = target.with_name(f".{target.name}-{uuid.uuid4().hex[:8]}")
     (draft / RESULTS).mkdir(parents=True)
@@ -109,22 +122,6 @@ def cut_release(
         draft.replace(target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-
-
-def _current_results(project: Project, store: SnapshotStore) -> tuple[Results, list[Entry], Entry]:
-    manifest = store.manifest()
-    (job, inputs), board = plan_leaderboards(project, store, manifest), manifest.get(LEADERBOARDS)
-    if not any(entry.key == CLUSTERS for entry in inputs):
-        raise NotReadyError("claim_clusters", store.snapshot)
-    if not board or board.recipe != job.recipe:
-        raise NotReadyError("leaderboards", store.snapshot)
-    if not board.rows(tables.LEADERBOARD.name):
-        raise InputError(
-            f'The snapshot "{store.snapshot}" has no scores that are up to date with the config. See `factpipe status`.'
-        )
-    results = with_details(gather(project, store, inputs, job.recipe.settings["notices"]), store, inputs, board)
-    is_used = results.frame(tables.CONFOUNDS)["auc"].is_not_null().any()
-    return results if is_used else replace(results, vectors=None), inputs, board
 
 
 def _source_texts(store: SnapshotStore, inputs: Sequence[Entry]) -> Iterator[str]:

@@ -22,9 +22,9 @@ from factpipe.release.folder import (
 )
 from factpipe.release.quotes import CUT
 from factpipe.schema import tables
+from factpipe.scoring.all_scores import score
 from factpipe.scoring.results import Results
 from factpipe.scoring.verdicts import parse_verdict
-from factpipe.stages.scores import score
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.hashing import hash_file
 from factpipe.util.saved import read_saved

@@ -1,6 +1,6 @@
 """The registry of stored tables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -20,10 +20,11 @@ from factpipe.schema.records import (
     results,
     spend,
 )
-from factpipe.schema.vocabulary import Asset
 
 R = TypeVar("R", bound=base.Record)
 
+TABLES: dict[str, "Table[Any]"] = {}
+"""Every table that has been defined, by name. Each is a view in the warehouse."""
 _TYPES: dict[str, pl.DataType] = {
     "string": pl.String(),
     "integer": pl.Int64(),
@@ -52,6 +53,9 @@ class Table(Generic[R]):
     """Unique within a slice."""
     public: bool = True
     """Whether it is a view under its own name; `sql/views` may define that view instead."""
+
+    def __post_init__(self) -> None:
+        TABLES[self.name] = self
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -133,28 +137,10 @@ TOP_HOSTS = Table("top_hosts", alignment.TopHost, ("system", "language", "domain
 GUIDED_EFFECTS = Table(
     "guided_minus_open", alignment.GuidedEffect, ("guided_system", "open_system", "language", "domain", "measure")
 )
+SCORED_TABLES: tuple[Table[Any], ...] = (
+    *(LEADERBOARD, PAIRED_TESTS, ALIGNMENT, TOP_HOSTS, GUIDED_EFFECTS, CORRECTIONS, AUDIT, STANDINGS, RATES, EFFECTS),
+    *(CUTOFF_SPLITS, PRIOR_KNOWLEDGE, EXTRACTOR_AGREEMENT, CONFOUNDS, SWEEP),
+)
+"""Those that are computed from the per-claim results."""
 SPEND = Table("spend", spend.Spend, ())
 """Kept in the response store, and not in slices."""
-
-MAIN_TABLES: dict[Asset, Table[Any]] = {
-    "raw_archive": NOTES,
-    "candidates": CANDIDATES,
-    "influence_scores": INFLUENCE,
-    "filtered_pairs": PAIRS,
-    "extracted_claims": CLAIMS,
-    "evidence_library": EVIDENCE,
-    "model_predictions": PREDICTIONS,
-    "explanation_scores": EXPLANATION_SCORES,
-    "contamination_scores": CONTAMINATION,
-    "retrieval_scores": RECALLS,
-    "claim_clusters": CLAIM_CLUSTERS,
-    "leaderboards": LEADERBOARD,
-}
-"""The table whose rows stand for each asset in counts and previews."""
-
-
-def main_table(asset: Asset, has_rows: Callable[[str], object]) -> Table[Any]:
-    return ITEMS if asset == "raw_archive" and has_rows(ITEMS.name) else MAIN_TABLES[asset]
-
-
-TABLES: dict[str, Table[Any]] = {table.name: table for table in list(globals().values()) if isinstance(table, Table)}

@@ -8,13 +8,12 @@ from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
 from factpipe.schema.vocabulary import ALL, Label, Split
 from factpipe.sources.base import FilesByRole
-from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import domain_of, language_of, list_of, read_count, text_of, urls_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_day
 from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.preview import FilePreview
-from factpipe.sources.files.rows import Row, read_rows
+from factpipe.sources.files.rows import Row
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.items import ItemReader, ItemSource, claim_text, languages_of, split_by_name, with_distinct_ids
 from factpipe.sources.labels import cell_text, read_label
@@ -66,8 +65,11 @@ class OwnClaim:
 
 
 def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
-    """Without an `id` column, claims are numbered from 1."""
-    rows = list(read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True)))
+    """Read a table of labelled claims. Without an `id` column, they are numbered from 1."""
+    return _claims(list(ItemReader(reading).rows(file, _COLUMNS)), file, reading)
+
+
+def _claims(rows: Sequence[Row], file: DataFile, reading: Reading) -> list[OwnClaim]:
     numbered = all(row.values["id"] is None for row in rows)
     has_test = any(str(row.values["split"] or "test").lower().startswith("test") for row in rows)
     splits = _SPLITS | dict.fromkeys(_HELD_OUT, _SPLITS["train" if has_test else "test"])
@@ -101,7 +103,7 @@ def _claim(row: Row, claim_id: str, splits: dict[str, Split], reading: Reading, 
 
 
 class ClaimsTable(ItemSource):
-    name = "claims"
+    priority = 80
     description = "a table with the columns claim and label"
 
     def recognises(self, preview: FilePreview) -> bool:
@@ -114,7 +116,7 @@ class ClaimsTable(ItemSource):
 
 
 def _items(file: DataFile, one_of_several: bool, reader: ItemReader) -> Iterator[tuple[str, Item]]:
-    claims = read_claims(file, reader.reading)
+    claims = _claims(list(reader.rows(file, _COLUMNS)), file, reader.reading)
     order = date_order((claim.row.values["date"] for claim in claims), reader.reading.date_order)
     if unknown := sorted({claim.domain for claim in claims if not domain_of(claim.domain)}):
         log.warning('%s: these domains are not factpipe\'s, and count as "other": %s.', file, ", ".join(unknown[:10]))

@@ -25,7 +25,7 @@ _INDICATORS = {"views": "readCount", "discussions": "discussCount", "posts": "or
 
 
 class HotLists(ItemSource):
-    name = "hot-lists"
+    priority = 70
     description = "hot lists of Weibo, Baidu or Douyin as JSON"
     strategy = "headlines"
     labels = ("supported", "refuted", "nei")
@@ -41,8 +41,8 @@ class HotLists(ItemSource):
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         seen = set()
         for file in roles["items"]:
-            entries = (found for _, value in reader.objects(file) for found in _entries(value, None))
-            for number, (entry, updated) in enumerate(entries, start=1):
+            entries = (found for _, value in reader.uncounted_objects(file) for found in _entries(value, None))
+            for number, (entry, updated) in enumerate(reader.counted(entries), start=1):
                 place, title = f"{file.name}, entry {number}", text_of(entry.get("title") or entry.get("word"))
                 if not title or entry.get("ads") is True:
                     reader.drop(place, "advertisement" if title else "no_headline", title)

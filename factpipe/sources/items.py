@@ -1,26 +1,26 @@
 """What all sources but the notes share: each lands its rows as items, in one table."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 import polars as pl
 
 from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
-from factpipe.schema.records.benchmark import Candidate, Document, Dropped
+from factpipe.schema.records.benchmark import Document, Dropped
 from factpipe.schema.tables import CANDIDATES, ITEMS, SOURCE_EVIDENCE
-from factpipe.schema.vocabulary import LABELS, Label, Split, StrategyName
-from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Staging
+from factpipe.schema.vocabulary import LABELS, Label, Split
+from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Source, Staging
 from factpipe.sources.files.broken_rows import BrokenRows
+from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.json_values import json_values, listed_objects
 from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
-from factpipe.sources.files.preview import FilePreview
+from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
 from factpipe.util.text.language import detect_language
@@ -28,19 +28,29 @@ from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.writer import TableWriter
 
+T = TypeVar("T")
 _ITEMS_AT_ONCE = 5_000
 
 
 @dataclass
 class ItemReader:
-    """What one landing gathers besides its items."""
+    """Hands a source its rows and counts them, so that a row which is neither kept nor dropped is noticed."""
 
     reading: Reading
     landed: LandedArchive = field(default_factory=LandedArchive)
     documents: dict[str, Document] = field(default_factory=dict)
 
+    def counted(self, rows: Iterable[T]) -> Iterator[T]:
+        """Count the rows of a format that the source parses itself."""
+        for row in rows:
+            self.landed.rows_read += 1
+            yield row
+
+    def rows(self, file: DataFile, columns: Columns) -> Iterator[Row]:
+        """Read a table in any format. A broken row is an error."""
+        return self.counted(read_rows(file, columns, self.reading.encoding, BrokenRows(file, strict=True)))
+
     def drop(self, place: str, reason: str, detail: str | None = None) -> None:
-        self.landed.rows_read += 1
         self.landed.dropped.append(Dropped(stage="raw_archive", item_id=place, reason=reason, detail=detail))
 
     def gold(self, evidence_id: str, text: str, language: str, url: str | None = None) -> str:
@@ -48,34 +58,29 @@ class ItemReader:
         document = Document(evidence_id=evidence_id, language=language, url=url, text=text, origin="dataset")
         return self.documents.setdefault(evidence_id, document).evidence_id
 
-    def objects(self, file: DataFile) -> list[tuple[str, dict[str, Any]]]:
-        """With where each stands. For published data, of which no row may be lost."""
+    def objects(self, file: DataFile) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Read the objects of a JSON or JSON Lines file, each with its place. A broken one is an error."""
+        return self.counted(self.uncounted_objects(file))
+
+    def uncounted_objects(self, file: DataFile) -> Iterator[tuple[str, dict[str, Any]]]:
         values = json_values(file, detect_encoding(file, self.reading.encoding), BrokenRows(file, strict=True))
-        found = []
         for line, value in values:
             for number, item in enumerate(listed_objects(value), start=1):
                 where = f"{file}, {line or f'item {number}'}"
                 if not isinstance(item, dict):
                     raise InputError(f"{where}: it is not a JSON object.")
-                found.append((where, item))
-        return found
+                yield where, item
 
 
-class ItemSource(ABC):
-    name: str
-    description: str
-    strategy: StrategyName = "published"
-    labels: tuple[Label, ...] = ()
+class ItemSource(Source):
+    """A source whose rows each become one item. Write `recognises` and `read`."""
+
+    labels: ClassVar[tuple[Label, ...]] = ()
     """Empty where the rows decide."""
 
     @abstractmethod
-    def recognises(self, preview: FilePreview) -> bool: ...
-
-    @abstractmethod
-    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]: ...
-
-    def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[FilePreview]) -> FilesByRole:
-        return {"items": own}
+    def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
+        """Take rows from `reader`, and for each yield an item or call `reader.drop`."""
 
     def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
         reader, labels = ItemReader(reading), {"supported", "refuted"}
@@ -88,7 +93,8 @@ class ItemSource(ABC):
             cause = f" The first row was dropped as {landed.dropped[0].reason}." if landed.dropped else ""
             raise InputError(f"{roles['items'][0]} holds no claims.{cause}")
         landed.tables |= {ITEMS: writer.path, SOURCE_EVIDENCE: list(reader.documents.values())}
-        landed.rows_read += writer.rows + len(reader.documents)
+        # Gold evidence lies inside the items' rows, and is stored as rows of its own.
+        landed.rows_read += len(reader.documents)
         landed.labels = self.labels or tuple(label for label in LABELS if label in labels)
         return landed
 
@@ -96,14 +102,11 @@ class ItemSource(ABC):
         judged = self.judge(store.scan(ITEMS, raw).collect(), rules)
         kept = judged.filter(pl.col("reason").is_null()).select(CANDIDATES.schema.names())
         rejected = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "detail", "language")
-        return Selected(kept, rejected.lazy(), len(judged))
+        return Selected(kept, rejected.lazy(), raw.rows(ITEMS.name))
 
     def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         """Adds `reason` and `detail`, which are null for a candidate. Published data passes whole."""
         return items.with_columns(reason=pl.lit(None, pl.String), detail=pl.lit(None, pl.String))
-
-    def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
-        return []
 
 
 def outside_window(day: pl.Expr, rules: SelectionRules) -> pl.Expr:

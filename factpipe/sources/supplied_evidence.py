@@ -39,13 +39,13 @@ def land_evidence(files: Sequence[DataFile], reading: Reading, landed: LandedArc
         broken_rows = BrokenRows(file)
         rows = []
         for row in read_rows(file, _COLUMNS, reading.encoding, broken_rows):
+            broken_rows.rows_read += 1
             if row.values["text"] is None:
-                broken_rows.add(row.place, "it has no text")
+                broken_rows.reject(row.place, "it has no text")
             else:
                 rows.append(row)
         broken_rows.settle(len(rows))
         landed.drop_broken(broken_rows, "broken_evidence_row")
-        landed.rows_read += len(rows)
         order = date_order((row.values["published"] for row in rows), reading.date_order)
         for row in rows:
             document = _document(row, order, f"{file}, {row.place}")

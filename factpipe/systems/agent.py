@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from factpipe.evidence.passages import best_passage
 from factpipe.models.messages import Image, Request
 from factpipe.models.money.prices import Prices, has_price, most_usage
-from factpipe.models.providers import FEATURES
 from factpipe.schema.records.benchmark import Document
 from factpipe.systems.base import NoAnswerError
 from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns, with_choices
@@ -31,7 +30,7 @@ class Agent(Reasoner):
 
     @property
     def takes_images(self) -> bool:
-        can_see = "images" in FEATURES[self.config.models[self.model].provider]
+        can_see = "images" in self.gateway.provider(self.model).features
         return can_see if self.settings.images is None else self.settings.images
 
     def check_settings(self) -> None:
@@ -56,8 +55,7 @@ class Agent(Reasoner):
             # Twice, so that the money for an answer is not spent on one more search.
             if not self._affords(episode, request, times=2):
                 break
-            assumed = Action(thought=episode.filler, tool="search", argument=f"{episode.question.text} {left}")
-            action, seen = (yield from episode.ask("decide", request, assumed)), {}
+            action, seen = (yield from episode.ask("decide", request, Action)), {}
             if (tool := action.tool.strip().lower()) not in tools:
                 raise NoAnswerError("unparsed", f'The agent asked for "{action.tool}", which is no tool of its own.')
             if tool == "answer":
@@ -66,8 +64,7 @@ class Agent(Reasoner):
         request = self._request(episode, with_choices(Conclusion, "verdict", episode.choices), tools, 0, seen)
         if not self._affords(episode, request, times=1):
             raise NoAnswerError("truncated", f"An answer could cost more than is left of max_usd in {self.name}.")
-        assumed_end = Conclusion(explanation=episode.filler, verdict=episode.choices[0])
-        return (yield from episode.ask("answer", request, assumed_end))
+        return (yield from episode.ask("answer", request, Conclusion))
 
     def _request(
         self, episode: Episode, schema: dict[str, Any], tools: Sequence[str], left: int, seen: dict[str, Any]

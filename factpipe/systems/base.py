@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from factpipe.config import Config, as_json
 from factpipe.config import System as SystemSettings
+from factpipe.context import RunContext
 from factpipe.evidence.library import embedder_of
 from factpipe.evidence.window import Undated
 from factpipe.models.gateway import Gateway
@@ -78,11 +80,11 @@ class Answer:
 
 @dataclass(frozen=True)
 class System(ABC):
+    """A fact-checker under test. Subclass `Checker`, `Reasoner` or `Baseline`."""
+
     name: str
     settings: SystemSettings
-    config: Config
-    gateway: Gateway
-    load_prompt: Callable[[str], Prompt]
+    context: RunContext
 
     version: ClassVar[int] = 1
     """Raised whenever a change to the code changes the answers."""
@@ -95,8 +97,21 @@ class System(ABC):
     features: ClassVar[tuple[Feature, ...]] = ()
     """What it needs of its model's provider, besides its role."""
     prompts: ClassVar[tuple[str, ...]] = ()
+    prompt_folder: ClassVar[Path | None] = None
+    """Where a plug-in keeps its prompts."""
     options: ClassVar[tuple[str, ...]] = ()
     """The keys that it reads from its section, besides `kind` and `model`."""
+
+    @property
+    def config(self) -> Config:
+        return self.context.config
+
+    @property
+    def gateway(self) -> Gateway:
+        return self.context.gateway
+
+    def load_prompt(self, name: str) -> Prompt:
+        return self.context.prompt(name, self.prompt_folder)
 
     @property
     def model(self) -> str:

@@ -25,9 +25,8 @@ class ClaimDecomp(Reasoner):
 
     def reason(self, episode: Episode) -> Turns[Conclusion]:
         most = self.settings.max_steps or _QUESTIONS
-        assumed = Questions(questions=[f"{episode.question.text} {n}" for n in range(most)])
         request = episode.request("decompose", self.with_most_items(strict_schema(Questions), most), most=most)
-        given = yield from episode.ask("decompose", request, assumed)
+        given = yield from episode.ask("decompose", request, Questions, questions=[None] * most)
         questions = list(dict.fromkeys(filter(None, map(str.strip, given.questions))))[:most]
         if not questions:
             raise NoAnswerError("unparsed", "The model asked no question.")
@@ -36,6 +35,6 @@ class ClaimDecomp(Reasoner):
             documents = episode.shown(episode.search(question, self.settings.top_k or _TOP_K))
             schema = with_choices(Finding, "answer", _ANSWERS)
             request = episode.request("answer_yes_no", schema, question=question, documents=documents)
-            found = yield from episode.ask("question", request, Finding(reason=episode.filler, answer="no"), question)
+            found = yield from episode.ask("question", request, Finding, question)
             findings.append({"question": question, "answer": found.answer, "reason": found.reason})
         return (yield from episode.conclude("combine_answers", findings=findings))

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from factpipe.models.messages import NOT_ASKED, Image
+from factpipe.models.messages import Image
 from factpipe.schema.records.benchmark import Document
 from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdicts import parse_verdict
@@ -90,10 +90,10 @@ class Custom(Checker):
                 alone = hash_value(["custom", recipe, question.text, question.date, question.language, labels, images])
                 with_library = hash_value([alone, question.claim_id, question.library_digest])
                 if not (stored := next(iter(store.get([alone, with_library]).values()), None)):
-                    stored = self._call(question, labels)
+                    call = partial(self._call, question, labels)
+                    stored = self.gateway.call_function(self.name, self.settings.function or "", call)
                     key = with_library if len(stored["moves"]) > 1 else alone
-                    with store.writing() as connection:
-                        store.put(connection, self.name, "custom", {key: stored})
+                    store.save(self.name, "custom", {key: stored})
                 trace = Trace([TraceStep(**step) for step in stored["moves"]], self.settings.function)
                 answers.append(Answer(stored["verdict"], stored["outcome"], stored["text"], stored["why"], trace))
                 advance(1)
@@ -108,8 +108,6 @@ class Custom(Checker):
             return found
 
         failed: dict[str, Any] = {"verdict": None, "outcome": "error", "why": None, "moves": []}
-        if self.gateway.skips_call(self.name, self.settings.function or ""):
-            return failed | {"text": NOT_ASKED}
         case = Case(question.text, question.date, question.language, tuple(labels), question.images, search)
         function, started = self._function, time.monotonic()
         try:

@@ -58,18 +58,17 @@ class FactIsr(Reasoner):
         """Asks, and again after each further document that the model wants. Those are added to `read`."""
         while True:
             may_ask = self.settings.augment and len(read) < most
-            texts = {"explanation": episode.filler, "verdict": episode.choices[0]}
-            assumed = OpenJudgement(**texts, needs_more=True) if may_ask else Judgement(**texts)
+            shape: type[Judgement] = OpenJudgement if may_ask else Judgement
             request = episode.request(
                 "factisr",
-                with_choices(type(assumed), "verdict", episode.choices),
+                with_choices(shape, "verdict", episode.choices),
                 goes_on=True,
                 images=episode.question.images if turn == "answer" else (),
                 turn=turn,
                 documents=episode.shown(new),
                 may_ask=may_ask,
             )
-            judgement = yield from episode.ask(turn, request, assumed)
+            judgement = yield from episode.ask(turn, request, shape, needs_more=True)
             if not (isinstance(judgement, OpenJudgement) and judgement.needs_more):
                 return judgement
             if not (new := self._unread(episode, judgement.query.strip() or episode.question.text, read, 1)):

@@ -6,7 +6,7 @@ from factpipe.models.structured import strict_schema
 from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.systems.base import VERDICT_WORDS, NoAnswerError
-from factpipe.systems.programs import Call, Program, Truth, evaluate, filled
+from factpipe.systems.programs import Program, Truth, evaluate, filled
 from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns, with_choices
 from factpipe.systems.trace import TraceStep
 
@@ -34,7 +34,7 @@ class ProgramFc(Reasoner):
                 request = episode.request(
                     "answer_briefly", strict_schema(ShortAnswer), question=text, documents=documents
                 )
-                answers[name] = (yield from episode.ask("question", request, ShortAnswer(answer=name), text)).answer
+                answers[name] = (yield from episode.ask("question", request, ShortAnswer, text)).answer
             else:
                 truths[name], reason = yield from self._verify(episode, text, documents)
                 reasons.append(reason)
@@ -44,9 +44,8 @@ class ProgramFc(Reasoner):
 
     def _program(self, episode: Episode) -> Turns[Program]:
         most = self.settings.max_steps or _STEPS
-        steps = [Call(call="verify", text=f"{episode.question.text} {n}") for n in range(most)]
         request = episode.request("write_program", self.with_most_items(strict_schema(Program), most), most=most)
-        program = yield from episode.ask("program", request, Program(steps=steps, predict="s1"))
+        program = yield from episode.ask("program", request, Program, steps=[{"call": "verify"}] * most, predict="s1")
         try:
             program.check(most)
         except ValueError as error:
@@ -57,8 +56,7 @@ class ProgramFc(Reasoner):
         offered = tuple(VERDICT_WORDS[label] for label in _LABELS.values() if label in episode.labels)
         schema = with_choices(Conclusion, "verdict", offered)
         request = episode.request("verify_statement", schema, statement=statement, documents=documents, offered=offered)
-        assumed = Conclusion(explanation=episode.filler, verdict=offered[0])
-        found = yield from episode.ask("verify", request, assumed, statement)
+        found = yield from episode.ask("verify", request, Conclusion, statement)
         if not (verdict := parse_verdict(found.verdict)):
             raise NoAnswerError("unparsed", f'A verify step gave "{found.verdict}", which is no verdict.')
         return {"supported": True, "refuted": False}.get(verdict), found.explanation

@@ -20,7 +20,6 @@ from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.systems.base import VERDICT_WORDS, Answer, Checker, NoAnswerError, Question
 from factpipe.systems.trace import Trace, TraceStep
-from factpipe.util.hashing import hash_value
 
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -55,11 +54,6 @@ class Episode:
     def choices(self) -> tuple[str, ...]:
         return tuple(VERDICT_WORDS[label] for label in self.labels)
 
-    @property
-    def filler(self) -> str:
-        """What a dry run takes a model to have written."""
-        return hash_value([self.question.text, len(self.trace.steps), len(self.trace.evidence_ids)]) * 4
-
     def search(self, query: str, count: int) -> list[Document]:
         found = self.question.search(query, count)
         self.trace.steps.append(TraceStep.of_reading("search", query, found, self.question.usd_per_search))
@@ -93,16 +87,16 @@ class Episode:
             json_schema=schema,
         )
 
-    def ask(self, action: str, request: Request, assumed: Shape, about: str | None = None) -> Turns[Shape]:
-        """`assumed` gives the answer's shape, and is what a dry run goes on with."""
-        response = yield request
-        if self.system.gateway.assumes(response):
-            response = Response(text=assumed.model_dump_json(), usd=0)
+    def ask(
+        self, action: str, request: Request, shape: type[Shape], about: str | None = None, **typical: Any
+    ) -> Turns[Shape]:
+        """Take one turn, add it to the trace, and return the answer. For `typical`, see `Request.typical`."""
+        response = yield request.model_copy(update={"typical": typical}) if typical else request
         self.trace.steps.append(TraceStep.of_call(action, response, about))
         self.trace.served_model = response.served_model or self.trace.served_model
         if response.outcome != "answered":
             raise NoAnswerError(response.outcome, response.text)
-        answer = parsed(response, type(assumed))
+        answer = parsed(response, shape)
         if isinstance(answer, Failure):
             raise NoAnswerError("unparsed", response.text)
         # Without its thinking, which providers do not want back.
@@ -112,7 +106,7 @@ class Episode:
     def conclude(self, prompt: str, **values: Any) -> Turns[Conclusion]:
         schema = with_choices(Conclusion, "verdict", self.choices)
         request = self.request(prompt, schema, images=self.question.images, **values)
-        return (yield from self.ask("answer", request, Conclusion(explanation=self.filler, verdict=self.choices[0])))
+        return (yield from self.ask("answer", request, Conclusion))
 
 
 class Reasoner(Checker):

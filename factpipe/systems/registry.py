@@ -1,42 +1,19 @@
-"""The kinds of system that a config can name."""
+"""The systems that a config names, and the models behind them."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 
-from factpipe.config import Config
-from factpipe.models.gateway import Gateway
-from factpipe.models.prompts import Prompt
-from factpipe.systems.agent import Agent
-from factpipe.systems.base import System
-from factpipe.systems.claimdecomp import ClaimDecomp
-from factpipe.systems.closed_book import ClosedBook, ClosedBookExplained
-from factpipe.systems.custom import Custom
-from factpipe.systems.factisr import FactIsr
-from factpipe.systems.majority import Majority
-from factpipe.systems.nli_retrieval import NliRetrieval
-from factpipe.systems.programfc import ProgramFc
-from factpipe.systems.rag import Rag
-from factpipe.systems.web_search import GuidedSearching, WebSearching
-from factpipe.systems.wording_only import WordingOnly
+from factpipe.context import RunContext, once_per_run
+from factpipe.systems.base import Baseline, System
 from factpipe.util.errors import InputError, suggest
+from factpipe.util.plugins import Plugins
 
-KINDS: dict[str, type[System]] = {
-    "majority": Majority,
-    "wording-only": WordingOnly,
-    "closed-book": ClosedBook,
-    "closed-book-explained": ClosedBookExplained,
-    "web-search": WebSearching,
-    "guided-search": GuidedSearching,
-    "nli-retrieval": NliRetrieval,
-    "rag": Rag,
-    "factisr": FactIsr,
-    "claimdecomp": ClaimDecomp,
-    "programfc": ProgramFc,
-    "agent": Agent,
-    "custom": Custom,
-}
+KINDS = Plugins[System]("factpipe.systems", "factpipe.systems.base:System")
 
 
-def build_systems(config: Config, gateway: Gateway, load_prompt: Callable[[str], Prompt]) -> dict[str, System]:
+@once_per_run
+def systems_for(context: RunContext) -> dict[str, System]:
+    """Build every system that the config knows, by name. Raises for a setting that its kind or provider lacks."""
+    config, gateway = context.config, context.gateway
     systems = {}
     for name, settings in config.known_systems.items():
         if settings.kind not in KINDS:
@@ -53,5 +30,32 @@ def build_systems(config: Config, gateway: Gateway, load_prompt: Callable[[str],
             if settings.images:
                 gateway.require(settings.model, "images", f"systems.{name}.images")
             gateway.require_effort(settings.model, settings.effort, f"systems.{name}.effort")
-        systems[name] = kind(name, settings, config, gateway, load_prompt)
+        systems[name] = kind(name, settings, context)
     return systems
+
+
+def chosen_systems(context: RunContext, names: Sequence[str] = ()) -> list[str]:
+    """Return the named systems, or else the config's, after the baselines, without which a score means little."""
+    systems, default, asked = systems_for(context), context.config.default_systems, []
+    for name in names:
+        # A sweep's own name stands for all its points.
+        if not (named := [own for own in systems if own == name or own.startswith(f"{name}@")]):
+            raise InputError(f'There is no system "{name}". {suggest(name, systems)}')
+        asked += named
+    baselines = [name for name in default if isinstance(systems[name], Baseline)]
+    return list(dict.fromkeys([*baselines, *(asked or default)]))
+
+
+def studied_models(context: RunContext, names: Iterable[str]) -> list[str]:
+    """Return the models whose contamination is measured when these systems are evaluated."""
+    if context.config.contamination.models is not None:
+        return context.config.contamination.models
+    systems = (systems_for(context)[name] for name in names)
+    return sorted({system.model for system in systems if system.model_role == "generator"})
+
+
+def twin_embedder(context: RunContext) -> str | None:
+    """Return the model that finds twins: the one named for that, or else the contamination study's first."""
+    config = context.config
+    of_the_study = config.contamination.embedders if studied_models(context, config.default_systems) else []
+    return config.twins.embedder or next(iter(of_the_study), None)

@@ -1,19 +1,20 @@
 """What a snapshot holds, and what each slice of it was made from."""
 
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from factpipe.schema.vocabulary import ASSETS, Asset, Domain
+from factpipe.schema.vocabulary import Domain
 from factpipe.util.saved import read_saved
 
 FORMAT_VERSION = 1
 
 
 class SliceKey(NamedTuple):
-    asset: Asset
+    asset: str
     language: str | None = None
     domain: Domain | None = None
     part: str | None = None
@@ -54,6 +55,7 @@ class Entry(BaseModel):
     expectations: int
     """How many expectations it passed before it was published."""
     rows_in: int | None = None
+    rows_kept: int | None = None
     published_at: datetime
     factpipe: str
 
@@ -81,10 +83,12 @@ class Manifest(BaseModel):
         return sorted({entry.key.language for entry in self.slices.values() if entry.key.language})
 
     def consistent(self) -> list[Entry]:
-        """The slices whose inputs, all the way up, are still the ones that they were made from."""
-        kept: dict[str, Entry] = {}
-        in_order = sorted(self.slices.values(), key=lambda e: (ASSETS.index(e.key.asset), str(e.key)))
-        for entry in in_order:
-            if all(key in kept and kept[key].digest == was for key, was in entry.recipe.upstream.items()):
-                kept[str(entry.key)] = entry
-        return list(kept.values())
+        """Return the slices whose inputs, all the way up, are still the ones that they were made from."""
+
+        @cache
+        def digest_if_sound(key: str) -> str | None:
+            entry = self.slices.get(key)
+            is_sound = entry and all(digest_if_sound(up) == was for up, was in entry.recipe.upstream.items())
+            return entry.digest if entry and is_sound else None
+
+        return [self.slices[key] for key in sorted(self.slices) if digest_if_sound(key)]

@@ -22,6 +22,7 @@ from factpipe.schema.tables import DROPPED, FAILURES, R, Table
 from factpipe.util.errors import FactpipeError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey, StoredTable
+from factpipe.warehouse.slices import Facts
 from factpipe.warehouse.validation import InvalidSliceError, validate
 
 Rows = Sequence[Any] | pl.DataFrame | Path
@@ -39,7 +40,7 @@ class Output:
     """With the rows in `dropped` and `failures`, these must add up to `rows_in`."""
     folders: Mapping[str, Path] = field(default_factory=dict)
     """Staged folders that are derived from the tables, such as a search index."""
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: Facts | None = None
     failures: Sequence[str] = ()
     """The cause of each model call that failed."""
 
@@ -108,11 +109,12 @@ class SnapshotStore:
                 name: self._keep(path, key, f"{name}-{hash_value([digest, recipe.code, recipe.upstream])[:20]}")
                 for name, path in output.folders.items()
             },
-            facts=output.facts,
+            facts=output.facts.model_dump(mode="json", exclude_unset=True) if output.facts else {},
             failures=len(output.failures),
             first_failure=next(iter(output.failures), None),
             expectations=expectations,
             rows_in=output.rows_in,
+            rows_kept=output.rows_kept,
             published_at=datetime.now(UTC),
             factpipe=__version__,
         )

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 LiveRows = Sequence[Mapping[str, Any]]
 
-_SQL_TYPES: dict[object, str] = {
+SQL_TYPES: dict[object, str] = {
     pl.String: "VARCHAR",
     pl.Int64: "BIGINT",
     pl.Float64: "DOUBLE",
@@ -42,7 +42,7 @@ def open_duckdb(path: Path | str = ":memory:", **settings: str) -> duckdb.DuckDB
 
 def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
     """A query with the table's columns, also over no file, or over files from before a column existed."""
-    nulls = (f'NULL::{_SQL_TYPES[column.dtype.base_type()]} AS "{column.name}"' for column in table.columns)
+    nulls = (f'NULL::{SQL_TYPES[column.dtype.base_type()]} AS "{column.name}"' for column in table.columns)
     query = f"SELECT NULL::VARCHAR AS snapshot, {', '.join(nulls)} WHERE false"
     if not files:
         return query
@@ -57,7 +57,7 @@ def _literal(text: str) -> str:
 
 def _select_from_rows(table: Table[Any], rows: LiveRows) -> str:
     """The rows stand in the view itself, since DuckDB reads SQLite only through a downloaded extension."""
-    types = {"snapshot": "VARCHAR"} | {column.name: _SQL_TYPES[column.dtype.base_type()] for column in table.columns}
+    types = {"snapshot": "VARCHAR"} | {column.name: SQL_TYPES[column.dtype.base_type()] for column in table.columns}
     return f"SELECT unnest(from_json({_literal(json.dumps(rows))}, {_literal(json.dumps([types]))}), recursive := true)"
 
 

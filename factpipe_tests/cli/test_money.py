@@ -7,7 +7,8 @@ import sys
 import duckdb
 import pytest
 
-from factpipe.project import Project
+from factpipe.operations.preflight import open_context
+from factpipe.systems.registry import systems_for
 from factpipe.util.errors import FactpipeError
 from factpipe.util.shipped import SHIPPED
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build, note, write_archive
@@ -144,12 +145,12 @@ def test_check_tries_every_model_anew_and_names_the_one_that_fails(cli, provider
 def test_the_communityfact_preset_is_valid_and_never_replaces_a_users_config(cli):
     cli("init")
     cli("init", "--preset", "communityfact")
-    project = Project.open(cli.home)
-    assert (project.config.languages, project.config.domains) == (
+    context = open_context(cli.home)
+    assert (context.config.languages, context.config.domains) == (
         ["en", "es", "fr", "ja", "pt"],
         ["politics", "finance"],
     )
-    assert {system.track for system in project.systems.values()} == {"standard", "search", "guided"}
+    assert {system.track for system in systems_for(context).values()} == {"standard", "search", "guided"}
     cli.configure("seed = 4")
     cli("init", "--preset", "communityfact", exit_code=2)
     assert cli.home.config.read_text() == "seed = 4"

@@ -7,9 +7,10 @@ from collections import Counter
 import openpyxl
 import pytest
 
-from factpipe.config import Config
+from factpipe.contamination.calibration import thresholds_for
+from factpipe.contamination.study import extractors_for
 from factpipe.models.messages import Response
-from factpipe.project import Project
+from factpipe.operations.preflight import open_context
 from factpipe_tests.support.archives import build
 from factpipe_tests.support.browser import open_page
 from factpipe_tests.support.provider import fault
@@ -169,11 +170,13 @@ def test_calibration_from_sheet_to_rescored_report(cli, tmp_path, fake_models):
     assert source in cli.home.report("test").read_text()
     assert fake_models.asked == []
 
-    assert Project(cli.home, Config(contamination={"extractors": ["minilm"]})).thresholds.calibrated == {}
-    assert Project(cli.home, Config(contamination={"thresholds": {"meteor": 0.1}})).thresholds.of("meteor") == 0.1
+    cli.configure('[contamination]\nextractors = ["minilm"]')
+    assert thresholds_for(open_context(cli.home)).calibrated == {}
+    cli.configure("[contamination]\nthresholds = { meteor = 0.1 }")
+    assert thresholds_for(open_context(cli.home)).of("meteor") == 0.1
 
 
 def test_the_dejavu_preset_is_valid(cli):
     cli.home.config.unlink()
     cli("init", "--preset", "dejavu")
-    assert [extractor.name for extractor in Project.open(cli.home).study.extractors] == ["gpt", "claude"]
+    assert [extractor.name for extractor in extractors_for(open_context(cli.home))] == ["gpt", "claude"]

@@ -1,11 +1,10 @@
 import pytest
 
-from factpipe.config import Config
 from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import MeteorMetric
 from factpipe.contamination.study import ContaminationStudy, Subject
 from factpipe.models.messages import Response
-from factpipe.project import Project
+from factpipe.operations.preflight import open_context
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.contamination import ContaminationScore
 from factpipe.scoring.standing import controlled_set, rates, standings
@@ -32,9 +31,9 @@ def test_refusals_failures_and_empty_oracles_are_never_scored_as_zero(cli, fake_
     }
     monkeypatch.setattr(fake_models, "reply", lambda _, asked: replies[asked.messages[0].text.split()[2]])
     subjects = [*map(subject, replies), subject("own", "The own bridge fell down.")]
-    project = Project(cli.home, Config())
+    context = open_context(cli.home)
     found = ContaminationStudy(
-        project.gateway, project.prompt("article"), [MeteorMetric(None)], [Extractor("sentences")]
+        context.gateway, context.prompt("article"), [MeteorMetric(None)], [Extractor("sentences")]
     ).measure(subjects, "smollm2-360m", 64)
     full = pytest.approx(1 - 0.5 / 7**3)
     assert [(s.status, s.score, s.truncated) for s in found.scores] == [

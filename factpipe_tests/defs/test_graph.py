@@ -2,12 +2,12 @@ import dagster as dg
 import duckdb
 import pytest
 
+from factpipe.assets import ASSETS
+from factpipe.assets import extracted_claims as claims
 from factpipe.defs import defs
 from factpipe.defs.launch import open_instance
 from factpipe.defs.resource import Factpipe
 from factpipe.defs.sensors import register_partitions
-from factpipe.schema.vocabulary import LANGUAGE_ASSETS
-from factpipe.stages import claims
 from factpipe_tests.support.archives import DEMO_ARCHIVE, note, write_archive
 
 pytestmark = pytest.mark.usefixtures("fake_models")
@@ -70,7 +70,7 @@ def test_an_invalid_slice_fails_its_check_and_not_the_other_languages(cli, monke
     with open_instance(cli.home) as instance:
         first = instance.get_runs(dg.RunsFilter(tags={"dagster/partition": "en|demo"}))[0].run_id
         begun = instance.all_logs(first, dg.DagsterEventType.STEP_START)
-        assert tuple(event.step_key for event in begun) == LANGUAGE_ASSETS
+        assert tuple(event.step_key for event in begun) == ASSETS[3:-2]
         key = dg.AssetCheckKey(dg.AssetKey("extracted_claims"), "schema")
         assert instance.get_latest_asset_check_evaluation_record(key).evaluation.passed is False
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from factpipe.project import Project
-from factpipe.schema.vocabulary import ASSETS
-from factpipe.stages.dry_run import estimate_run
-from factpipe.stages.plan import Scope
+from factpipe import open_home
+from factpipe.operations.preflight import open_context
+from factpipe.systems.registry import systems_for
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build
 from factpipe_tests.support.provider import Say, fault
 from factpipe_tests.support.reasoners import CLAIMS, QUIET, fields, insatiable, run, write_benchmark, write_csv
@@ -102,9 +101,9 @@ def test_the_chinese_sample_goes_through_every_metric(cli, provider):
 @pytest.mark.parametrize("kind", ["factisr", "claimdecomp", "agent"])
 def test_a_dry_run_counts_every_turn_that_a_system_may_take(cli, provider, tmp_path, kind):
     cli.configure(f'{provider.toml()}{QUIET}judge = "m"\n[systems.s]\nkind = "{kind}"\nmodel = "m"')
-    estimates = estimate_run(cli.home, Scope("test", path=write_benchmark(tmp_path / "drop")), [], ASSETS[:-2])
+    estimates = open_home(cli.home.root).run(write_benchmark(tmp_path / "drop"), dry_run=True).estimate
     assert not provider.calls
-    foretold = {task: estimate.calls for (_, task, _), estimate in estimates.items()}
+    foretold = dict(estimates["task", "calls"].rows())
     run(cli, provider, tmp_path, f'kind = "{kind}"', scoring='judge = "m"')
     made = dict(cli.rows("SELECT task, sum(calls) FROM spend GROUP BY 1"))
     assert foretold.keys() == made.keys()
@@ -113,4 +112,4 @@ def test_a_dry_run_counts_every_turn_that_a_system_may_take(cli, provider, tmp_p
 
 def test_the_preset_opens(cli):
     cli("init", "--preset", "trendfact")
-    assert "factisr@augment-off+reflect-on" in Project.open(cli.home).systems
+    assert "factisr@augment-off+reflect-on" in systems_for(open_context(cli.home))

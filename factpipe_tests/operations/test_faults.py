@@ -8,10 +8,9 @@ from itertools import pairwise
 
 import pytest
 
-from factpipe.cli.pipeline import run_pipeline
+from factpipe import open_home
+from factpipe.assets import ASSETS
 from factpipe.home import Home
-from factpipe.schema.vocabulary import ASSETS
-from factpipe.stages.plan import Scope
 from factpipe.util.errors import FactpipeError
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build, ingest
 from factpipe_tests.support.calls import in_another_process
@@ -96,8 +95,8 @@ def test_eight_runs_at_once_give_what_one_does_while_a_reader_looks_on(provider,
         build(calm, languages=languages, snapshot=snapshot)
         ingest(busy, DEMO_ARCHIVE, snapshot=snapshot)
     expected, calls = content(calm.home), len(provider.calls)
-    scopes = [(Scope(snapshot), [language]) for snapshot in snapshots for language in languages]
-    runs = [PROCESSES.Process(target=run_pipeline, args=(busy.home, *scope, "extracted_claims")) for scope in scopes]
+    flags = [{"snapshot": s, "languages": [own], "until": "extracted_claims"} for s in snapshots for own in languages]
+    runs = [PROCESSES.Process(target=open_home(busy.home.root).run, args=[DEMO_ARCHIVE], kwargs=own) for own in flags]
     for run in runs:
         run.start()
     while any(run.is_alive() for run in runs):

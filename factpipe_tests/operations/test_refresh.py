@@ -9,17 +9,18 @@ from factpipe.defs import defs
 from factpipe.defs.launch import open_instance
 from factpipe.defs.refresh import refresh
 from factpipe.defs.resource import Factpipe, signs_of_life
-from factpipe.defs.schedules import feeds_are_fresh, fetch, fetch_claimreview, fetch_notes
+from factpipe.defs.schedules import fetch, fetch_claimreview, fetch_notes
 from factpipe.defs.sensors import end_dead_runs, rank_after_builds
-from factpipe.project import Project
-from factpipe.stages.plan import Scope
-from factpipe.stages.run import build_asset
+from factpipe.defs.watch import feeds_are_fresh
+from factpipe.engine.stage import Scope
 from factpipe.util.liveness import ProcessLock
 from factpipe_tests.support.archives import (
     DAY,
     DEMO_ARCHIVE,
     NOTE_COLUMNS,
     STATUS_COLUMNS,
+    build,
+    build_one,
     ingest,
     note,
     table,
@@ -94,7 +95,7 @@ def test_a_failed_language_is_tried_again_and_blocks_no_other(cli, provider, ins
     assert "ja failed at filtered_pairs" in shown
     assert [line.split()[1] for line in shown.splitlines() if line.startswith(("en ", "ja  "))] == ["done", "failed"]
     provider.reply = good
-    build_asset(Project.open(cli.home), "filtered_pairs", Scope("drop", "ja"))
+    build_one(cli.home, "filtered_pairs", Scope("drop", "ja"))
     assert " failed" not in cli("status").stdout
 
 
@@ -156,7 +157,7 @@ def test_only_a_run_whose_process_is_gone_is_ended(instance):
 
 
 def test_a_build_from_the_ui_is_followed_by_its_leaderboard(cli, instance):
-    ingest(cli, DEMO_ARCHIVE, snapshot="demo")
+    build(cli, snapshot="demo", until="model_predictions")
     tags = {"dagster/partition/snapshot": "demo"}
     job, ended = defs.resolve_job_def("fetch"), dg.DagsterRunStatus.SUCCESS
     instance.create_run_for_job(job, status=ended, tags=tags | {"factpipe/driver": "command line"})

@@ -2,11 +2,9 @@ import time
 
 import pytest
 
-from factpipe.project import Project
-from factpipe.stages.plan import Scope
-from factpipe.stages.run import build_asset
+from factpipe.engine.stage import Scope
 from factpipe.util.errors import FactpipeError, InputError
-from factpipe_tests.support.archives import ingest, note, post_id, write_archive
+from factpipe_tests.support.archives import build_one, ingest, note, post_id, write_archive
 from factpipe_tests.support.server import Sent, Server
 
 pytestmark = pytest.mark.usefixtures("fake_models")
@@ -38,7 +36,7 @@ def x(cli, tmp_path, monkeypatch):
 
 
 def pair(cli):
-    return build_asset(Project.open(cli.home), "filtered_pairs", Scope("test", "en"))
+    return build_one(cli.home, "filtered_pairs", Scope("test", "en"))
 
 
 def sizes(server):

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from factpipe.assets import asset_graph
 from factpipe.cli.run import DEMO_ARCHIVE
-from factpipe.home import Home
-from factpipe.project import Project
-from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS
-from factpipe.stages.plan import Scope
-from factpipe.stages.run import build_slices
+from factpipe.engine.build import build_asset
+from factpipe.engine.sequence import Sequencer
+from factpipe.engine.stage import Scope
+from factpipe.operations.preflight import open_context
+from factpipe.util.errors import FactpipeError
 
 __all__ = ["DEMO_ARCHIVE"]
 
@@ -78,22 +79,28 @@ def write_archive(folder, notes, posts=None):
     return folder
 
 
+def run_here(home, scope, languages=(), until=None):
+    """The product's own sequence, without the seconds that Dagster takes. Returns the context, which counted calls."""
+    sequencer = Sequencer(asset_graph(), open_context(home), scope, asset_graph().upstream(until), languages)
+
+    def launch(step):
+        try:
+            return sequencer.build_here(step)
+        except FactpipeError as error:
+            error.stops_every_language = True
+            raise
+
+    sequencer.run(launch)
+    return sequencer.context
+
+
+def build_one(home, asset, scope):
+    return build_asset(asset_graph(), open_context(home), asset, scope)
+
+
 def ingest(cli, path, limit=None, snapshot="test"):
-    """`raw_archive` and `candidates`, without the seconds that a Dagster run takes."""
-    project = Project.open(Home(cli.home.root))
-    for asset in ("raw_archive", "candidates"):
-        build_slices(project, asset, Scope(snapshot, path=path, limit=limit))
+    run_here(cli.home, Scope(snapshot, path=path, limit=limit), until="candidates")
 
 
-def build(cli, path=DEMO_ARCHIVE, languages=("en",), snapshot="test", until="leaderboards", **choices):
-    """Every asset, without Dagster and the database file. Returns the project, whose gateway counted the calls."""
-    project = Project.open(Home(cli.home.root))
-    wanted = ASSETS[: ASSETS.index(until) + 1]
-    ingest(cli, path, snapshot=snapshot)
-    build_slices(project, "influence_scores", Scope(snapshot))
-    for language in languages:
-        for asset in (asset for asset in LANGUAGE_ASSETS if asset in wanted):
-            build_slices(project, asset, Scope(snapshot, language, **choices))
-    for asset in wanted[len(ASSETS) - 2 :]:
-        build_slices(project, asset, Scope(snapshot))
-    return project
+def build(cli, path=DEMO_ARCHIVE, languages=("en",), snapshot="test", until=None, **choices):
+    return run_here(cli.home, Scope(snapshot, path=path, **choices), languages, until)

@@ -7,11 +7,10 @@ from collections import Counter
 
 import duckdb
 
-from factpipe.project import Project
-from factpipe.schema.vocabulary import ASSETS, LANGUAGE_ASSETS
-from factpipe.stages.plan import Scope
-from factpipe.stages.run import build_asset, refresh_warehouse
-from factpipe_tests.support.archives import DEMO_ARCHIVE
+from factpipe.assets import ASSETS, asset_graph
+from factpipe.engine.build import refresh_warehouse
+from factpipe.engine.stage import Scope
+from factpipe_tests.support.archives import DEMO_ARCHIVE, build_one
 from factpipe_tests.support.hosted_home import content
 
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -22,9 +21,12 @@ PROCESSES.set_forkserver_preload(
 
 def build_stages(home, assets, pipe=None):
     for asset in assets:
-        project = Project.open(home)
         pipe and pipe.send(asset)
-        build_asset(project, asset, Scope("test", "en" if asset in LANGUAGE_ASSETS else None, path=DEMO_ARCHIVE))
+        build_one(
+            home,
+            asset,
+            Scope("test", "en" if asset_graph().stages[asset].grain == "language" else None, path=DEMO_ARCHIVE),
+        )
         refresh_warehouse(home)
 
 

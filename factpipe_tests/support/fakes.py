@@ -3,18 +3,18 @@
 import zlib
 
 from factpipe.curation.domains import TOPICS
+from factpipe.models.local.provider import LocalProvider
 from factpipe.models.messages import Entailment, Response
+from factpipe.models.providers import Provider
 from factpipe.util.text.words import words
 
 
-class FakeProvider:
+class FakeProvider(Provider):
     asked = ()
-
-    def __init__(self, name, settings, home):
-        self.name, self.model = name, settings.model
+    features, options = LocalProvider.features, LocalProvider.options
 
     def identity(self):
-        return {"model": self.model}
+        return {"model": self.settings.model}
 
     fingerprint = identity
 

@@ -1,12 +1,12 @@
-from factpipe.config import Config
-from factpipe.project import Project
+from factpipe.operations.preflight import open_context
 from factpipe.sources.claims_table import OwnClaim
 from factpipe.systems.fitting import run_baseline
+from factpipe.systems.registry import systems_for
 
 
 def verdicts(cli, name, rows):
     claims = [OwnClaim(str(i), text, label, "en", "other", *rest) for i, (text, label, *rest) in enumerate(rows)]
-    answers = run_baseline(Project(cli.home, Config()).systems[name], claims)
+    answers = run_baseline(systems_for(open_context(cli.home))[name], claims)
     return [answers[claim.claim_id].verdict for claim in claims if claim.split == "test"]
 
 

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from factpipe.config import Crawl, as_json
+from factpipe.context import RunContext, once_per_run
 from factpipe.models.messages import Image
 from factpipe.models.store import Store
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log, progress
 from factpipe.util.text.urls import host_of
+from factpipe.util.threads import as_they_finish
 
 if TYPE_CHECKING:
     from factpipe.evidence.web.visit import PageFetcher
@@ -64,8 +66,7 @@ class Crawler:
         for url, key in keys.items():
             if key not in stored and (image := self._fetch_image(url)):
                 stored[key] = dict(image)
-                with self._store.writing() as connection:
-                    self._store.put(connection, "crawler", "image", {key: stored[key]})
+                self._store.save("crawler", "image", {key: stored[key]})
         return {url: Image(**stored[key]) for url, key in keys.items() if key in stored}
 
     def _fetch_image(self, url: str) -> Image | None:
@@ -78,8 +79,6 @@ class Crawler:
             return None
 
     def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
-        from factpipe.models.hosted.workers import as_they_finish
-
         visitor, pages = self._visitor, {}
         visits = as_they_finish(
             lambda url: (url, visitor.visit(url, links[url])),
@@ -92,10 +91,7 @@ class Crawler:
                 pages[url] = page
                 # Other outcomes may change with the day or the config.
                 if page.outcome in _LASTING:
-                    with self._store.writing() as connection:
-                        self._store.put(
-                            connection, "crawler", "page", {hash_value(["page", url]): page.model_dump(mode="json")}
-                        )
+                    self._store.save("crawler", "page", {hash_value(["page", url]): page.model_dump(mode="json")})
                 advance(1)
         return pages
 
@@ -113,3 +109,8 @@ def outage(pages: Mapping[str, Crawled]) -> list[str]:
     """The causes, if so many links failed in passing that the fault is likelier ours. The next run tries again."""
     causes = [f"{url}: {page.detail}" for url, page in pages.items() if page.outcome in PASSING]
     return causes if len(pages) >= _ENOUGH_TO_JUDGE and len(causes) > len(pages) / 2 else []
+
+
+@once_per_run
+def crawler_for(context: RunContext) -> Crawler:
+    return Crawler(context.config.crawl, context.gateway.store)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from typing import Any, Literal
 
+from factpipe.context import RunContext
 from factpipe.evidence.blocklist import Blocklist
 from factpipe.evidence.passages import split_passages
-from factpipe.evidence.web.crawler import Crawled, Crawler, outage
-from factpipe.evidence.web.search import Hit, WebSearcher
+from factpipe.evidence.web.crawler import Crawled, Crawler, crawler_for, outage
+from factpipe.evidence.web.search import Hit, WebSearcher, searcher_for
 from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Document, Page
 from factpipe.util.hashing import hash_value
@@ -108,3 +109,7 @@ def without_copies(documents: Iterable[Document], kept: set[str]) -> list[Docume
         seen.add(wording)
     # A page's passages stay in their order, so that it can be read whole.
     return sorted(distinct.values(), key=lambda d: (d.page_id or d.evidence_id, places[d.evidence_id]))
+
+
+def gatherer_for(context: RunContext, language: str) -> WebGatherer:
+    return WebGatherer(crawler_for(context), searcher_for(context), Blocklist(context.config.search), language)

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from factpipe.config import Search
 from factpipe.config.base import secret_in
+from factpipe.context import RunContext, once_per_run
 from factpipe.models.gateway import Gateway
 from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
 from factpipe.models.messages import Response, Usage
@@ -175,3 +176,8 @@ class WebSearcher:
 
 def _stored_hits(stored: dict[str, Any]) -> list[Hit]:
     return [Hit(**hit) for hit in stored["hits"]]
+
+
+@once_per_run
+def searcher_for(context: RunContext) -> WebSearcher | None:
+    return WebSearcher(context.config.search, context.gateway) if context.config.search.engine else None

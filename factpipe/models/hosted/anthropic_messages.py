@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from types import ModuleType
 from typing import Literal
 
-import anthropic
-
-from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchWire
+from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchProvider
 from factpipe.models.hosted.faults import CallError
-from factpipe.models.hosted.wire import Json
+from factpipe.models.hosted.provider import Json
 from factpipe.models.messages import Message, Request, Response, Usage
 
 _OUTCOMES: dict[str, Literal["refused", "truncated"]] = {
@@ -21,13 +20,20 @@ _PASSING_ERRORS = ("api_error", "overloaded_error", "rate_limit_error", "timeout
 _SEARCH_OUTAGES = ("unavailable", "too_many_requests")
 
 
-class AnthropicMessages(BatchWire):
-    sdk = anthropic
+class AnthropicMessages(BatchProvider):
+    features = {"generation", "effort", "images", "web search"}
+    variable_prefix, default_url = "ANTHROPIC", "https://api.anthropic.com"
     path = "/v1/messages"
     max_batch_requests = 100_000
     max_batch_bytes = 256_000_000
 
-    def _body(self, request: Request) -> Json:
+    @property
+    def sdk(self) -> ModuleType:
+        import anthropic
+
+        return anthropic
+
+    def request_body(self, request: Request) -> Json:
         body: Json = {
             "system": [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}],
             "messages": [_message(message) for message in request.messages],
@@ -53,7 +59,7 @@ class AnthropicMessages(BatchWire):
             return None
         return body | {"messages": [*body["messages"], {"role": "assistant", "content": reply["content"]}]}
 
-    def _read(self, reply: Json) -> Response:
+    def read_reply(self, reply: Json) -> Response:
         blocks, stop = reply["content"], reply["stop_reason"]
         texts = [block for block in blocks if block["type"] == "text"]
         citations = [citation for block in texts for citation in block.get("citations") or []]

@@ -9,16 +9,21 @@ from typing import Any, ClassVar
 import httpx2
 
 from factpipe.models.hosted.faults import CallError
-from factpipe.models.hosted.wire import Json, Wire
+from factpipe.models.hosted.provider import HttpProvider, Json
 
 CLOCK_SKEW = 600
 """The seconds by which a provider's clock may be behind ours."""
 
 
-class BatchWire(Wire):
+class BatchProvider(HttpProvider):
     max_batch_requests: ClassVar[int]
     max_batch_bytes: ClassVar[int]
-    sdk: ModuleType
+    options: ClassVar[tuple[str, ...]] = (*HttpProvider.options, "batch", "usd_per_search")
+
+    @property
+    @abstractmethod
+    def sdk(self) -> ModuleType:
+        """The SDK, imported on first use so that a replay of stored answers does not wait for it."""
 
     def _new_client(self, http: httpx2.Client) -> Any:
         # The SDKs' own retries would multiply with ours.

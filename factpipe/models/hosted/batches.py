@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from filelock import FileLock
 
-from factpipe.models.hosted.batch_api import BatchWire
+from factpipe.models.hosted.batch_api import BatchProvider
 from factpipe.models.hosted.faults import CallError, NotFoundError, PolicyError
 from factpipe.models.hosted.live import LiveCaller, Stored, failed
 from factpipe.models.hosted.pacing import retrying
-from factpipe.models.hosted.wire import Json
+from factpipe.models.hosted.provider import Json
 from factpipe.models.messages import Request, Response
 from factpipe.models.money.ledger import IN_FLIGHT, BudgetError, Refusal, Reservation
 from factpipe.models.money.prices import most_usage
@@ -37,7 +37,7 @@ def open_batches(store: Store, identity: str) -> list[sa.Row[Any]]:
 
 @dataclass
 class BatchRunner:
-    wire: BatchWire
+    provider: BatchProvider
     caller: LiveCaller
     identity: str
 
@@ -67,10 +67,10 @@ class BatchRunner:
 
     def _patiently(self, ask: Callable[[], T]) -> T:
         try:
-            return retrying(self.wire.settings.retries)(ask)
+            return retrying(self.provider.settings.retries)(ask)
         except CallError as error:
             raise FactpipeError(
-                f'The batch API of "{self.wire.name}" failed: {error}. The next run picks up its batches.'
+                f'The batch API of "{self.provider.name}" failed: {error}. The next run picks up its batches.'
             ) from None
 
     def _holds(self, token: str) -> list[Reservation]:
@@ -82,7 +82,7 @@ class BatchRunner:
     def _find(self, token: str, size: int, started: float) -> str | None:
         with self._store.reading() as connection:
             known = set(connection.scalars(sa.select(BATCHES.c.provider_id)))
-        return self.wire.find(token, size, started, known)
+        return self.provider.find(token, size, started, known)
 
     def _update(self, connection: sa.Connection, token: str, **values: object) -> None:
         connection.execute(BATCHES.update().where(BATCHES.c.token == token).values(**values))
@@ -115,9 +115,9 @@ class BatchRunner:
             with self._store.writing() as connection:
                 self._update(connection, batch.token, provider_id=batch_id)
         try:
-            if not self._patiently(lambda: self.wire.has_ended(batch_id)):
+            if not self._patiently(lambda: self.provider.has_ended(batch_id)):
                 return {}, {hold.key for hold in self._holds(batch.token)}
-            results = self._patiently(lambda: dict(self.wire.results(batch_id)))
+            results = self._patiently(lambda: dict(self.provider.results(batch_id)))
         except NotFoundError:
             log.warning("The provider no longer has the batch %s, so its calls are made again.", batch_id)
             self._give_up(batch.token, billed=True)
@@ -140,7 +140,7 @@ class BatchRunner:
                 try:
                     if isinstance(reply, CallError):
                         raise reply.with_traceback(None)
-                    response = self.caller.priced(self.wire.read(reply), time.time() - batch.started, batch=True)
+                    response = self.caller.priced(self.provider.read(reply), time.time() - batch.started, batch=True)
                 except CallError as error:
                     ledger.give_up(connection, hold, billed=error.billed)
                     tries[hold.key] += 1
@@ -150,12 +150,12 @@ class BatchRunner:
                         answers[hold.key] = failed(error)
                     continue
                 ledger.settle(connection, hold, response)
-                body = self.wire.body(pending[hold.key]) if hold.key in pending else {"messages": []}
-                if following := self.wire.continuation(body, reply):
+                body = self.provider.body(pending[hold.key]) if hold.key in pending else {"messages": []}
+                if following := self.provider.continuation(body, reply):
                     paused[hold.key] = following, response
                 else:
                     answers[hold.key] = response.model_dump()
-            self._store.put(connection, self.wire.settings.model, "generate", answers)
+            self._store.put(connection, self.provider.settings.model, "generate", answers)
             self._update(connection, batch.token, ended=True)
         for key in paused.keys() & pending.keys():
             answers |= self.caller.generate(key, pending[key], paused[key])
@@ -183,13 +183,13 @@ class BatchRunner:
         bodies: dict[str, Json] = {}
         with self._store.writing() as connection:
             for key in keys:
-                body = self.wire.body(requests[key])
+                body = self.provider.body(requests[key])
                 size += len(json.dumps(body)) + _ENVELOPE_BYTES
-                if bodies and (len(bodies) == self.wire.max_batch_requests or size > self.wire.max_batch_bytes):
+                if bodies and (len(bodies) == self.provider.max_batch_requests or size > self.provider.max_batch_bytes):
                     break
                 usd = self.caller.prices.usd(most_usage(requests[key]), batch=True)
                 try:
-                    hold = self.caller.ledger.hold(connection, self.caller.account, self.wire.name, key, usd, token)
+                    hold = self.caller.ledger.hold(connection, self.caller.account, self.provider.name, key, usd, token)
                 except BudgetError as reached:
                     error = reached
                     break
@@ -209,7 +209,7 @@ class BatchRunner:
             # A reply that was lost may have been a yes.
             nonlocal tried
             found, tried = tried and self._find(token, len(bodies), started), True
-            return found or self.wire.submit(token, bodies)
+            return found or self.provider.submit(token, bodies)
 
         batch_id = self._patiently(send_once)
         with self._store.writing() as connection:

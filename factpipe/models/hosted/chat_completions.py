@@ -4,35 +4,19 @@ OpenAI's SDK stays out: it would send OpenAI's organization and headers from the
 takes a third of the processor time that caps the rate against a fast server of one's own.
 """
 
-from typing import Any
-
-import httpx2
-
 from factpipe.models.hosted.faults import CallError
-from factpipe.models.hosted.wire import Json, Wire
+from factpipe.models.hosted.provider import HttpProvider, Json
 from factpipe.models.messages import Message, Request, Response, Usage
 
 _VOTING_TEMPERATURE = 0.7
 
 
-class ChatCompletions(Wire):
+class ChatCompletions(HttpProvider):
+    features = {"generation", "effort", "images", "embeddings"}
+    options = (*HttpProvider.options, "temperature")
     path = "/chat/completions"
 
-    def _new_client(self, http: httpx2.Client) -> Any:
-        if self._key:
-            http.headers["authorization"] = f"Bearer {self._key}"
-        return http
-
-    def _send(self, url: str, body: Json) -> httpx2.Response:
-        try:
-            reply: httpx2.Response = self.client.post(url, json=body)
-        except httpx2.RequestError as error:
-            raise self._no_reply(error) from None
-        if not reply.is_success:
-            raise self._refusal(reply)
-        return reply
-
-    def _body(self, request: Request) -> Json:
+    def request_body(self, request: Request) -> Json:
         temperature = self.settings.temperature
         body: Json = {
             "messages": [{"role": "system", "content": request.system}, *map(_message, request.messages)],
@@ -46,7 +30,7 @@ class ChatCompletions(Wire):
             body["reasoning_effort"] = request.effort
         return body
 
-    def _read(self, reply: Json) -> Response:
+    def read_reply(self, reply: Json) -> Response:
         # Routers report a failure further up the line inside a reply of status 200.
         if not reply.get("choices") or reply["choices"][0].get("finish_reason") == "error":
             raise CallError(self.scrubbed(f"the reply holds no answer: {reply}")[:400], retry=True, billed=True)

@@ -10,13 +10,14 @@ from typing import Any
 import tenacity
 
 from factpipe.models.hosted.faults import CallError, PolicyError
-from factpipe.models.hosted.pacing import LONGEST_WAIT, ConcurrencyLimiter, StoppedError, retrying
-from factpipe.models.hosted.wire import Json, Wire
+from factpipe.models.hosted.pacing import LONGEST_WAIT, retrying
+from factpipe.models.hosted.provider import HttpProvider, Json
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.models.money.ledger import Account, BudgetError, Ledger, Refusal, Reservation
 from factpipe.models.money.prices import Prices, most_usage
 from factpipe.models.vectors import packed
 from factpipe.util.hashing import hash_value
+from factpipe.util.threads import StoppedError
 
 Stored = dict[str, dict[str, Any]]
 _MAX_TURNS = 6
@@ -48,10 +49,9 @@ def joined(earlier: Response | None, later: Response) -> Response:
 class LiveCaller:
     """Serves one task. Its methods run on many threads."""
 
-    wire: Wire
+    provider: HttpProvider
     ledger: Ledger
     prices: Prices
-    limiter: ConcurrencyLimiter
     account: Account
     stop: threading.Event = field(default_factory=threading.Event)
     _failures_in_a_row: int = 0
@@ -59,7 +59,7 @@ class LiveCaller:
 
     @cached_property
     def _retrying(self) -> tenacity.Retrying:
-        return retrying(self.wire.settings.retries, self.stop.wait)
+        return retrying(self.provider.settings.retries, self.stop.wait)
 
     def priced(self, response: Response, seconds: float, batch: bool = False) -> Response:
         usd = self.prices.usd(response.usage, batch) if response.usage else None
@@ -67,14 +67,18 @@ class LiveCaller:
 
     def generate(self, key: str, request: Request, paused: tuple[Json, Response] | None = None) -> Stored:
         """`paused` is the next body and the answer so far, for an answer that a batch began."""
-        body, so_far = paused or (self.wire.body(request), None)
+        body, so_far = paused or (self.provider.body(request), None)
         turns = 0
 
         def read(reply: Json, seconds: float) -> tuple[Response, Stored]:
             nonlocal body, so_far, turns
-            turn = self.priced(self.wire.read(reply), seconds)
+            turn = self.priced(self.provider.read(reply), seconds)
             so_far, turns = joined(so_far, turn), turns + 1
-            if turns < _MAX_TURNS and turn.outcome != "error" and (following := self.wire.continuation(body, reply)):
+            if (
+                turns < _MAX_TURNS
+                and turn.outcome != "error"
+                and (following := self.provider.continuation(body, reply))
+            ):
                 body = following
                 return turn, {}
             return turn, {key: so_far.model_dump()}
@@ -86,7 +90,9 @@ class LiveCaller:
                     if so_far and so_far.usage
                     else Usage()
                 )
-                if answers := self._paid("generate", [key], self.wire.path, body, most_usage(request) + resent, read):
+                if answers := self._paid(
+                    "generate", [key], self.provider.path, body, most_usage(request) + resent, read
+                ):
                     return answers
 
         return self._guarded([key], converse)
@@ -98,11 +104,11 @@ class LiveCaller:
         return stored | (self._embed(texts) if texts else {})
 
     def _embed(self, texts: Mapping[str, str]) -> Stored:
-        body = {"model": self.wire.settings.model, "input": list(texts.values()), "encoding_format": "float"}
+        body = {"model": self.provider.settings.model, "input": list(texts.values()), "encoding_format": "float"}
         most = Usage(input_tokens=sum(len(text.encode()) + 8 for text in texts.values()))
 
         def read(reply: Json, seconds: float) -> tuple[Response, Stored]:
-            vectors, usage = self.wire.read_embeddings(reply, len(texts))
+            vectors, usage = self.provider.read_embeddings(reply, len(texts))
             receipt = self.priced(Response(text="", served_model=reply.get("model"), usage=usage), seconds)
             return receipt, dict(zip(texts, map(packed, vectors), strict=True))
 
@@ -110,7 +116,7 @@ class LiveCaller:
 
     def _guarded(self, keys: Sequence[str], work: Callable[[], Stored]) -> Stored:
         """A failure becomes an answer. In an outage the rest fail at once, and do not each wait out their retries."""
-        if self._failures_in_a_row >= max(_FAILURES_IN_AN_OUTAGE, self.wire.settings.concurrency):
+        if self._failures_in_a_row >= max(_FAILURES_IN_AN_OUTAGE, self.provider.settings.concurrency):
             return dict.fromkeys(keys, failed(f"not tried, after many failures in a row: {self._last_failure}"))
         try:
             answers = work()
@@ -135,31 +141,31 @@ class LiveCaller:
         store, usd = self.ledger.store, self.prices.usd(most)
 
         def attempt() -> Stored:
-            with self.limiter.slot(self.stop):
+            with self.provider.limiter.slot(self.stop):
                 if not (hold := self._hold(keys, usd)):
                     return store.get(keys)
                 try:
-                    with self.limiter.on_the_wire:
+                    with self.provider.limiter.on_the_wire:
                         if self.stop.is_set():
                             raise StoppedError
                         started = time.monotonic()
-                        reply = self.wire.post(path, body)
+                        reply = self.provider.post(path, body)
                     receipt, answers = read(reply, time.monotonic() - started)
                 except Exception as error:
                     return self._book_failure(kind, hold, error)
                 # One transaction, so that a kill cannot leave an answer paid for but not stored.
                 with store.writing() as connection:
                     self.ledger.settle(connection, hold, receipt)
-                    store.put(connection, self.wire.settings.model, kind, answers)
+                    store.put(connection, self.provider.settings.model, kind, answers)
                 return answers
 
         return self._retrying(attempt)
 
     def _hold(self, keys: Sequence[str], usd: float | None) -> Reservation | None:
         """None if the answer is stored by now."""
-        model, pause, key = self.wire.name, _FIRST_POLL, hash_value(keys) if keys[1:] else keys[0]
+        model, pause, key = self.provider.name, _FIRST_POLL, hash_value(keys) if keys[1:] else keys[0]
         while not self.stop.is_set():
-            limit = min(self.wire.settings.concurrency, int(self.limiter.limit))
+            limit = min(self.provider.settings.concurrency, int(self.provider.limiter.limit))
             with self.ledger.store.writing() as connection:
                 if keys[1:] and self.ledger.store.has_all(connection, keys):
                     return None
@@ -177,9 +183,9 @@ class LiveCaller:
         with self.ledger.store.writing() as connection:
             self.ledger.give_up(connection, hold, billed=isinstance(error, CallError) and error.billed)
             if isinstance(error, CallError) and error.throttled and 0 < error.wait <= LONGEST_WAIT:
-                self.ledger.pause(connection, self.wire.name, error.wait)
+                self.ledger.pause(connection, self.provider.name, error.wait)
             if isinstance(error, PolicyError) and kind == "generate":
                 refusal = {hold.key: Response(text=str(error), outcome="refused", usd=0).model_dump()}
-                self.ledger.store.put(connection, self.wire.settings.model, kind, refusal)
+                self.ledger.store.put(connection, self.provider.settings.model, kind, refusal)
                 return refusal
         raise error

@@ -2,25 +2,32 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from types import ModuleType
 
-import openai
-
-from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchWire
+from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchProvider
 from factpipe.models.hosted.faults import POLICY, CallError, fault_from
-from factpipe.models.hosted.wire import Json
+from factpipe.models.hosted.provider import Json
 from factpipe.models.messages import Message, Request, Response, Usage
 from factpipe.util.hashing import hash_value
 
 _MIN_OUTPUT_TOKENS = 16
 
 
-class OpenAIResponses(BatchWire):
-    sdk = openai
+class OpenAIResponses(BatchProvider):
+    features = {"generation", "effort", "images", "web search", "embeddings"}
+    options = (*BatchProvider.options, "temperature")
+    variable_prefix, default_url = "OPENAI", "https://api.openai.com/v1"
     path = "/responses"
     max_batch_requests = 50_000
     max_batch_bytes = 200_000_000
 
-    def _body(self, request: Request) -> Json:
+    @property
+    def sdk(self) -> ModuleType:
+        import openai
+
+        return openai
+
+    def request_body(self, request: Request) -> Json:
         body: Json = {
             "instructions": request.system,
             "input": [_message(message) for message in request.messages],
@@ -41,7 +48,7 @@ class OpenAIResponses(BatchWire):
             body["include"] = ["web_search_call.action.sources"]
         return body
 
-    def _read(self, reply: Json) -> Response:
+    def read_reply(self, reply: Json) -> Response:
         status, error = reply.get("status") or "completed", reply.get("error") or {}
         if status not in ("completed", "incomplete") and not POLICY.search(error.get("code") or ""):
             raise CallError(self.scrubbed(f"the response is {status}: {error}"), retry=True, billed=True)

@@ -8,15 +8,12 @@ from contextlib import contextmanager
 import tenacity
 
 from factpipe.models.hosted.faults import CallError
+from factpipe.util.threads import StoppedError
 
 _BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=30) + tenacity.wait_random(0, 0.25)
 LONGEST_WAIT = 900
 _THROTTLED_RETRIES = 4
 """A 429 says nothing against the call, so it may be retried this many times as often."""
-
-
-class StoppedError(Exception):
-    """The run is ending, so this call is not made."""
 
 
 class ConcurrencyLimiter:

@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from factpipe.models.local.backend import Results
 from factpipe.models.local.hardware import batches, device, precision
 from factpipe.models.messages import Entailment
+from factpipe.models.providers import Batches
 from factpipe.util.errors import InputError
 
 _MAX_TOKENS = 512
@@ -25,7 +25,7 @@ class Entailer:
             folder, dtype=precision(dtype, for_generation=False)
         ).to(device())
 
-    def entail(self, pairs: Sequence[tuple[str, str]], batch_size: int) -> Results[Entailment]:
+    def entail(self, pairs: Sequence[tuple[str, str]], batch_size: int) -> Batches[Entailment]:
         encoded = [self._tokenizer(*pair, truncation=True, max_length=_MAX_TOKENS) for pair in pairs]
         lengths = {position: len(tokens["input_ids"]) for position, tokens in enumerate(encoded)}
         # A CPU gains nothing from large batches, and loses to their padding.
@@ -44,7 +44,7 @@ class Embedder:
             str(folder), device=str(device()), model_kwargs={"dtype": precision(dtype, for_generation=False)}
         )
 
-    def embed(self, texts: Sequence[str], batch_size: int) -> Results[Sequence[float]]:
+    def embed(self, texts: Sequence[str], batch_size: int) -> Batches[Sequence[float]]:
         for batch in batches(dict(enumerate(map(len, texts))), batch_size, tokens=100_000):
             # The empty prompt overrides a model's own default: the config alone says what is put first.
             vectors = self._model.encode(
@@ -60,7 +60,7 @@ class TokenMatcher:
         self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
         self._model = AutoModel.from_pretrained(folder, dtype=precision(dtype, for_generation=False)).to(device())
 
-    def bertscore(self, pairs: Sequence[tuple[str, str]], layer: int, batch_size: int) -> Results[float]:
+    def bertscore(self, pairs: Sequence[tuple[str, str]], layer: int, batch_size: int) -> Batches[float]:
         if layer > (layers := self._model.config.num_hidden_layers):
             raise InputError(f"BERTScore is to read layer {layer}, and its model has {layers}.")
         lengths = {position: min(max(map(len, pair)), 4 * _MAX_TOKENS) for position, pair in enumerate(pairs)}

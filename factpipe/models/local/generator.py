@@ -11,10 +11,10 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from factpipe.models.local.backend import Results
 from factpipe.models.local.hardware import batches, device, precision
 from factpipe.models.local.schemas import WithinSchema
 from factpipe.models.messages import Request, Response, Usage
+from factpipe.models.providers import Batches
 from factpipe.util.errors import InputError
 
 _TOKENS_PER_BATCH = 24_000
@@ -39,7 +39,7 @@ class Generator:
         self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
         self._context = getattr(self._model.config.get_text_config(), "max_position_embeddings", 2**20)
 
-    def generate(self, requests: Sequence[Request], batch_size: int, served: str) -> Results[Response]:
+    def generate(self, requests: Sequence[Request], batch_size: int, served: str) -> Batches[Response]:
         if any(request.thinks for request in requests) and "think" not in str(self._tokenizer.chat_template):
             raise InputError(f'{served} has no thinking mode. Remove `effort`, or set it to "none".')
         prompts = [self._encode(request) for request in requests]

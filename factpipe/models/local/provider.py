@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from factpipe.config import Model, as_json
-from factpipe.models.local.backend import Results
-from factpipe.models.local.weights import hub_folder, own_folder, require_local_extra, weights_hash
+from factpipe.models.local.weights import hub_folder, is_downloaded, own_folder, require_local_extra, weights_hash
 from factpipe.models.messages import Entailment, Request, Response
+from factpipe.models.providers import Batches, Provider
 from factpipe.util.errors import InputError
 
 Runner = TypeVar("Runner")
@@ -38,62 +38,69 @@ def _loaded(runner: Callable[[Path, str], Any], folder: Path, dtype: str, versio
     return runner(folder, dtype)
 
 
-class LocalProvider:
-    def __init__(self, name: str, settings: Model, home: Path) -> None:
-        self._name = name
-        self._settings = settings
-        self._own_folder = own_folder(name, settings, home)
+class LocalProvider(Provider):
+    """Runs a model from the Hugging Face hub or from a folder."""
+
+    features = {"generation", "effort", "embeddings", "NLI", "BERTScore"}
+    options = ("revision", "dtype", "layer")
+
+    @cached_property
+    def _own_folder(self) -> Path | None:
+        return own_folder(self.name, self.settings, self.home)
+
+    def needs_download(self) -> bool:
+        return not (self._own_folder or is_downloaded(self.settings))
 
     @cached_property
     def _folder(self) -> Path:
-        return self._own_folder or hub_folder(self._name, self._settings)
+        return self._own_folder or hub_folder(self.name, self.settings)
 
     @cached_property
     def _version(self) -> str:
         return weights_hash(self._own_folder) if self._own_folder else self._folder.name
 
     def fingerprint(self) -> dict[str, Any]:
-        given = as_json(self._settings)
+        given = as_json(self.settings)
         known: dict[str, Any] = {
             key: given[key] for key in ("model", "revision", "dtype", "embedding_prompt", "layer") if key in given
         }
         return known | {"model": self._version} if self._own_folder else known
 
     def identity(self) -> dict[str, Any]:
-        model = None if self._own_folder else self._settings.model
-        own = {"provider": "local", "model": model, "version": self._version, "dtype": self._settings.dtype}
-        return own | as_json(self._settings, "layer")
+        model = None if self._own_folder else self.settings.model
+        own = {"provider": "local", "model": model, "version": self._version, "dtype": self.settings.dtype}
+        return own | as_json(self.settings, "layer")
 
     def _load(self, runner: Callable[[Path, str], Runner], role: str) -> Runner:
         try:
-            loaded: Runner = _loaded(runner, self._folder, self._settings.dtype, self._version)
+            loaded: Runner = _loaded(runner, self._folder, self.settings.dtype, self._version)
         except (OSError, ValueError, KeyError) as error:
             cause = str(error).splitlines()[0]
-            raise InputError(f'The model "{self._name}" cannot be loaded as {role}: {cause}') from None
+            raise InputError(f'The model "{self.name}" cannot be loaded as {role}: {cause}') from None
         return loaded
 
-    def generate(self, requests: Sequence[Request]) -> Results[Response]:
-        require_local_extra(self._name)
+    def generate(self, requests: Sequence[Request]) -> Batches[Response]:
+        require_local_extra(self.name)
         from factpipe.models.local.generator import Generator
 
-        served = f"{self._settings.public_name}@{self._version[:12]}"
-        return self._load(Generator, "a language model").generate(requests, self._settings.batch_size, served)
+        served = f"{self.settings.public_name}@{self._version[:12]}"
+        return self._load(Generator, "a language model").generate(requests, self.settings.batch_size, served)
 
-    def entail(self, pairs: Sequence[tuple[str, str]]) -> Results[Entailment]:
-        require_local_extra(self._name)
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> Batches[Entailment]:
+        require_local_extra(self.name)
         from factpipe.models.local.encoders import Entailer
 
-        return self._load(Entailer, "an NLI model").entail(pairs, self._settings.batch_size)
+        return self._load(Entailer, "an NLI model").entail(pairs, self.settings.batch_size)
 
-    def embed(self, texts: Sequence[str]) -> Results[Sequence[float]]:
-        require_local_extra(self._name)
+    def embed(self, texts: Sequence[str]) -> Batches[Sequence[float]]:
+        require_local_extra(self.name)
         from factpipe.models.local.encoders import Embedder
 
-        return self._load(Embedder, "an embedder").embed(texts, self._settings.batch_size)
+        return self._load(Embedder, "an embedder").embed(texts, self.settings.batch_size)
 
-    def bertscore(self, pairs: Sequence[tuple[str, str]]) -> Results[float]:
-        require_local_extra(self._name)
+    def bertscore(self, pairs: Sequence[tuple[str, str]]) -> Batches[float]:
+        require_local_extra(self.name)
         from factpipe.models.local.encoders import TokenMatcher
 
-        layer = bertscore_layer(self._name, self._settings)
-        return self._load(TokenMatcher, "an encoder").bertscore(pairs, layer, self._settings.batch_size)
+        layer = bertscore_layer(self.name, self.settings)
+        return self._load(TokenMatcher, "an encoder").bertscore(pairs, layer, self.settings.batch_size)

@@ -52,8 +52,8 @@ def _hash_once(path: Path, size: int, modified: int) -> str:
     return hash_file(path)
 
 
-def is_on_disk(name: str, settings: Model, home: Path) -> bool:
-    return bool(own_folder(name, settings, home) or (find_spec("huggingface_hub") and _downloaded(settings)))
+def is_downloaded(settings: Model) -> bool:
+    return bool(find_spec("huggingface_hub") and _downloaded(settings))
 
 
 def hub_folder(name: str, settings: Model) -> Path:

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from factpipe.schema.records.base import Count, Fraction, Record, Text
-from factpipe.schema.vocabulary import Asset, Domain, Label, Split
+from factpipe.schema.vocabulary import Domain, Label, Split
 
 
 class Candidate(Record):
@@ -109,7 +109,7 @@ class ClaimCluster(Record):
 class Dropped(Record):
     """A row that a stage left out."""
 
-    stage: Asset
+    stage: str
     item_id: str
     reason: str
     detail: str | None = None
@@ -120,7 +120,7 @@ class Dropped(Record):
 class Failed(Record):
     """A row that a model or a service failed on. It is neither kept nor dropped."""
 
-    stage: Asset
+    stage: str
     item_id: str
     cause: str
     final: bool

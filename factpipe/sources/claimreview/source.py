@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 
+from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
+from factpipe.schema.vocabulary import Label
 from factpipe.sources.base import FilesByRole, SelectionRules
 from factpipe.sources.claimreview.formats import COLUMNS, read_reviews
-from factpipe.sources.claimreview.ratings import RatingMap
+from factpipe.sources.claimreview.ratings import RatingMap, read_ratings
 from factpipe.sources.claimreview.review import Review
 from factpipe.sources.files.dates import read_day
 from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
@@ -25,7 +28,7 @@ _FIRST_YEAR = 1990
 
 
 class ClaimReview(ItemSource):
-    name = "claimreview"
+    priority = 60
     description = "ClaimReview as a Data Commons feed, Google Fact Check results, saved pages or a table"
     strategy = "reviews"
     labels = ("supported", "refuted", "nei")
@@ -37,7 +40,7 @@ class ClaimReview(ItemSource):
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         ratings: dict[str, list[str | None]] = {}
         for file in roles["items"]:
-            for place, review in read_reviews(preview_file(file), reader):
+            for place, review in reader.counted(read_reviews(preview_file(file), reader)):
                 where = f"{file.name}, {place}" if place else file.name
                 if not (review and review.claim):
                     reader.drop(where, "no_claim" if review else "no_review")
@@ -49,6 +52,10 @@ class ClaimReview(ItemSource):
                     continue
                 earlier.append(review.rating)
                 yield _item(key if len(earlier) == 1 else f"{key}-{len(earlier)}", review.claim, review)
+
+    def own_ratings(self, home: Path, reading: Reading) -> dict[str, Label]:
+        path = home / Path(reading.ratings or "ratings.csv").expanduser()
+        return reading.labels | (read_ratings(path, reading) if reading.ratings or path.exists() else {})
 
     def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         known, wanted = RatingMap(rules.ratings), rules.selection.publishers

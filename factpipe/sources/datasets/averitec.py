@@ -15,7 +15,7 @@ from factpipe.util.hashing import hash_value
 
 
 class Averitec(ItemSource):
-    name = "averitec"
+    priority = 20
     description = "AVeriTeC's JSON"
     labels = LABELS
 

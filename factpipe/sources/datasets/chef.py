@@ -27,7 +27,7 @@ def is_garbled(text: str) -> bool:
 
 
 class Chef(ItemSource):
-    name = "chef"
+    priority = 50
     description = "CHEF's JSON"
     strategy = "chef"
     labels = ("supported", "refuted", "nei")

@@ -14,7 +14,7 @@ from factpipe.util.hashing import hash_value
 
 
 class ClaimReview2025Q4(ItemSource):
-    name = "claimreview-2025q4"
+    priority = 30
     description = "the ClaimReview2025Q4 file"
     labels = ("supported", "refuted", "nei")
 

@@ -39,7 +39,7 @@ def evidence_slots(value: Any) -> list[dict[str, Any]]:
 
 
 class TrendFact(ItemSource):
-    name = "trendfact"
+    priority = 40
     description = "TrendFact's JSON, with its evidence base as Parquet"
     labels = ("supported", "refuted", "nei")
 

@@ -25,8 +25,15 @@ class BrokenRows:
     strict: bool = False
     """For files whose every row counts in a score."""
     rows: list[BrokenRow] = field(default_factory=list)
+    rows_read: int = 0
 
-    def add(self, place: str, cause: str, item_id: str | None = None) -> None:
+    def add(self, place: str, cause: str) -> None:
+        """Note a row that could not be read at all."""
+        self.rows_read += 1
+        self.reject(place, cause)
+
+    def reject(self, place: str, cause: str, item_id: str | None = None) -> None:
+        """Note a row that was read, and counted, and then proved unusable."""
         if self.strict:
             raise InputError(f"{self.file}, {place}: {cause}.")
         self.rows.append(BrokenRow(place, cause, item_id))

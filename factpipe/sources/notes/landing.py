@@ -111,10 +111,10 @@ def land_table(
         for file in files:
             broken_rows, before = BrokenRows(file), writer.rows
             for block in read_blocks(file, spec.columns, "note_id", encoding, broken_rows, advance):
+                broken_rows.rows_read += len(block)
                 writer.write(_sound_rows(block, spec, broken_rows), spec.typed)
             broken_rows.settle(writer.rows - before)
             landed.drop_broken(broken_rows, f"broken_{spec.row_name}")
-    landed.rows_read += writer.rows
     path, repeats = drop_repeats(spec.table, writer.path, f"duplicate_{spec.row_name}", spec.newest_by)
     landed.tables[spec.table] = path
     landed.dropped += repeats
@@ -136,9 +136,11 @@ def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, broken_rows: BrokenRows
             raise lost_digits(f"{broken_rows.file}, line {block[LINE][0]}", name, block[column][0])
         for row in odd.iter_rows(named=True):
             # Shards that were joined with `cat` repeat their header.
-            if plain_name(row[column]) != plain_name(name):
+            if plain_name(row[column]) == plain_name(name):
+                broken_rows.rows_read -= 1
+            else:
                 item_id = None if column == "note_id" else row["note_id"]
-                broken_rows.add(f"line {row[LINE]}", f'{name} "{row[column][:40]}" is not an id', item_id)
+                broken_rows.reject(f"line {row[LINE]}", f'{name} "{row[column][:40]}" is not an id', item_id)
     return _with_readable_times(block, broken_rows) if "created_at" in block.columns else block
 
 
@@ -150,5 +152,5 @@ def _with_readable_times(block: pl.DataFrame, broken_rows: BrokenRows) -> pl.Dat
     doubtful = block.filter(_time("created_at").is_null() | given.str.contains("[eE]"))
     broken = doubtful.filter(_word(doubtful["created_at"]).is_not_null())
     for line, note_id, value in broken.select(LINE, "note_id", given).iter_rows():
-        broken_rows.add(f"line {line}", f'createdAtMillis "{value[:40]}" is not a time in milliseconds', note_id)
+        broken_rows.reject(f"line {line}", f'createdAtMillis "{value[:40]}" is not a time in milliseconds', note_id)
     return block.join(broken, on=LINE, how="anti", maintain_order="left") if len(broken) else block

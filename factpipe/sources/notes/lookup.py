@@ -7,6 +7,7 @@ from typing import Any
 
 from factpipe.config import Posts
 from factpipe.config.base import secret_in
+from factpipe.context import RunContext, once_per_run
 from factpipe.curation.base import Rejection
 from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
 from factpipe.models.store import Store
@@ -64,8 +65,7 @@ class PostLookup:
                 except CallError as error:
                     failure = Failure(f"X's API failed: {error}")
                     break
-                with self.store.writing() as connection:
-                    self.store.put(connection, "x", "post", {self._key(id_): post for id_, post in page.items()})
+                self.store.save("x", "post", {self._key(id_): post for id_, post in page.items()})
                 posts |= page
                 advance(len(page))
         return {c.item_id: _context(posts[c.post_id]) if c.post_id in posts else failure for c in candidates}
@@ -123,3 +123,8 @@ def _context(post: Mapping[str, Any]) -> PostText | Rejection:
     if "gone" in post:
         return Rejection(post["gone"])
     return PostText(post["text"], language_from_tag(post["language"]) or detect_language(post["text"]))
+
+
+@once_per_run
+def post_lookup_for(context: RunContext) -> PostLookup:
+    return PostLookup(context.config.posts, context.gateway.store)

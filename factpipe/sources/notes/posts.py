@@ -69,7 +69,6 @@ def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) ->
                 writer.write(frame)
             broken_rows.settle(writer.rows - before)
             landed.drop_broken(broken_rows, "broken_post_row")
-    landed.rows_read += writer.rows
     landed.tables[POSTS], repeats = drop_repeats(POSTS, writer.path, "duplicate_post_row", None)
     landed.dropped += repeats
     return landed
@@ -77,10 +76,11 @@ def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) ->
 
 def _read_posts(file: DataFile, reading: Reading, broken_rows: BrokenRows) -> Iterator[Post]:
     for row in read_rows(file, _COLUMNS, reading.encoding, broken_rows, posts_in):
+        broken_rows.rows_read += 1
         where, values = f"{file}, {row.place}", row.values
         post_id = id_text(values["id"] or "", where, "id")
         if not (post_id.isascii() and post_id.isdigit() and len(post_id) < 20):
-            broken_rows.add(row.place, f'"{post_id[:40]}" is not a post id')
+            broken_rows.reject(row.place, f'"{post_id[:40]}" is not a post id')
             continue
         try:
             moment = read_moment(values["created_at"], reading.date_order, where)

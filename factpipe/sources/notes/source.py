@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import polars as pl
 
 from factpipe.config import Reading
 from factpipe.schema.records.benchmark import Candidate, Document
 from factpipe.schema.tables import NOTE_STATUSES, NOTES
-from factpipe.schema.vocabulary import StrategyName
-from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Staging
+from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Source, Staging
+from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, land_table
+from factpipe.sources.notes.layout import find_tables
 from factpipe.sources.notes.posts import land_posts
 from factpipe.sources.notes.selection import select_notes
 from factpipe.util.errors import InputError
@@ -19,10 +21,13 @@ from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
 
-class CommunityNotes:
-    name = "notes"
+class CommunityNotes(Source):
+    priority = 10
     description = "Community Notes (notes-00000.tsv and noteStatusHistory-00000.tsv, bare, zipped or gzipped)"
-    strategy: StrategyName = "posts"
+    strategy = "posts"
+
+    def find_tables(self, root: Path, files: Sequence[DataFile]) -> FilesByRole | None:
+        return find_tables(root, files)
 
     def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
         size = sum(file.size for file in (*roles["notes"], *roles["statuses"]))

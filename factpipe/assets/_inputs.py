@@ -1,0 +1,55 @@
+"""Reads the earlier slices that several assets need."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from factpipe.curation.base import CurationStrategy
+from factpipe.curation.strategies import strategies_for
+from factpipe.engine.stage import State
+from factpipe.schema.records.benchmark import Candidate, Claim, Pair
+from factpipe.schema.tables import CANDIDATES, CLAIMS, PAIRS, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
+from factpipe.schema.vocabulary import Domain
+from factpipe.sources.base import Source
+from factpipe.sources.registry import source_named
+from factpipe.util.text.language import UNDETERMINED
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import ArchiveFacts, ClaimFacts
+
+
+def archive_facts(state: State) -> ArchiveFacts:
+    return ArchiveFacts.of(state.need("raw_archive"))
+
+
+def source_of(state: State) -> Source:
+    return source_named(archive_facts(state).source)
+
+
+def strategy_of(state: State) -> CurationStrategy:
+    return strategies_for(state.context)[source_of(state).strategy]
+
+
+def language_candidates(state: State) -> list[Candidate]:
+    return state.store.read(CANDIDATES, state.need("candidates"), where=pl.col("language") == state.language)
+
+
+def landed_documents(state: State) -> pl.DataFrame:
+    """Return the user's and the data set's documents in this language."""
+    scans = (state.store.scan(table, state.need("raw_archive")) for table in (SUPPLIED_EVIDENCE, SOURCE_EVIDENCE))
+    return pl.concat(scans).filter(pl.col("language").is_in([state.language, UNDETERMINED])).collect()
+
+
+def tested_domains(state: State) -> dict[Domain, Entry]:
+    """Return the slices of claims that hold a test claim."""
+    return {domain: e for domain, e in state.by_domain("extracted_claims").items() if ClaimFacts.of(e).test}
+
+
+def tested_claims(state: State, domain: Domain | None) -> list[Claim]:
+    return state.store.read(CLAIMS, state.need("extracted_claims", domain), where=pl.col("split") == "test")
+
+
+def pairs_of(state: State, claims: Sequence[Claim]) -> dict[str, Pair]:
+    """Return the pairs that these claims were made from, by item id."""
+    entries = (state.need("filtered_pairs", domain) for domain in {claim.domain for claim in claims})
+    wanted = pl.col("item_id").is_in([claim.item_id for claim in claims])
+    return {pair.item_id: pair for pair in state.store.read(PAIRS, *entries, where=wanted)}

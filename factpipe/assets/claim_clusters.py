@@ -1,0 +1,69 @@
+"""`claim_clusters`: twins across languages and snapshots. No slice's split changes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from factpipe.context import RunContext
+from factpipe.curation.twins import group_twins
+from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
+from factpipe.engine.stage import NotReadyError, Outputs, SlicePlan, Stage, State
+from factpipe.schema.tables import CLAIM_CLUSTERS, CLAIMS
+from factpipe.systems.registry import twin_embedder
+from factpipe.util.hashing import hash_value
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import RAW
+from factpipe.warehouse.store import Output, SnapshotStore, stored_snapshots
+
+
+class ClaimClusters(Stage):
+    """Each claim's twins across languages and snapshots, and when it was first seen."""
+
+    name, grain, group = "claim_clusters", "snapshot", "benchmark"
+    inputs, tables, checks, calls_models = ("extracted_claims",), (CLAIM_CLUSTERS,), (ROWS_ACCOUNTED_FOR,), True
+
+    def settings(self, context: RunContext) -> dict[str, Any]:
+        embedder = twin_embedder(context)
+        return {
+            "embedder": embedder and context.gateway.fingerprint(embedder),
+            "similarity": context.config.twins.similarity,
+        }
+
+    def required_inputs(self, state: State) -> Sequence[str]:
+        return ("candidates",)
+
+    def plan(self, state: State) -> Iterator[SlicePlan]:
+        state.need("candidates")
+        earlier = {other.snapshot: hash_value([e.digest for e in entries])[:20] for other, entries in _earlier(state)}
+        yield self.slice(state, _own_claims(state), earlier=earlier, **self.settings(state.context))
+
+    def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        context, store = state.context, state.store
+        if not _own_claims(state) and any(e.key.asset == "extracted_claims" for e in state.manifest.slices.values()):
+            # Empty clusters would take the last leaderboard out of the views.
+            raise NotReadyError("extracted_claims", store.snapshot)
+        claims = [(store.snapshot, claim) for claim in store.read(CLAIMS, *_own_claims(state))]
+        own, known = len(claims), {(claim.text, claim.date) for _, claim in claims}
+        for other, entries in _earlier(state) if own else ():
+            # Archives are cumulative, and a claim is not its own twin.
+            new = {(c.text, c.date): c for c in other.read(CLAIMS, *entries) if (c.text, c.date) not in known}
+            claims += [(other.snapshot, claim) for claim in new.values()]
+            known.update(new)
+        texts, embedder = [claim.text for _, claim in claims], twin_embedder(context)
+        vectors = context.gateway.embed(embedder, texts, "Finding twins") if embedder else None
+        rows = group_twins(claims, own, vectors, context.config.twins.similarity)
+        yield plans[0], Output({CLAIM_CLUSTERS: rows}, own, len(rows))
+
+
+def _own_claims(state: State) -> list[Entry]:
+    return [entry for language in state.languages for entry in language.entries("extracted_claims")]
+
+
+def _earlier(state: State) -> Iterator[tuple[SnapshotStore, list[Entry]]]:
+    """Yield the claims of the snapshots that landed before, so that a new snapshot leaves the old ones as they were."""
+    for store in stored_snapshots(state.context.home):
+        entries = store.manifest().consistent()
+        if any(entry.key == RAW and entry.published_at < state.current[RAW].published_at for entry in entries):
+            yield store, [entry for entry in entries if entry.key.asset == "extracted_claims"]
+
+
+STAGE = ClaimClusters()

@@ -1,0 +1,83 @@
+"""`contamination_scores`: how much of each test claim's evidence each model already knows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from factpipe.assets._inputs import pairs_of, tested_claims, tested_domains
+from factpipe.contamination.study import Subject, extractors_for, study_for
+from factpipe.context import RunContext
+from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
+from factpipe.engine.stage import Outputs, Scope, SlicePlan, Stage, State
+from factpipe.schema.records.benchmark import Claim, Pair
+from factpipe.schema.tables import ARTICLES, CONTAMINATION, EXTRACTOR_SCORES, MATCHES, Table
+from factpipe.systems.registry import chosen_systems, studied_models, systems_for
+from factpipe.warehouse.store import Output
+
+_LOCAL_TOKENS, _HOSTED_TOKENS = 128, 2048
+
+
+def _max_tokens(context: RunContext, model: str) -> int:
+    is_hosted = context.config.models[model].is_hosted
+    return context.config.contamination.max_tokens or (_HOSTED_TOKENS if is_hosted else _LOCAL_TOKENS)
+
+
+def _recipe(context: RunContext, model: str) -> dict[str, Any]:
+    own, judge = context.config.contamination, context.client(context.config.contamination.judge)
+    return {
+        "model": context.gateway.fingerprint(model),
+        "prompts": {"article": context.prompt("article").hash},
+        "max_tokens": _max_tokens(context, model),
+        "embedders": [context.gateway.fingerprint(name) for name in own.embedders],
+        "extractors": [extractor.recipe() for extractor in extractors_for(context)],
+        "judge": judge and judge.recipe("knowledge_basis"),
+    }
+
+
+class ContaminationScores(Stage):
+    """One row per test claim, model and metric."""
+
+    name, grain, group = "contamination_scores", "language", "evaluation"
+    inputs = ("extracted_claims",)
+    tables: ClassVar[tuple[Table[Any], ...]] = (CONTAMINATION, ARTICLES, MATCHES, EXTRACTOR_SCORES)
+    checks, calls_models = (ROWS_ACCOUNTED_FOR, CALLS_SUCCEEDED), True
+
+    def settings(self, context: RunContext) -> object:
+        return {model: _recipe(context, model) for model in studied_models(context, chosen_systems(context))}
+
+    def parts(self, context: RunContext, scope: Scope) -> list[str]:
+        return studied_models(context, chosen_systems(context, scope.systems))
+
+    def plan(self, state: State) -> Iterator[SlicePlan]:
+        context, domains = state.context, tested_domains(state)
+        for model in studied_models(context, systems_for(context)) if domains else ():
+            settings = _recipe(context, model) | {"metrics": [metric.name for metric in study_for(context).metrics]}
+            for domain, claims in domains.items():
+                yield self.slice(state, [claims, state.need("filtered_pairs", domain)], domain, model, **settings)
+
+    def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        study, model = study_for(state.context), plans[0].key.part or ""
+        slices = [(plan, _subjects(state, plan)) for plan in plans]
+        everyone = [subject for _, subjects in slices for subject in subjects]
+        found = study.measure(everyone, model, _max_tokens(state.context, model))
+        made: list[list[Any]] = [found.scores, found.articles, found.matches, found.extractor_scores]
+        for plan, subjects in slices:
+            ids = {subject.claim.claim_id for subject in subjects}
+            own = {t: [row for row in rows if row.claim_id in ids] for t, rows in zip(self.tables, made, strict=True)}
+            failures = [cause for claim_id, cause in found.failures if claim_id in ids]
+            yield plan, Output(own, len(ids) * len(study.metrics), len(own[CONTAMINATION]), failures=failures)
+
+
+def _oracle(claim: Claim, pair: Pair) -> tuple[str, str]:
+    """Its text and its kind."""
+    if pair.oracle:
+        return pair.oracle, pair.oracle_kind
+    return (claim.explanation, "explanation") if claim.explanation else ("", "none")
+
+
+def _subjects(state: State, plan: SlicePlan) -> list[Subject]:
+    claims = tested_claims(state, plan.key.domain)
+    pairs = pairs_of(state, claims)
+    return [Subject(claim, *_oracle(claim, pairs[claim.item_id])) for claim in claims]
+
+
+STAGE = ContaminationScores()

@@ -1,0 +1,95 @@
+"""`extracted_claims`: standalone labelled claims, split into train and test."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from factpipe.assets._inputs import landed_documents, strategy_of
+from factpipe.context import RunContext
+from factpipe.curation.base import CurationStrategy
+from factpipe.curation.claims import assemble_claims, pass_through
+from factpipe.curation.failures import failed_rows, retried
+from factpipe.curation.strategies import strategies_for
+from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
+from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
+from factpipe.evidence.blocklist import Blocklist
+from factpipe.evidence.bm25 import build_index
+from factpipe.evidence.library import Embargo, Library
+from factpipe.evidence.web.crawler import crawler_for
+from factpipe.evidence.web.gather import gatherer_for, without_copies
+from factpipe.evidence.web.search import searcher_for
+from factpipe.evidence.window import EVERYTHING
+from factpipe.models.structured import Failure
+from factpipe.schema.records.benchmark import Document
+from factpipe.schema.tables import CLAIM_EVIDENCE, CLAIMS, DROPPED, EVIDENCE, FAILURES, PAIRS
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import ClaimFacts
+from factpipe.warehouse.store import Output, Tables
+
+
+class ExtractedClaims(Stage):
+    """Standalone labelled claims, split into train and test."""
+
+    name, grain, group = "extracted_claims", "language", "benchmark"
+    inputs, tables = ("filtered_pairs",), (CLAIMS, CLAIM_EVIDENCE, DROPPED, FAILURES)
+    checks, calls_models = (ROWS_ACCOUNTED_FOR, CALLS_SUCCEEDED), True
+
+    def settings(self, context: RunContext) -> object:
+        return [_recipe(context, strategy) for strategy in strategies_for(context).values()]
+
+    def summary(self, state: State, entries: Sequence[Entry]) -> dict[str, int | float | Path]:
+        return {"test claims": sum(ClaimFacts.of(entry).test for entry in entries)}
+
+    def plan(self, state: State) -> Iterator[SlicePlan]:
+        strategy = strategy_of(state)
+        archive, settings = [state.need("raw_archive")] * strategy.reads_evidence, _recipe(state.context, strategy)
+        for domain, pairs in state.by_domain("filtered_pairs").items():
+            yield self.slice(state, [pairs, *archive], domain, **settings)
+
+    def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        slices = [state.store.read(PAIRS, state.need("filtered_pairs", plan.key.domain)) for plan in plans]
+        everything = [pair for pairs in slices for pair in pairs]
+        drafted = strategy_of(state).draft_claims(everything, partial(_find_evidence, state))
+        all_failed, drafts = failed_rows("extracted_claims", everything, drafted), iter(drafted)
+        for plan, pairs in zip(plans, slices, strict=True):
+            own = [next(drafts) for _ in pairs]
+            claims, dropped = (pass_through if strategy_of(state).keeps_split else assemble_claims)(pairs, own)
+            failed = [row for row in all_failed if row.domain == plan.key.domain]
+            gold = {
+                d.evidence_id: d for each in own if isinstance(each, list) for draft in each for d in draft.evidence
+            }
+            tested = [claim for claim in claims if claim.split == "test"]
+            with_evidence = sum(bool(c.gold_evidence or c.evidence_urls) for c in tested)
+            facts = ClaimFacts(test=len(tested), test_with_evidence=with_evidence)
+            tables: Tables = {CLAIMS: claims, DROPPED: dropped, FAILURES: failed, CLAIM_EVIDENCE: list(gold.values())}
+            yield (
+                plan,
+                Output(tables, len(pairs), len({c.item_id for c in claims}), facts=facts, failures=retried(failed)),
+            )
+
+
+def _recipe(context: RunContext, strategy: CurationStrategy) -> dict[str, Any]:
+    settings, searcher = strategy.claim_recipe(), searcher_for(context)
+    if strategy.reads_evidence:
+        settings["web"] = searcher and [searcher.recipe(), crawler_for(context).recipe()]
+        settings["blocked"] = list(Blocklist(context.config.search).sites)
+    return settings
+
+
+def _find_evidence(state: State, queries: Sequence[str], count: int) -> list[list[Document] | Failure]:
+    """Return the best of the supplied documents and the web's for each query. The curator may read any date."""
+    context = state.context
+    results = gatherer_for(context, state.language or "").search(queries, "Searching for evidence")
+    found = without_copies(
+        (d for documents in results.values() if isinstance(documents, list) for d in documents), set()
+    )
+    documents = landed_documents(state).vstack(EVIDENCE.frame(found))
+    with context.home.scratch() as scratch:
+        build_index(documents, scratch / "bm25")
+        library = Library(documents, scratch / "bm25", Blocklist(context.config.search), context.gateway)
+        best = library.search_all([(query, Embargo(EVERYTHING)) for query in queries], count)
+    return [failed if isinstance(failed := results[q], Failure) else own for q, own in zip(queries, best, strict=True)]
+
+
+STAGE = ExtractedClaims()

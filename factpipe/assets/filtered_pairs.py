@@ -1,0 +1,109 @@
+"""`filtered_pairs`: a domain for every candidate of a language, then each domain's pairs."""
+
+from collections.abc import Iterator, Sequence
+
+from factpipe.assets._inputs import language_candidates, source_of, strategy_of
+from factpipe.context import RunContext
+from factpipe.curation.base import Filtered, Rejection
+from factpipe.curation.failures import failed_rows, retried
+from factpipe.curation.strategies import curator_for, strategies_for
+from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
+from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
+from factpipe.evidence.web.crawler import crawler_for
+from factpipe.evidence.web.gather import WebGatherer, gatherer_for
+from factpipe.schema.records.benchmark import ItemDomain, Pair
+from factpipe.schema.tables import DROPPED, FAILURES, ITEM_DOMAINS, PAGES, PAIRS
+from factpipe.schema.vocabulary import DOMAINS
+from factpipe.sources.notes.lookup import post_lookup_for
+from factpipe.sources.notes.pairing import notes_only, pair_with_posts
+from factpipe.warehouse.slices import CandidateFacts, PairFacts
+from factpipe.warehouse.store import Output, Tables
+
+
+class FilteredPairs(Stage):
+    """Each candidate beside its context, with a domain."""
+
+    name, grain, group = "filtered_pairs", "language", "benchmark"
+    inputs, tables = ("candidates",), (PAIRS, ITEM_DOMAINS, PAGES, DROPPED, FAILURES)
+    checks, calls_models = (ROWS_ACCOUNTED_FOR, CALLS_SUCCEEDED), True
+
+    def settings(self, context: RunContext) -> object:
+        filters = [strategy.filter_recipe() for strategy in strategies_for(context).values()]
+        pairing = notes_only(context.config.curation), crawler_for(context).recipe()
+        return [curator_for(context).domain_recipe(), filters, pairing]
+
+    def plan(self, state: State) -> Iterator[SlicePlan]:
+        context, candidates = state.context, state.need("candidates")
+        settings = curator_for(context).domain_recipe() if CandidateFacts.of(candidates).without_domain else {}
+        yield self.slice(state, [candidates], **settings)
+        inputs = [state.need("raw_archive"), candidates, state.need(self.name)]
+        settings = strategy_of(state).filter_recipe()
+        if source_of(state).strategy == "posts":
+            settings["notes_only"] = notes_only(context.config.curation)
+        else:
+            settings["crawl"] = crawler_for(context).recipe()
+        yield from (self.slice(state, inputs, domain, **settings) for domain in DOMAINS)
+
+    def is_due(self, state: State, plan: SlicePlan) -> bool:
+        if super().is_due(state, plan):
+            return True
+        return PairFacts.of(state.current[plan.key]).posts_to_look_up > 0 and post_lookup_for(state.context).has_token
+
+    def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        return (_filter if plans[0].key.domain else _assign_domains)(state, plans)
+
+
+def _assign_domains(state: State, plans: Sequence[SlicePlan]) -> Outputs:
+    strategy_of(state).check_ready()
+    candidates = language_candidates(state)
+    open_ones = [candidate for candidate in candidates if not candidate.given_domain]
+    assigned = curator_for(state.context).assign_domains(open_ones)
+    domains = [row for row in assigned if isinstance(row, ItemDomain)]
+    domains += [
+        ItemDomain(item_id=c.item_id, language=c.language, domain=c.given_domain, method="given by the source")
+        for c in candidates
+        if c.given_domain
+    ]
+    failed = failed_rows("filtered_pairs", open_ones, assigned)
+    tables: Tables = {ITEM_DOMAINS: domains, FAILURES: failed}
+    yield plans[0], Output(tables, len(candidates), len(domains), failures=retried(failed))
+
+
+def _filter(state: State, plans: Sequence[SlicePlan]) -> Outputs:
+    domains = {row.item_id: row.domain for row in state.store.read(ITEM_DOMAINS, state.need("filtered_pairs"))}
+    wanted = {plan.key.domain for plan in plans}
+    members = [
+        Pair(**dict(candidate), domain=domains[candidate.item_id])
+        for candidate in language_candidates(state)
+        if domains.get(candidate.item_id) in wanted
+    ]
+    outcomes: Sequence[Filtered]
+    if source_of(state).strategy == "posts":
+        outcomes, without_post = pair_with_posts(state.context, state.store, state.need("raw_archive"), members)
+    else:
+        outcomes, without_post = strategy_of(state).filter(members), set()
+    all_failed = failed_rows("filtered_pairs", members, outcomes)
+    for plan in plans:
+        own = [(pair, fate) for pair, fate in zip(members, outcomes, strict=True) if pair.domain == plan.key.domain]
+        web = gatherer_for(state.context, state.language or "")
+        pairs = _with_articles([fate for _, fate in own if isinstance(fate, Pair)], web)
+        dropped = [fate.of(pair, "filtered_pairs") for pair, fate in own if isinstance(fate, Rejection)]
+        failed = [row for row in all_failed if row.domain == plan.key.domain]
+        facts = PairFacts(posts_to_look_up=sum(pair.item_id in without_post for pair, _ in own))
+        tables: Tables = {PAIRS: pairs, DROPPED: dropped, FAILURES: failed, PAGES: list(web.pages.values())}
+        yield plan, Output(tables, len(own), len(pairs), facts=facts, failures=[*retried(failed), *web.failures])
+
+
+def _with_articles(pairs: Sequence[Pair], web: WebGatherer) -> list[Pair]:
+    """Where crawling is on, a review that came without its article gets it as its oracle."""
+    lacking = {p.review_url: p.reviewed_at for p in pairs if p.review_url and p.oracle_kind != "article"}
+    articles = web.crawl(lacking, "review")
+    return [
+        pair.model_copy(update={"oracle": page.text, "oracle_kind": "article", "withheld": [*pair.withheld, page.text]})
+        if (page := articles.get(pair.review_url or ""))
+        else pair
+        for pair in pairs
+    ]
+
+
+STAGE = FilteredPairs()

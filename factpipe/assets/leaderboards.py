@@ -1,0 +1,176 @@
+"""`leaderboards`: scores, tests and the report, over the slices that are current."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from factpipe.assets import asset_graph
+from factpipe.assets._inputs import tested_domains
+from factpipe.config import as_json
+from factpipe.contamination.calibration import thresholds_for
+from factpipe.context import RunContext
+from factpipe.engine.stage import NotReadyError, Outputs, SlicePlan, Stage, State
+from factpipe.ranking.gather import gather, with_details, with_neighbours
+from factpipe.review.audit import judgements_of, sheet_files
+from factpipe.review.submissions import submission_files
+from factpipe.schema.tables import (
+    CLAIMS,
+    CORRECTIONS,
+    EXPLANATION_SCORES,
+    FAILURES,
+    JUDGEMENTS,
+    LEADERBOARD,
+    PREDICTIONS,
+    SCORED_TABLES,
+    STANDINGS,
+    SYSTEMS,
+)
+from factpipe.scoring.all_scores import score
+from factpipe.scoring.results import Results
+from factpipe.site.caveats import caveats, left_out
+from factpipe.site.cells import overall
+from factpipe.site.pages import write_site
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts, PredictionFacts
+from factpipe.warehouse.store import Output, SnapshotStore, Tables
+
+_NOUNS = {
+    "model_predictions": "answers",
+    "explanation_scores": "explanation scores",
+    "contamination_scores": "contamination scores",
+}
+
+
+class Leaderboards(Stage):
+    """Scores, intervals, tests and the report, over the slices built so far."""
+
+    name, grain, group, version, kinds = "leaderboards", "snapshot", "evaluation", 2, {"polars", "duckdb"}
+    inputs = ("model_predictions", "explanation_scores", "contamination_scores", "retrieval_scores", "claim_clusters")
+    tables = (*SCORED_TABLES, PREDICTIONS, EXPLANATION_SCORES, SYSTEMS, JUDGEMENTS)
+
+    def settings(self, context: RunContext) -> dict[str, Any]:
+        config = context.config
+        cutoffs = {name: str(model.cutoff) for name, model in config.models.items() if model.cutoff}
+        thresholds = thresholds_for(context).recipe()
+        return {"seed": config.seed, "scoring": as_json(config.scoring), "thresholds": thresholds, "cutoffs": cutoffs}
+
+    def required_inputs(self, state: State) -> Sequence[str]:
+        return ("candidates",)
+
+    def summary(self, state: State, entries: Sequence[Entry]) -> dict[str, int | float | Path]:
+        scores = [score for score in overall(state.store.read(LEADERBOARD, *entries)) if score.rank]
+        f1 = {f"macro-F1 of {score.system}": score.macro_f1 for score in scores}
+        return {"report": state.context.home.report(state.store.snapshot), **f1}
+
+    def plan(self, state: State) -> Iterator[SlicePlan]:
+        inputs, files = ranked_slices(state), submission_files(state.context.home, state.store.snapshot)
+        yield self.slice(
+            state,
+            inputs,
+            **self.settings(state.context),
+            failures=sum(entry.failures for entry in inputs),
+            audits=_audits(state.context, state.store, inputs),
+            submissions={path.stem: hash_file(path) for path in files},
+            notices=_notices(state),
+        )
+
+    def is_due(self, state: State, plan: SlicePlan) -> bool:
+        has_report = state.context.home.report(state.store.snapshot).exists()
+        return super().is_due(state, plan) or state.scope.redraws or not has_report
+
+    def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        (plan,), store, home, inputs = plans, state.store, state.context.home, ranked_slices(state)
+        results, report = (
+            gather(state.context, store, inputs, plan.recipe.settings["notices"]),
+            home.report(store.snapshot),
+        )
+        if plan.key not in state.current:
+            output = _output(results)
+            if output.tables[LEADERBOARD] == []:
+                _spare_the_last_scores(state)
+            # First, so that a crash cannot leave an old site beside new scores.
+            report.unlink(missing_ok=True)
+            yield plan, output
+        with home.scratch() as scratch:
+            details = with_details(results, store, inputs, state.current[plan.key])
+            write_site(with_neighbours(details, store), scratch / "new")
+            report.parent.mkdir(parents=True, exist_ok=True)
+            report.parent.rename(scratch / "old")
+            (scratch / "new").rename(report.parent)
+
+
+def ranked_slices(state: State) -> list[Entry]:
+    """Return the current slices that a leaderboard rests on, the archive first."""
+    read = {stage.name for stage in asset_graph().upstream("leaderboards")}
+    of_languages = [
+        e for own in state.languages for key, e in own.current.items() if key.language and key.asset in read
+    ]
+    optional = [*state.entries("influence_scores"), *state.entries("claim_clusters")]
+    return [state.need("raw_archive"), state.need("candidates"), *of_languages, *optional]
+
+
+def _spare_the_last_scores(state: State) -> None:
+    """Refuse to replace scores with nothing, where that is only because their inputs are not built again yet."""
+    last = state.manifest.get(LEADERBOARDS)
+    for own in state.languages if last and last.rows(LEADERBOARD.name) else ():
+        for plan in (plan for plan in own.planned if own.wants(plan.key) and plan.key not in own.current):
+            raise NotReadyError(plan.key.asset, state.store.snapshot, own.language)
+
+
+def _audits(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry]) -> str | None:
+    """Of this snapshot's claims alone, so that auditing another leaves it up to date."""
+    if not sheet_files(context.home):
+        return None
+    judgements = judgements_of(context.home, store.scan(CLAIMS, *inputs).collect())
+    return hash_value([dict(judgement) for judgement in judgements]) if judgements else None
+
+
+def _output(results: Results) -> Output:
+    """With the rows that lie in no other slice, so that the views show them too."""
+    scored, cards = score(results), results.frame(SYSTEMS)
+    outside = pl.col("system").is_in(cards.filter("self_reported")["system"].to_list())
+    own: Tables = {table: results.frame(table).filter(outside) for table in (PREDICTIONS, EXPLANATION_SCORES)}
+    shown = results.with_frames({table: table.frame(scored[table]) for table in (LEADERBOARD, STANDINGS, CORRECTIONS)})
+    names = [table.name for table in scored]
+    facts = LeaderboardFacts(
+        caveats=caveats(shown), left_out=left_out(shown), absent=results.about.absent, scored=names
+    )
+    return Output({**scored, **own, SYSTEMS: cards, JUDGEMENTS: results.frame(JUDGEMENTS)}, facts=facts)
+
+
+def _notices(snapshot: State) -> list[str]:
+    """What a reader must know of the claims that the scores leave out."""
+    notices = []
+    limit = snapshot.need("candidates").recipe.settings["limit"]
+    if limit:
+        notices.append(f"This is a sample of at most {limit} candidates per language.")
+    unbuilt, untested = [], []
+    for state in snapshot.languages:
+        built = state.by_domain("extracted_claims")
+        missing = [domain for domain in state.domains if domain not in built]
+        if any(e.rows(CLAIMS.name) for e in built.values()) and not tested_domains(state):
+            untested.append(f"{state.language}")
+        if missing:
+            unbuilt.append(f"{state.language}" + (f" ({', '.join(missing)})" if built else ""))
+        for asset, noun in _NOUNS.items():
+            keys = [plan.key for plan in state.wanted(asset)]
+            if parts := sorted({key.part or "" for key in keys if key not in state.current}):
+                notices.append(f"{state.language}: {noun} of {', '.join(parts)} are missing or out of date.")
+        if failed := sum(entry.rows(FAILURES.name) for entry in state.current.values()):
+            notices.append(f"{state.language}: curation failed on {failed} items. The view `failures` has the causes.")
+        for key, entry in state.current.items():
+            if key.asset == "evidence_library" and entry.failures:
+                notices.append(f"{state.language}: the library is incomplete, since searches or crawls failed.")
+            if key.asset == "model_predictions" and (why := PredictionFacts.of(entry).skipped):
+                notices.append(f"{state.language}: {key.part} was skipped: {why}.")
+    if untested:
+        notices.append(f"{', '.join(untested)}: there are training claims, but no test claim to score.")
+    if unbuilt:
+        notices.insert(0, f"Not built, or out of date, and so not in these scores: {'; '.join(unbuilt)}.")
+    return list(dict.fromkeys(notices))
+
+
+STAGE = Leaderboards()

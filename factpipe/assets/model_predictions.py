@@ -1,0 +1,196 @@
+"""`model_predictions`: each system's answer to each test claim."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import compress
+
+from factpipe.assets._inputs import (
+    archive_facts,
+    language_candidates,
+    pairs_of,
+    source_of,
+    strategy_of,
+    tested_claims,
+    tested_domains,
+)
+from factpipe.assets.evidence_library import library_entries, open_library
+from factpipe.context import RunContext
+from factpipe.curation.claims import pass_through
+from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
+from factpipe.engine.stage import NotReadyError, Outputs, Scope, SlicePlan, Stage, State
+from factpipe.evidence.blocklist import Blocklist
+from factpipe.evidence.library import embedder_of
+from factpipe.evidence.web.crawler import crawler_for
+from factpipe.models.messages import Image
+from factpipe.schema.records.benchmark import Claim, Pair
+from factpipe.schema.records.explanations import TraceRow
+from factpipe.schema.records.results import Prediction
+from factpipe.schema.tables import CLAIMS, IMAGES, INFLUENCE, PREDICTIONS, TRACES, WEB_PAGES
+from factpipe.schema.vocabulary import Domain
+from factpipe.systems.base import Answer, Baseline, Checker, Question, System
+from factpipe.systems.fitting import run_baseline
+from factpipe.systems.questions import ClaimMaterial
+from factpipe.systems.registry import chosen_systems, systems_for
+from factpipe.util.hashing import hash_value
+from factpipe.util.progress import log
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import LibraryFacts, PredictionFacts
+from factpipe.warehouse.store import Output, Tables
+
+
+class ModelPredictions(Stage):
+    """One row per test claim and system."""
+
+    name, grain, group = "model_predictions", "language", "evaluation"
+    inputs, tables = ("extracted_claims", "evidence_library", "influence_scores"), (PREDICTIONS, TRACES, WEB_PAGES)
+    checks, calls_models = (ROWS_ACCOUNTED_FOR, CALLS_SUCCEEDED), True
+
+    def settings(self, context: RunContext) -> object:
+        return {name: systems_for(context)[name].recipe() for name in chosen_systems(context)}
+
+    def parts(self, context: RunContext, scope: Scope) -> list[str]:
+        return chosen_systems(context, scope.systems)
+
+    def required_inputs(self, state: State) -> Sequence[str]:
+        systems = [systems_for(state.context)[name] for name in state.parts[self.name]]
+        needs = [True, any(s.needs_evidence for s in systems), any(s.needs_influence for s in systems)]
+        return list(compress(self.inputs, needs))
+
+    def plan(self, state: State) -> Iterator[SlicePlan]:
+        systems, labels = systems_for(state.context), archive_facts(state).labels
+        recipes = {name: system.recipe() | {"labels": labels} for name, system in systems.items()}
+        for domain, claims in tested_domains(state).items():
+            for name, system in systems.items():
+                with suppress(NotReadyError):
+                    inputs = [claims, *_other_inputs(state, system, domain)]
+                    yield self.slice(state, inputs, domain, name, **recipes[name])
+
+    def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        system, due = systems_for(state.context)[plans[0].key.part or ""], []
+        for plan in plans:
+            claims = tested_claims(state, plan.key.domain)
+            if lack := _lack_of_evidence(state, system, claims):
+                yield plan, Output({PREDICTIONS: []}, facts=PredictionFacts(skipped=f"it needs evidence, and {lack}"))
+            else:
+                due.append((plan, claims))
+        if isinstance(system, Baseline):
+            # Published data was not split by domain, so a baseline is fitted on its whole language, built or not.
+            domains = [None] if source_of(state).strategy == "published" else [plan.key.domain for plan, _ in due]
+            answers = {k: a for domain in domains for k, a in run_baseline(system, _fitting_set(state, domain)).items()}
+        else:
+            assert isinstance(system, Checker)
+            answers = _check(state, system, [claim for _, claims in due for claim in claims])
+        yield from ((plan, _output(system, claims, answers)) for plan, claims in due)
+
+
+def _other_inputs(state: State, system: System, domain: Domain) -> list[Entry]:
+    if isinstance(system, Baseline) and source_of(state).strategy == "published":
+        return [state.need("candidates")]
+    if not (system.needs_evidence or system.takes_images):
+        return []
+    inputs = [state.need("filtered_pairs", domain), *(library_entries(state, domain) if system.needs_evidence else [])]
+    shared = compress(("raw_archive", "influence_scores"), (system.takes_images, system.needs_influence))
+    return [*inputs, *map(state.need, shared)]
+
+
+def _fitting_set(state: State, domain: Domain | None) -> list[Claim]:
+    if domain:
+        return state.store.read(CLAIMS, state.need("extracted_claims", domain))
+    pairs = [Pair(**dict(candidate), domain="other") for candidate in language_candidates(state)]
+    return pass_through(pairs, strategy_of(state).draft_claims(pairs, lambda *_: []))[0]
+
+
+def _lack_of_evidence(state: State, system: System, claims: Sequence[Claim]) -> str | None:
+    if not system.needs_evidence or system.does_without_evidence:
+        return None
+    if system.track == "gold":
+        pairs = pairs_of(state, claims).values()
+        has_gold = any(claim.gold_evidence for claim in claims) or any(pair.oracle for pair in pairs)
+        return None if has_gold else "the claims have no gold evidence"
+    readable = LibraryFacts.of(library_entries(state, claims[0].domain)[-1])
+    if not getattr(readable, system.undated) and system.settings.search_in == "library":
+        hint = ' (track = "pooled" admits its undated ones)' if readable.all else ""
+        return f"the library has no dated document{hint}"
+    is_undated = system.undated == "none" and not any(claim.date for claim in claims)
+    return "no claim has a date that evidence could precede" if is_undated else None
+
+
+def _questions(state: State, system: System, claims: Sequence[Claim], pairs: dict[str, Pair]) -> list[Question]:
+    scores = state.store.scan(INFLUENCE, *(state.entries("influence_scores") if system.needs_influence else []))
+    influence = dict(scores.select("item_id", "relative").collect().iter_rows())
+    images = _images(state, [name for pair in pairs.values() for name in pair.images]) if system.takes_images else {}
+    searched = {claim.domain for claim in claims if system.needs_evidence}
+    digests = {domain: hash_value([entry.digest for entry in library_entries(state, domain)]) for domain in searched}
+    return [
+        ClaimMaterial(system, claim, pairs[claim.item_id], partial(open_library, state, claim.domain)).question(
+            images, influence.get(claim.item_id), digests.get(claim.domain, "")
+        )
+        for claim in claims
+    ]
+
+
+def _images(state: State, names: Sequence[str]) -> dict[str, Image]:
+    """Return the images that came with the input and, where crawling is on, those at an address."""
+    landed = state.store.read(IMAGES, state.need("raw_archive")) if names else []
+    found = {row.name: Image(media_type=row.media_type, base64=row.base64) for row in landed}
+    blocklist, links = (
+        Blocklist(state.context.config.search),
+        (n for n in names if n.startswith(("http://", "https://"))),
+    )
+    return found | crawler_for(state.context).images([url for url in links if not blocklist.covers(url)])
+
+
+def _check(state: State, system: Checker, claims: Sequence[Claim]) -> dict[str, Answer]:
+    pairs = pairs_of(state, claims)
+    questions = _questions(state, system, claims, pairs)
+    if system.needs_evidence and system.track != "gold" and (embedder := embedder_of(system.retriever)):
+        # At once, since the searches that follow would each embed their one query.
+        state.context.gateway.embed(embedder, [claim.text for claim in claims], "Embedding queries")
+    answers = system.check(questions, archive_facts(state).labels)
+    if cut_off := sum(answer.outcome == "truncated" for answer in answers):
+        log.warning("%d answers hit a limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name)
+    for claim, question, answer in zip(claims, questions, answers, strict=True):
+        # An agent that chose not to look was still not kept from looking.
+        answer.trace.images_unseen = len(question.images) < len(pairs[claim.item_id].images)
+    return {claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)}
+
+
+def _output(system: System, claims: Sequence[Claim], answers: dict[str, Answer]) -> Output:
+    given = [(claim, answers[claim.claim_id]) for claim in claims if claim.claim_id in answers]
+    rows = [_prediction(system, claim, answer) for claim, answer in given]
+    steps = [
+        TraceRow(claim_id=claim.claim_id, system=system.name, step=number, **vars(step))
+        for claim, answer in given
+        for number, step in enumerate(answer.trace.steps, start=1)
+    ]
+    failures = [row.answer or "" for row in rows if row.outcome == "error"]
+    pages = {page.evidence_id: page for _, answer in given for page in answer.trace.web_pages}
+    tables: Tables = {PREDICTIONS: rows, TRACES: steps, WEB_PAGES: list(pages.values())}
+    facts = PredictionFacts(explained=system.explains)
+    return Output(tables, len(claims), len(rows), facts=facts, failures=failures)
+
+
+def _prediction(system: System, claim: Claim, answer: Answer) -> Prediction:
+    return Prediction(
+        claim_id=claim.claim_id,
+        system=system.name,
+        language=claim.language,
+        domain=claim.domain,
+        verdict=answer.verdict,
+        outcome=answer.outcome,
+        answer=answer.text,
+        explanation=answer.explanation,
+        images_unseen=answer.trace.images_unseen,
+        evidence_ids=answer.trace.evidence_ids,
+        served_model=answer.trace.served_model,
+        cited_urls=list(answer.cited_urls),
+        consulted_urls=list(answer.consulted_urls),
+        leaked_urls=list(answer.leaked_urls),
+        usd=answer.trace.usd,
+        seconds=answer.trace.seconds,
+        **answer.trace.tokens,
+    )
+
+
+STAGE = ModelPredictions()

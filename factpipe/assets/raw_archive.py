@@ -1,0 +1,167 @@
+"""`raw_archive`: detect the source, land its tables and record what was read."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from factpipe.config import as_json
+from factpipe.context import RunContext
+from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
+from factpipe.engine.stage import Check, Finding, Outputs, SlicePlan, Stage, State
+from factpipe.schema.records.archive import ArchiveFile
+from factpipe.schema.tables import (
+    ARCHIVE_FILES,
+    DROPPED,
+    IMAGES,
+    ITEMS,
+    NOTE_STATUSES,
+    NOTES,
+    POSTS,
+    SOURCE_EVIDENCE,
+    SUPPLIED_EVIDENCE,
+    Table,
+)
+from factpipe.sources.base import FilesByRole, LandedArchive, Source, Staging
+from factpipe.sources.damage import damage, newest_day
+from factpipe.sources.images import are_unchanged, land_images
+from factpipe.sources.registry import detect_source
+from factpipe.sources.supplied_evidence import land_evidence
+from factpipe.util.errors import InputError
+from factpipe.util.hashing import hash_file
+from factpipe.util.progress import log
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import RAW, ArchiveFacts
+from factpipe.warehouse.store import Output, Rows, Tables
+from factpipe.warehouse.validation import InvalidSliceError, prepare_validation
+
+
+def _feed_damage(state: State, entries: Sequence[Entry]) -> Finding:
+    return Finding([fault for entry in entries for fault in ArchiveFacts.of(entry).damage])
+
+
+class RawArchive(Stage):
+    """The source's tables, typed, with the hash of each file."""
+
+    name, grain, group = "raw_archive", "snapshot", "ingest"
+    tables = (NOTES, NOTE_STATUSES, POSTS, ITEMS, SUPPLIED_EVIDENCE, SOURCE_EVIDENCE, IMAGES, ARCHIVE_FILES, DROPPED)
+    checks = (
+        Check("feed_is_intact", "The drop has not shrunk sharply, nor lost a column.", _feed_damage, only_warns=True),
+        ROWS_ACCOUNTED_FOR,
+    )
+
+    def settings(self, context: RunContext) -> object:
+        return as_json(context.config.reading)
+
+    def main_table(self, entries: Sequence[Entry]) -> Table[Any]:
+        return ITEMS if any(entry.rows(ITEMS.name) for entry in entries) else NOTES
+
+    def plan(self, state: State) -> Iterator[SlicePlan]:
+        """Take a stored archive as current. Hashing its files is slow, so only `is_due` does that."""
+        stored = state.manifest.get(RAW)
+        yield SlicePlan(RAW, stored.recipe) if stored else self.slice(state, [])
+
+    def is_due(self, state: State, plan: SlicePlan) -> bool:
+        if not ((stored := state.current.get(RAW)) and (path := _path(state))):
+            return not stored
+        source, roles = detect_source(path, _named_source(state, path))
+        recipe = self._hashed(state, source, _describe(state, path, roles)).recipe
+        return stored.recipe != recipe or not are_unchanged(ArchiveFacts.of(stored).images)
+
+    def _hashed(self, state: State, source: Source, files: Sequence[ArchiveFile]) -> SlicePlan:
+        hashes = {file.name: file.sha256 for file in files}
+        return self.slice(state, [], files=hashes, source=source.name, reading=self.settings(state.context))
+
+    def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        home, reading, snapshot = state.context.home, state.context.config.reading, state.scope.snapshot
+        if not (path := _path(state)):
+            raise InputError(
+                f'Nothing is known of the snapshot "{snapshot}". Put its archive in {home.inbox}, '
+                "or give `path` in the run's config."
+            )
+        source, roles = detect_source(path, named := _named_source(state, path))
+        if unread := roles.get("unread"):
+            log.warning("These files are not read as %s: %s.", source.name, ", ".join(f.name for f in unread[:8]))
+        if (stored := state.current.get(RAW)) and (before := ArchiveFacts.of(stored).path) != str(path):
+            log.warning('The snapshot "%s" came from %s, and now comes from %s.', snapshot, before, path)
+        with ThreadPoolExecutor(2) as beside, home.scratch() as scratch:
+            files = beside.submit(_describe, state, path, roles)
+            beside.submit(prepare_validation)
+            landed = source.land(roles, Staging(snapshot, scratch), reading)
+            land_evidence(roles["evidence"], reading, landed)
+            images, hashes = land_images(_image_names(landed), path, [f.path.parent for f in roles.get("items", ())])
+            facts = ArchiveFacts(
+                source=source.name,
+                path=str(path),
+                named=named,
+                labels=list(landed.labels),
+                damage=_checked_damage(state, source, landed),
+                newest=newest_day(landed.tables),
+                in_inbox=path.parent == home.inbox,
+                images=hashes,
+            )
+            rows: Tables = {**landed.tables, IMAGES: images, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped}
+            kept = sum(map(_row_count, landed.tables.values()))
+            yield self._hashed(state, source, files.result()), Output(rows, landed.rows_read, kept, facts=facts)
+
+
+def _path(state: State) -> Path | None:
+    """Return the archive that the run names, else the inbox's, else the one that was read last time."""
+    stored = state.current.get(RAW)
+    last = Path(ArchiveFacts.of(stored).path) if stored else None
+    return (
+        state.scope.path
+        or state.context.home.drops().get(state.scope.snapshot)
+        or (last if last and last.exists() else None)
+    )
+
+
+def _named_source(state: State, path: Path) -> str | None:
+    """Return the source that the user named, now or before, so that a run from the UI reads the same files alike."""
+    before = ArchiveFacts.of(state.current[RAW]) if RAW in state.current else None
+    return state.scope.source or (before.named if before and before.path == str(path) else None)
+
+
+def _checked_damage(state: State, source: Source, landed: LandedArchive) -> list[str]:
+    context, snapshot = state.context, state.scope.snapshot
+    faults = list(damage(context.home, snapshot, source.name, landed.tables, context.config.refresh.max_shrink))
+    if faults and state.scope.refuse_damaged:
+        cause = f"{snapshot} was not taken: {'; '.join(faults)}. If that is right, run it by hand."
+        raise InvalidSliceError("feed_is_intact", cause)
+    for fault in faults:
+        log.warning("In %s, %s.", snapshot, fault)
+    return faults
+
+
+def _image_names(landed: LandedArchive) -> list[str]:
+    items = landed.tables.get(ITEMS)
+    return (
+        list(pq.read_table(items, columns=["images"])["images"].combine_chunks().flatten().to_pylist()) if items else []
+    )
+
+
+def _row_count(rows: Rows) -> int:
+    return int(pq.read_metadata(rows).num_rows) if isinstance(rows, Path) else len(rows)
+
+
+def _describe(state: State, root: Path, roles: FilesByRole) -> list[ArchiveFile]:
+    held: dict[Path, dict[str, None]] = {}
+    for role, files in roles.items():
+        for file in files if role != "unread" else ():
+            held.setdefault(file.path, {})[role] = None
+    with ThreadPoolExecutor(4) as pool:
+        hashes = state.cache["hashes"] = state.cache.get("hashes") or list(pool.map(hash_file, held))
+    return [
+        ArchiveFile(
+            name=path.relative_to(root).as_posix() if root.is_dir() else path.name,
+            role=", ".join(held[path]),
+            bytes=path.stat().st_size,
+            sha256=sha256,
+        )
+        for path, sha256 in zip(held, hashes, strict=True)
+    ]
+
+
+STAGE = RawArchive()

@@ -1,0 +1,68 @@
+"""What Dagster shows beside an asset: columns, counts, dollars, a preview and check results."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import dagster as dg
+
+from factpipe.engine.stage import Finding, Stage, State
+from factpipe.models.money.spend import read_spend
+from factpipe.schema.tables import Column, Table
+from factpipe.site.cells import shortened
+from factpipe.warehouse.views import SQL_TYPES
+
+_PREVIEW_ROWS = 8
+_PREVIEW_CHARACTERS = 160
+
+
+def column_schema(table: Table[Any]) -> dg.TableSchema:
+    def described(column: Column) -> dg.TableColumn:
+        constraints = dg.TableColumnConstraints(nullable=column.nullable)
+        return dg.TableColumn(column.name, SQL_TYPES[column.dtype.base_type()], column.description or None, constraints)
+
+    return dg.TableSchema([described(column) for column in table.columns])
+
+
+def partition_metadata(stage: Stage, state: State) -> dict[str, Any]:
+    entries, home = state.entries(stage.name), state.context.home
+    shown = stage.main_table(entries)
+    counts = {table: sum(entry.rows(table.name) for entry in entries) for table in stage.tables}
+    spend = [row for row in read_spend(home) if row["snapshot"] == state.store.snapshot]
+    own = [row for row in spend if (row["stage"], row["language"]) == (stage.name, state.language)]
+    metadata: dict[str, Any] = {"dagster/row_count": counts.pop(shown), "dagster/column_schema": column_schema(shown)}
+    for name, value in stage.summary(state, entries).items():
+        # Relative, so that the link holds on any port and behind a tunnel. `factpipe ui` serves it.
+        metadata[name] = (
+            dg.MetadataValue.url(quote(f"/{value.relative_to(home.root).as_posix()}"))
+            if isinstance(value, Path)
+            else value
+        )
+    metadata["dollars"] = float(sum(row["usd"] or 0 for row in own))
+    if stage.grain == "snapshot":
+        metadata["dollars for the whole snapshot"] = float(sum(row["usd"] or 0 for row in spend))
+    if unpriced := sum(row["calls"] for row in own if row["usd"] is None):
+        metadata["calls of unknown price"] = unpriced
+    if domains := dict.fromkeys(entry.key.domain for entry in entries if entry.key.domain):
+        metadata["domains"] = ", ".join(domains)
+    metadata |= {f"{table.name} rows": count for table, count in counts.items() if count}
+    # A table and not Markdown, so that a stranger's text cannot load an image or a link.
+    rows = state.store.scan(shown, *entries).head(_PREVIEW_ROWS).collect().iter_rows(named=True)
+    records = [dg.TableRecord({name: _cell(value) for name, value in row.items()}) for row in rows]
+    return metadata | {"preview": dg.MetadataValue.table(records, column_schema(shown))}
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else f"{Decimal(f'{value:.6g}'):f}" if isinstance(value, float) else str(value)
+    return shortened(text, _PREVIEW_CHARACTERS)
+
+
+def check_result(name: str, finding: Finding, only_warns: bool) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        check_name=name,
+        passed=not finding.faults,
+        severity=dg.AssetCheckSeverity.WARN if only_warns else dg.AssetCheckSeverity.ERROR,
+        description="\n".join(finding.faults) or None,
+        metadata=finding.measured,
+    )

@@ -1,0 +1,1 @@
+"""Plans, orders, builds and estimates slices. It knows no asset by name."""

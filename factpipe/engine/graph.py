@@ -1,0 +1,90 @@
+"""The asset graph, and how a snapshot stands against it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from factpipe.context import RunContext
+from factpipe.engine.stage import NotReadyError, Scope, Stage, State
+from factpipe.schema.vocabulary import DOMAINS, Domain
+from factpipe.util.errors import InputError, suggest
+from factpipe.util.hashing import hash_value
+from factpipe.warehouse.store import SnapshotStore
+
+INGEST, BUILD_LANGUAGE, RANK = JOBS = "ingest", "build_language", "rank"
+
+
+class Graph:
+    """The stages in the order in which they run, in three jobs, since a Dagster job cannot mix kinds of partition."""
+
+    def __init__(self, stages: Iterable[Stage]) -> None:
+        """Each stage must come after its inputs."""
+        self._upstream: dict[str, set[str]] = {}
+        self.jobs: dict[str, list[Stage]] = {job: [] for job in JOBS}
+        for stage in stages:
+            above = self._upstream[stage.name] = {stage.name}.union(*(self._upstream[name] for name in stage.inputs))
+            reads_languages = any(other.name in above for other in self.jobs[BUILD_LANGUAGE])
+            self.jobs[BUILD_LANGUAGE if stage.grain == "language" else RANK if reads_languages else INGEST].append(
+                stage
+            )
+        self.stages = {stage.name: stage for job in JOBS for stage in self.jobs[job]}
+
+    def upstream(self, name: str | None) -> list[Stage]:
+        """Return an asset's stage after all those that it needs. With no name, return every stage."""
+        if name and name not in self.stages:
+            raise InputError(f'"{name}" is not an asset. {suggest(name, self.stages)}')
+        return [stage for stage in self.stages.values() if not name or stage.name in self._upstream[name]]
+
+    def read(self, context: RunContext, scope: Scope, until: str | None = None) -> State:
+        """Plan `until` and all that it needs, and return the state of the scope's language, or else its snapshot."""
+        store, stages = SnapshotStore(context.home, scope.snapshot), self.upstream(until)
+        snapshot = State(context, scope, store, store.manifest())
+        ingest, per_language, rank = ([stage for stage in self.jobs[job] if stage in stages] for job in JOBS)
+        _plan(snapshot, ingest)
+        known = sorted({*snapshot.manifest.languages, *snapshot.chosen_languages}) if per_language else []
+        snapshot.languages = [_language(snapshot, own) for own in ([scope.language] if scope.language else known)]
+        for state in snapshot.languages:
+            _plan(state, per_language)
+        if scope.language:
+            return snapshot.languages[0]
+        _plan(snapshot, rank)
+        return snapshot
+
+    def first_unready(self, state: State, stage: Stage) -> str | None:
+        """Return the first asset that `stage` needs and that is missing or out of date."""
+        for name in stage.required_inputs(state):
+            above = self.stages[name]
+            if found := self.first_unready(state, above):
+                return found
+            if not (is_complete(state, above) if above.grain == "language" else state.entries(name)):
+                return name
+        return None
+
+
+def is_complete(state: State, stage: Stage) -> bool:
+    return all(plan.key in state.current for plan in state.wanted(stage.name))
+
+
+def code_version(stage: Stage, context: RunContext) -> str:
+    return f"{stage.version}-{hash_value(stage.settings(context))[:8]}"
+
+
+def _plan(state: State, stages: Sequence[Stage]) -> None:
+    for stage in stages:
+        state.parts[stage.name] = stage.parts(state.context, state.scope)
+        with suppress(NotReadyError):
+            for plan in stage.plan(state):
+                state.planned.append(plan)
+                if (stored := state.manifest.get(plan.key)) and stored.recipe == plan.recipe:
+                    state.current[plan.key] = stored
+                    state.chosen_languages += stage.languages(state.context, stored)
+
+
+def _language(snapshot: State, language: str) -> State:
+    """Return a language's state. The domains that it has stay wanted, since they are on the leaderboard."""
+    scope = snapshot.scope if snapshot.scope.language else Scope(snapshot.scope.snapshot)
+    stored = {entry.key.domain for entry in snapshot.manifest.slices.values() if entry.key.language == language}
+    configured: Sequence[Domain] = snapshot.context.config.domains
+    wanted = {*stored, *(configured if scope.language or language in snapshot.chosen_languages else ())}
+    domains = scope.domains or [domain for domain in dict.fromkeys([*configured, *DOMAINS]) if domain in wanted]
+    shared = snapshot.context, scope, snapshot.store, snapshot.manifest
+    return State(*shared, language, domains, current=dict(snapshot.current))

@@ -1,0 +1,72 @@
+"""Which slices of a snapshot are done, and which the config would now build differently."""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from factpipe.engine.failures import stage_failures
+from factpipe.engine.graph import BUILD_LANGUAGE, Graph
+from factpipe.engine.stage import Stage, State
+from factpipe.schema.vocabulary import DOMAINS, Domain
+
+Standing = Literal["done", "partial", "stale", "failed", "missing"]
+
+
+class SliceStatus(NamedTuple):
+    """Of an asset that serves the whole snapshot, or of all assets of one language and domain."""
+
+    snapshot: str
+    asset: str | None
+    language: str | None
+    domain: Domain | None
+    state: Standing
+    test_claims: int | None = None
+
+
+def snapshot_status(graph: Graph, snapshot: State) -> list[SliceStatus]:
+    whole = [stage for stage in graph.stages.values() if stage.grain == "snapshot"]
+    rows = [SliceStatus(snapshot.store.snapshot, s.name, None, None, _standing(snapshot, s)) for s in whole]
+    chosen_first = sorted(
+        snapshot.languages, key=lambda s: [*snapshot.chosen_languages, s.language].index(s.language or "")
+    )
+    return rows + [
+        _domain_status(graph, state, domain) for state in chosen_first if state.planned for domain in DOMAINS
+    ]
+
+
+def _standing(snapshot: State, stage: Stage) -> Standing:
+    if entries := snapshot.entries(stage.name):
+        return "failed" if any(entry.failures for entry in entries) else "done"
+    return "stale" if any(entry.key.asset == stage.name for entry in snapshot.manifest.slices.values()) else "missing"
+
+
+def _domain_status(graph: Graph, state: State, domain: Domain) -> SliceStatus:
+    state, manifest = replace(state, domains=[domain]), state.manifest
+    keys = [plan.key for plan in state.planned if state.wants(plan.key)]
+    due = [key for key in keys if key not in state.current]
+    standing: Standing
+    if due and any(own.language == state.language and domain in own.domains for own in stage_failures(state.store)):
+        standing = "failed"
+    elif not any(entry.key[1:3] == (state.language, domain) for entry in manifest.slices.values()):
+        standing = "missing"
+    elif any(manifest.get(key) for key in due):
+        standing = "stale"
+    elif any(state.current[key].failures for key in keys if key in state.current):
+        standing = "failed"
+    else:
+        standing = "partial" if due else "done"
+    built = ((stage, entry) for stage in graph.jobs[BUILD_LANGUAGE] if (entry := state.entry(stage.name, domain)))
+    counts = (stage.summary(state, [entry]).get("test claims") for stage, entry in built)
+    tested = next((count for count in counts if isinstance(count, int)), None)
+    return SliceStatus(state.store.snapshot, None, state.language, domain, standing, tested)
+
+
+def outdated(graph: Graph, state: State, stage: Stage) -> list[str]:
+    """Return what a run would still have to build for one asset and partition, in words."""
+    if unready := graph.first_unready(state, stage):
+        return [f"{unready} is missing or out of date"]
+    due = [plan.key for plan in state.wanted(stage.name) if plan.key not in state.current]
+    names = {
+        f"{key.part or key.domain or key.asset} is {'stale' if state.manifest.get(key) else 'missing'}": None
+        for key in due
+    }
+    return list(names)

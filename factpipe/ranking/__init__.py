@@ -1,0 +1,1 @@
+"""Collects all that a leaderboard is made from."""

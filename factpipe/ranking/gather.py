@@ -1,0 +1,143 @@
+"""Gathers a snapshot's current slices, its audits and its outside predictions into one set of results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from factpipe import __version__
+from factpipe.contamination.calibration import thresholds_for
+from factpipe.context import RunContext
+from factpipe.curation.strategies import strategies_for
+from factpipe.ranking.cards import CardWriter
+from factpipe.review.audit import judgements_of
+from factpipe.review.submissions import submitted
+from factpipe.schema import tables
+from factpipe.scoring.results import About, Results
+from factpipe.sources.registry import source_named
+from factpipe.systems.registry import studied_models, twin_embedder
+from factpipe.util.shipped import sql
+from factpipe.warehouse.feeds import feed_of, in_order
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import (
+    CANDIDATES_KEY,
+    CLUSTERS,
+    INFLUENCE_KEY,
+    LEADERBOARDS,
+    RAW,
+    ArchiveFacts,
+)
+from factpipe.warehouse.store import SnapshotStore, stored_snapshots
+from factpipe.warehouse.views import connect_to
+
+_PER_CLAIM = (
+    tables.CLAIMS,
+    tables.CLAIM_CLUSTERS,
+    tables.PREDICTIONS,
+    tables.EXPLANATION_SCORES,
+    tables.CONTAMINATION,
+    tables.ARTICLES,
+    tables.MATCHES,
+    tables.EXTRACTOR_SCORES,
+)
+
+
+def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], notices: Sequence[str]) -> Results:
+    """All that the scores rest on. `inputs` begins with the archive."""
+    config, entries = context.config, {entry.key: entry for entry in inputs}
+    frames: dict[tables.Table[Any], pl.DataFrame] = {
+        table: store.scan(table, *inputs).collect() for table in _PER_CLAIM
+    }
+    tested, influence_entry = frames[tables.CLAIMS].filter(split="test"), entries.get(INFLUENCE_KEY)
+    # None is used while a risk score is still to come, since that would shift them all.
+    influence = store.scan(
+        tables.INFLUENCE, *([influence_entry] if influence_entry and not influence_entry.failures else [])
+    )
+    frames[tables.INFLUENCE] = influence.collect().join(tested, "item_id", "semi", maintain_order="left")
+    frames[tables.JUDGEMENTS] = tables.JUDGEMENTS.frame(judgements_of(context.home, frames[tables.CLAIMS]))
+    cards = CardWriter(context, tested, frames[tables.PREDICTIONS], frames[tables.EXPLANATION_SCORES], influence_entry)
+    frames[tables.SYSTEMS] = tables.SYSTEMS.frame(map(cards.card, cards.systems))
+    for table, rows in submitted(context, store.snapshot, tested).items():
+        frames[table] = pl.concat([frames[table], table.frame(rows)])
+
+    scored_models = frames[tables.CONTAMINATION]["model"].unique().sort()
+    # Only with the clusters, which have embedded every claim, so that no model is called here.
+    embedder = twin_embedder(context) if CLUSTERS in entries else None
+    is_checked = embedder and len(scored_models)
+    vectors = (
+        context.gateway.embed(embedder, tested["text"].to_list(), "Finding twins") if embedder and is_checked else None
+    )
+    helpers = {
+        "judge of explanations and risk": config.scoring.judge,
+        "BERTScore": config.scoring.bertscore,
+        "embedder for twins": embedder,
+        **{f"cosine-{name}": name for name in config.contamination.embedders if len(scored_models)},
+        **{f"tested for contamination as {name}": name for name in scored_models},
+    }
+    archive = ArchiveFacts.of(entries[RAW])
+    about = About(
+        snapshot=store.snapshot,
+        factpipe=__version__,
+        source=archive.source,
+        labels=archive.labels,
+        selection=entries[CANDIDATES_KEY].recipe.settings["selection"],
+        has_own_split=strategies_for(context)[source_named(archive.source).strategy].keeps_split,
+        domain_methods=store.scan(tables.ITEM_DOMAINS, *inputs).select("method").collect()["method"].unique().sort(),
+        prompts=dict(sorted(pair for entry in inputs for pair in _prompts(entry.recipe.settings))),
+        draws=config.scoring.draws,
+        seed=config.seed,
+        studied_models=studied_models(context, [system.name for system in cards.systems]),
+        cutoffs={model: config.models[model].cutoff for model in scored_models},
+        thresholds=thresholds_for(context),
+        extractors=config.contamination.extractors,
+        knowledge_judge=config.contamination.judge,
+        twin_embedder=embedder,
+        helpers={role: config.models[name].public_name for role, name in helpers.items() if name},
+        influence_mode=config.scoring.influence,
+        notices=notices,
+        absent=cards.absent_scores(),
+    )
+    return Results(about, {table.name: frame for table, frame in frames.items()}, vectors)
+
+
+def _prompts(settings: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(settings, dict):
+        yield from (settings.get("prompts") or {}).items()
+    for part in settings.values() if isinstance(settings, dict) else settings if isinstance(settings, list) else ():
+        yield from _prompts(part)
+
+
+def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry], board: Entry) -> Results:
+    """Adds the scores, and what only the pages show."""
+    frames = {table: store.scan(table, board).collect() for table in map(tables.TABLES.__getitem__, board.tables)}
+    frames = {table: frame for table, frame in frames.items() if table.name not in results.frames}
+    frames |= {t: store.scan(t, *inputs).collect() for t in (tables.TRACES, tables.RECALLS, tables.ARCHIVE_FILES)}
+    read, gold = results.frame(tables.PREDICTIONS)["evidence_ids"], results.frame(tables.CLAIMS)["gold_evidence"]
+    shown = pl.col("evidence_id").is_in(pl.concat([read, gold]).explode().drop_nulls().unique().implode())
+    documents = pl.concat(store.scan(table, *inputs) for table in (tables.EVIDENCE, tables.WEB_PAGES)).filter(shown)
+    frames[tables.EVIDENCE] = documents.unique("evidence_id", keep="first", maintain_order=True).collect()
+    with connect_to([(store, inputs)]) as database:
+        counts = {"funnel": "SELECT * EXCLUDE snapshot FROM funnel", "pages": sql("report/pages")}
+        facts = {name: database.sql(query).pl().to_dicts() for name, query in counts.items()}
+    about = results.about.model_copy(update=facts | {"scored_at": board.published_at})
+    return replace(results.with_frames(frames), about=about)
+
+
+def with_neighbours(results: Results, store: SnapshotStore) -> Results:
+    """The scores of its feed's snapshots, and the contamination rates of the whole home, as they stand now."""
+    boards = [
+        (other, entry)
+        for other in sorted(stored_snapshots(store.home), key=lambda other: in_order(other.snapshot))
+        for entry in other.manifest().consistent()
+        if entry.key == LEADERBOARDS
+    ]
+    feed = [(other, entry) for other, entry in boards if feed_of(other.snapshot) == feed_of(store.snapshot)]
+    neighbours = {
+        table.name: pl.concat(
+            other.scan(table, e).with_columns(snapshot=pl.lit(other.snapshot)).collect() for other, e in own
+        )
+        for table, own in ((tables.LEADERBOARD, feed), (tables.RATES, boards))
+        if own
+    }
+    return replace(results, neighbours=neighbours)

@@ -1,0 +1,127 @@
+"""Scores files of predictions against a table of claims, with no snapshot."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from factpipe.config import BASELINES
+from factpipe.context import RunContext
+from factpipe.explanations.grader import Explained, grader_for
+from factpipe.explanations.influence import influence_scorer_for
+from factpipe.home import default_snapshot_name
+from factpipe.models.money.ledger import Account
+from factpipe.schema.records.benchmark import Claim
+from factpipe.scoring.leaderboard import Board, Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.measures import Measures
+from factpipe.scoring.terms import explanation_terms
+from factpipe.sources.claims_table import OwnClaim, read_claims
+from factpipe.sources.files.streams import one_file
+from factpipe.sources.predictions_file import Answers, OutsideAnswer, read_predictions
+from factpipe.systems.base import Baseline
+from factpipe.systems.fitting import run_baseline
+from factpipe.systems.registry import systems_for
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.progress import log
+
+_MOST_IDS = 5
+
+
+def score_files(context: RunContext, claims_path: Path, prediction_paths: Sequence[Path], baselines: bool) -> Board:
+    config = context.config
+    claims = read_claims(one_file(claims_path), config.reading)
+    test = [claim for claim in claims if claim.split == "test"]
+    if not test:
+        raise InputError(f"{claims_path} holds no test claims.")
+    ids, stems = [claim.claim_id for claim in claims], [default_snapshot_name(path) for path in prediction_paths]
+    entrants = {name: _baseline(context, name, claims) for name in BASELINES} if baselines else {}
+    context.gateway.book_under(Account(default_snapshot_name(claims_path), "score"))
+    graded = _Explanations(context, claims_path, claims)
+    for path, stem in zip(prediction_paths, stems, strict=True):
+        default_name = stem if stems.count(stem) == 1 else str(path)
+        for name, answers in read_predictions(one_file(path), default_name, config.reading).items():
+            if name in entrants:
+                raise InputError(f'{path}: the system "{name}" is given twice.')
+            check_ids(
+                f"{path}" if name == default_name else f"{path} ({name})", answers, ids, [c.claim_id for c in test]
+            )
+            own = {claim_id: (given.verdict, given.outcome) for claim_id, given in answers.items()}
+            entrants[name] = Entrant(name, own, measures=graded.measures(name, answers))
+    gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in test]
+    return build_leaderboard(gold, list(entrants.values()), {}, config.scoring.draws, config.seed)
+
+
+@dataclass
+class _Explanations:
+    context: RunContext
+    path: Path
+    claims: Sequence[OwnClaim]
+
+    def measures(self, system: str, answers: Answers) -> Measures:
+        test = [claim for claim in self.claims if claim.split == "test"]
+        if not any(given.explanation for given in answers.values()):
+            return {}
+        if not any(claim.explanation for claim in test):
+            log.warning("%s has no explanation column, so the explanations of %s are not scored.", self.path, system)
+            return {}
+        scores = grader_for(self.context).grade(system, explained_by(answers, test))
+        stop_at([score.reason or "" for score in scores if score.status == "judge_failed"])
+        verdicts = {claim_id: own.verdict for claim_id, own in answers.items()}
+        return explanation_terms(scores, {c.claim_id: c.label for c in test}, verdicts, self._influence)
+
+    @cached_property
+    def _influence(self) -> dict[str, float]:
+        if not self.context.config.scoring.judge:
+            log.warning("ECS and HCPI are absent, since no judge is named under [scoring].")
+            return {}
+        items = [
+            {"item_id": c.claim_id, "text": c.text, **c.signals(f"{self.path}, {c.row.place}")} for c in self.claims
+        ]
+        rows, failures = influence_scorer_for(self.context).weigh(pl.DataFrame(items, infer_schema_length=None))
+        stop_at(failures)
+        if not rows:
+            log.warning("HCPI is absent, since %s has no views, discussions, engagements or posts.", self.path)
+        return {row.item_id: row.influence for row in rows}
+
+
+def explained_by(answers: Answers, claims: Sequence[OwnClaim | Claim]) -> list[Explained]:
+    """A claim with no answer has no explanation either."""
+    given = (answers.get(claim.claim_id, OutsideAnswer(None, "error", None, None)) for claim in claims)
+    return [
+        Explained(claim.claim_id, claim.text, claim.explanation, own.explanation, own.verdict == claim.label)
+        for claim, own in zip(claims, given, strict=True)
+    ]
+
+
+def stop_at(failures: Sequence[str]) -> None:
+    if failures:
+        raise FactpipeError(f"The judge failed {len(failures)} times, as with: {failures[0]}. Run this again to retry.")
+
+
+def _baseline(context: RunContext, name: str, claims: Sequence[OwnClaim]) -> Entrant:
+    system = systems_for(context)[name]
+    if not isinstance(system, Baseline):
+        raise InputError(f"{context.home.config}: systems.{name} takes the name of a baseline. Rename it.")
+    remark = None if any(claim.split == "train" for claim in claims) else "cross-validated, for lack of training claims"
+    answers = {key: (answer.verdict, answer.outcome) for key, answer in run_baseline(system, claims).items()}
+    return Entrant(name, answers, remark=remark)
+
+
+def _some(ids: Collection[str]) -> str:
+    return ", ".join(f'"{claim_id}"' for claim_id in list(ids)[:_MOST_IDS]) + ", …" * (len(ids) > _MOST_IDS)
+
+
+def check_ids(where: str, answers: Answers, claims: Sequence[str], test: Sequence[str]) -> None:
+    known = set(claims)
+    unknown = [claim_id for claim_id in answers if claim_id not in known]
+    missing = [claim_id for claim_id in test if claim_id not in answers]
+    if len(missing) == len(test):
+        raise InputError(f"{where} answers no test claim. Its ids are {_some(answers)}; theirs are {_some(test)}.")
+    if unknown == ["0"] and missing == [str(len(claims))]:
+        raise InputError(f"{where} numbers the claims from 0, and the claims table from 1. Give both the same ids.")
+    if unknown:
+        log.warning("%s: ids that belong to no claim are ignored (%d): %s.", where, len(unknown), _some(unknown))
+    if missing:
+        log.warning("%s: claims with no answer count as wrong (%d): %s.", where, len(missing), _some(missing))
