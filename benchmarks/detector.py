@@ -18,7 +18,7 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from factpipe.config import Reading
-from factpipe.contamination.extraction import extract_evidence
+from factpipe.contamination.extractors import extract_evidence
 from factpipe.sources.datasets.averitec import Averitec
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.items import ItemReader

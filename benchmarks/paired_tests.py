@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from factpipe import compare
-from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
 
 CLAIMS, SYSTEMS, DRAWS = 3_578, 21, 10_000
 LABELS, LANGUAGES, DOMAINS = ("supported", "refuted"), ("en", "es", "fr", "ja", "pt"), ("politics", "finance")
@@ -50,7 +50,7 @@ def main() -> None:
         for n, own in enumerate(clusters)
     ]
     entrants = [
-        Entrant(f"s{system}", {str(n): (LABELS[said], "answered") for n, said in enumerate(own)})
+        RankedSystem(f"s{system}", {str(n): (LABELS[said], "answered") for n, said in enumerate(own)})
         for system, own in enumerate(answers)
     ]
     named = [[LABELS[code] for code in own] for own in (gold, *answers[:2])]

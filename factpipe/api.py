@@ -348,6 +348,7 @@ class FactpipeHome:
 
         with launch.open_instance(self.paths) as instance:
             problems = narrated_run(sequencer, launch.Launcher(instance, context).launch)
+        refresh_warehouse(self.paths)
         if problems:
             raise IncompleteRunError(summed_up(problems), [self.results(scope.snapshot)])
         return self.results(scope.snapshot)

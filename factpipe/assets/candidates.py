@@ -11,7 +11,7 @@ from factpipe.context import RunContext
 from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
 from factpipe.schema.tables import CANDIDATES, DROPPED
-from factpipe.sources.base import SelectionRules, Staging
+from factpipe.sources.base import SelectionRules, StagingArea
 from factpipe.sources.registry import source_named
 from factpipe.util.hashing import hash_value
 from factpipe.util.text.language import UNDETERMINED
@@ -60,7 +60,9 @@ class Candidates(Stage):
         plan = self._with_limit(state, scope.limit)
         with state.context.home.scratch() as scratch:
             rules = SelectionRules(config.selection, plan.recipe.settings["ratings"])
-            selected = source.select(state.store, state.need("raw_archive"), rules, Staging(scope.snapshot, scratch))
+            selected = source.select(
+                state.store, state.need("raw_archive"), rules, StagingArea(scope.snapshot, scratch)
+            )
             judged = selected.candidates.with_columns(reason=_size_rules(selected.candidates, config, scope.limit))
             kept = judged.filter(pl.col("reason").is_null()).drop("reason")
             cut = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "language")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from factpipe.assets._inputs import pairs_of, tested_claims, tested_domains
-from factpipe.contamination.study import Subject, extractors_for, study_for
+from factpipe.contamination.study import StudiedClaim, extractors_for, study_for
 from factpipe.context import RunContext
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, Scope, SlicePlan, Stage, State
@@ -74,10 +74,10 @@ def _oracle(claim: Claim, pair: Pair) -> tuple[str, str]:
     return (claim.explanation, "explanation") if claim.explanation else ("", "none")
 
 
-def _subjects(state: State, plan: SlicePlan) -> list[Subject]:
+def _subjects(state: State, plan: SlicePlan) -> list[StudiedClaim]:
     claims = tested_claims(state, plan.key.domain)
     pairs = pairs_of(state, claims)
-    return [Subject(claim, *_oracle(claim, pairs[claim.item_id])) for claim in claims]
+    return [StudiedClaim(claim, *_oracle(claim, pairs[claim.item_id])) for claim in claims]
 
 
 STAGE = ContaminationScores()

@@ -8,7 +8,7 @@ from factpipe.assets._inputs import tested_claims
 from factpipe.context import RunContext
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, Scope, SlicePlan, Stage, State
-from factpipe.explanations.grader import Explained, grader_for
+from factpipe.explanations.grader import ExplanationPair, grader_for
 from factpipe.schema.tables import EXPLANATION_SCORES, PREDICTIONS
 from factpipe.systems.registry import chosen_systems
 from factpipe.warehouse.manifest import SliceKey
@@ -43,11 +43,11 @@ class ExplanationScores(Stage):
             yield plan, Output({EXPLANATION_SCORES: scores}, len(rows), len(scores), failures=failures)
 
 
-def _explained(state: State, key: SliceKey) -> list[Explained]:
+def _explained(state: State, key: SliceKey) -> list[ExplanationPair]:
     claims = {c.claim_id: c for c in tested_claims(state, key.domain)}
     answers = state.store.read(PREDICTIONS, state.current[key._replace(asset="model_predictions")])
     return [
-        Explained(claim.claim_id, claim.text, claim.explanation, row.explanation, row.verdict == claim.label)
+        ExplanationPair(claim.claim_id, claim.text, claim.explanation, row.explanation, row.verdict == claim.label)
         for row in answers
         if (claim := claims[row.claim_id])
     ]

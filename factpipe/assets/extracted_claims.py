@@ -7,9 +7,8 @@ from typing import Any
 
 from factpipe.assets._inputs import landed_documents, strategy_of
 from factpipe.context import RunContext
-from factpipe.curation.base import CurationStrategy
+from factpipe.curation.base import CurationStrategy, failed_rows, retried
 from factpipe.curation.claims import assemble_claims, pass_through
-from factpipe.curation.failures import failed_rows, retried
 from factpipe.curation.strategies import strategies_for
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, SlicePlan, Stage, State

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from factpipe.assets._inputs import language_candidates, source_of, strategy_of
 from factpipe.context import RunContext
-from factpipe.curation.base import Filtered, Rejection
-from factpipe.curation.failures import failed_rows, retried
+from factpipe.curation.base import FilterOutcome, Rejection, failed_rows, retried
 from factpipe.curation.strategies import curator_for, strategies_for
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
@@ -77,7 +76,7 @@ def _filter(state: State, plans: Sequence[SlicePlan]) -> Outputs:
         for candidate in language_candidates(state)
         if domains.get(candidate.item_id) in wanted
     ]
-    outcomes: Sequence[Filtered]
+    outcomes: Sequence[FilterOutcome]
     if source_of(state).strategy == "posts":
         outcomes, without_post = pair_with_posts(state.context, state.store, state.need("raw_archive"), members)
     else:

@@ -29,7 +29,7 @@ from factpipe.schema.records.results import Prediction
 from factpipe.schema.tables import CLAIMS, IMAGES, INFLUENCE, PREDICTIONS, TRACES, WEB_PAGES
 from factpipe.schema.vocabulary import Domain
 from factpipe.systems.base import Answer, Baseline, Checker, Question, System
-from factpipe.systems.fitting import run_baseline
+from factpipe.systems.baselines import run_baseline
 from factpipe.systems.questions import ClaimMaterial
 from factpipe.systems.registry import chosen_systems, systems_for
 from factpipe.util.hashing import hash_value

@@ -24,7 +24,7 @@ from factpipe.schema.tables import (
     SUPPLIED_EVIDENCE,
     Table,
 )
-from factpipe.sources.base import FilesByRole, LandedArchive, Source, Staging
+from factpipe.sources.base import FilesByRole, LandedArchive, Source, StagingArea
 from factpipe.sources.damage import damage, newest_day
 from factpipe.sources.images import are_unchanged, land_images
 from factpipe.sources.registry import detect_source
@@ -89,7 +89,7 @@ class RawArchive(Stage):
         with ThreadPoolExecutor(2) as beside, home.scratch() as scratch:
             files = beside.submit(_describe, state, path, roles)
             beside.submit(prepare_validation)
-            landed = source.land(roles, Staging(snapshot, scratch), reading)
+            landed = source.land(roles, StagingArea(snapshot, scratch), reading)
             land_evidence(roles["evidence"], reading, landed)
             images, hashes = land_images(_image_names(landed), path, [f.path.parent for f in roles.get("items", ())])
             facts = ArchiveFacts(

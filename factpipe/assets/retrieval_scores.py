@@ -14,7 +14,7 @@ from factpipe.evidence.window import EVERYTHING, Window
 from factpipe.schema.records.benchmark import Claim, Document
 from factpipe.schema.records.results import Recall
 from factpipe.schema.tables import RECALLS
-from factpipe.scoring.recall import recall_at
+from factpipe.scoring.matching import recall_at
 from factpipe.warehouse.slices import ClaimFacts
 from factpipe.warehouse.store import Output
 

@@ -3,12 +3,11 @@
 import click
 
 from factpipe import __version__
-from factpipe.cli.audit import audit
-from factpipe.cli.calibrate import calibrate
 from factpipe.cli.diff import diff
 from factpipe.cli.inspect import score, sql
 from factpipe.cli.operate import backfill, gc, status
 from factpipe.cli.publish import release, report, submit
+from factpipe.cli.review import audit, calibrate
 from factpipe.cli.run import demo, fetch, run
 from factpipe.cli.setup import check, init, ui
 from factpipe.cli.shell import Shell, home_option

@@ -20,7 +20,7 @@ def sql(query: str, output: str) -> None:
     """Query the warehouse. `SHOW TABLES` lists its views."""
     import duckdb
 
-    from factpipe.cli.formats import print_rows
+    from factpipe.cli.terminal import print_rows
     from factpipe.util.progress import log
 
     if not current_home().snapshots():
@@ -44,8 +44,7 @@ def sql(query: str, output: str) -> None:
 @home_option
 def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: str) -> None:
     """Score files of predictions against a table of labelled claims."""
-    from factpipe.cli.formats import print_rows
-    from factpipe.cli.terminal import print_explanations, print_leaderboard, print_paired_tests
+    from factpipe.cli.terminal import print_explanations, print_leaderboard, print_paired_tests, print_rows
     from factpipe.schema.tables import LEADERBOARD, PAIRED_TESTS
 
     board, tests = current_home().score(claims, *predictions, baselines=baselines)

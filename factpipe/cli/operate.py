@@ -12,13 +12,13 @@ from factpipe.schema.vocabulary import DOMAINS
 @home_option
 def status() -> None:
     """Show which slices are done, stale or failed, and what they cost."""
-    from factpipe.cli.costs import total
+    from factpipe.cli.results import total
     from factpipe.cli.terminal import print_table
     from factpipe.config.file import load_config
     from factpipe.engine.failures import stage_failures
     from factpipe.models.money.spend import of_this_month, read_spend
-    from factpipe.operations.freshness import freshness
     from factpipe.util.text.markup import printable
+    from factpipe.warehouse.feeds import freshness
     from factpipe.warehouse.slices import CANDIDATES_KEY
     from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 

@@ -1,18 +1,25 @@
 """Prints what a run gave."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import click
+import polars as pl
 
 from factpipe.api import IncompleteRunError, RunResults
 from factpipe.assets import asset_graph
-from factpipe.cli.costs import print_estimates
 from factpipe.cli.terminal import print_controlled, print_explanations, print_leaderboard, print_rates, print_table
 from factpipe.operations.narration import row_counts
 from factpipe.schema.tables import LEADERBOARD, RATES
 from factpipe.schema.vocabulary import ALL
+from factpipe.site.cells import dollars
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts
 from factpipe.warehouse.store import SnapshotStore
+
+_PROJECTED = "~ These rest on work that is not done yet, and may be off either way."
+_OF_CLAIMS = (
+    " They take every item to be in a chosen domain and to pass every filter, and a note to give two claims. For a "
+    "closer estimate, run --until evidence_library first."
+)
 
 
 def print_built(build: Callable[[], Sequence[RunResults]], until: str | None = None) -> None:
@@ -49,3 +56,40 @@ def print_results(store: SnapshotStore, in_full: bool = True) -> None:
     for notice in filter(None, [*board.recipe.settings["notices"], *facts.caveats, *absent]):
         click.echo(notice)
     click.echo(f"Report: {store.home.report(store.snapshot)}")
+
+
+def total(amounts: Iterable[float | None]) -> str:
+    listed = list(amounts)
+    known = dollars(sum(amount or 0 for amount in listed))
+    return known if None not in listed else f"{known} + unknown" if any(listed) else "unknown"
+
+
+def print_estimates(name: str, estimates: pl.DataFrame) -> None:
+    counted, rows = ("calls", "cached", "input_tokens", "output_tokens"), []
+    for e in estimates.iter_rows(named=True):
+        calls, *others = (f"{e[column]:,}" for column in counted)
+        rows.append(
+            (
+                e["stage"],
+                e["task"],
+                e["model"],
+                "~" * e["projected"] + calls,
+                *others,
+                dollars(e["usd"]),
+                dollars(e["most_usd"]),
+            )
+        )
+    sums = [
+        *(f"{estimates[column].sum():,}" for column in counted),
+        total(estimates["usd"]),
+        total(estimates["most_usd"]),
+    ]
+    lacks_claims = any(
+        calls and stage in ("filtered_pairs", "extracted_claims") for stage, calls in estimates["stage", "calls"].rows()
+    )
+    print_table(
+        ["stage", "task", "model", "calls", "cached", "tokens in", "tokens out", "likely", "at most"],
+        [*rows, ("total", "", "", *sums)],
+        f"{name}: a dry run. No model was called, and nothing was published.",
+        _PROJECTED + _OF_CLAIMS * lacks_claims if estimates["projected"].any() else None,
+    )

@@ -88,17 +88,10 @@ def ui(port: int, host: str) -> None:
         log.warning("The inbox will not be built. %s", reason)
     home.inbox.mkdir(parents=True, exist_ok=True)
     os.environ.update({HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(home.prepare_dagster())})
-    # Before the daemon starts, so that the two do not both create the instance's tables.
+    shared = [f"--workspace={SHIPPED / 'workspace.yaml'}", "--log-level=warning", "--code-server-log-level=error"]
+    # First, so that the daemon and the server do not both create the instance's tables.
     with open_instance(home):
-        shared = [
-            "--workspace",
-            str(SHIPPED / "workspace.yaml"),
-            "--log-level",
-            "warning",
-            "--code-server-log-level",
-            "warning",
-        ]
-    click.echo(f"The UI will be at http://{host}:{port}. Ctrl-C stops it.", err=True)
+        click.echo(f"The UI will be at http://{host}:{port}. Ctrl-C stops it.", err=True)
     with subprocess.Popen([sys.executable, "-m", "dagster._daemon", "run", *shared]) as daemon:
         try:
             serve([*shared, "--host", host, "--port", str(port)])

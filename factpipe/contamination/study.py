@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import regex
+from pydantic import BaseModel
 
-from factpipe.contamination.basis import Basis, judge_bases
 from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric
 from factpipe.context import RunContext, once_per_run
@@ -31,15 +32,25 @@ Evidence = dict[str, list[str]]
 """Sentences by claim id."""
 
 
+class Basis(BaseModel):
+    basis: Literal["direct", "synthesized", "neither"]
+
+
+def judge_bases(client: StructuredClient, known: Sequence[tuple[str, Sequence[str]]]) -> list[Basis | Failure]:
+    """Each is a claim and the model's evidence. All are judged, so that a new threshold needs no call."""
+    values = [{"claim": claim, "facts": list(facts)} for claim, facts in known]
+    return client.ask(Basis, "knowledge_basis", values, "Judging prior knowledge")
+
+
 @dataclass(frozen=True)
-class Subject:
+class StudiedClaim:
     claim: Claim
     oracle: str
     oracle_kind: str
 
 
 @dataclass
-class Findings:
+class StudyRows:
     articles: list[Article] = field(default_factory=list)
     scores: list[ContaminationScore] = field(default_factory=list)
     matches: list[EvidenceMatch] = field(default_factory=list)
@@ -72,8 +83,8 @@ class ContaminationStudy:
     """The first one counts."""
     judge: StructuredClient | None = None
 
-    def measure(self, subjects: Sequence[Subject], model: str, max_tokens: int) -> Findings:
-        findings, claims = Findings(), {subject.claim.claim_id: subject.claim for subject in subjects}
+    def measure(self, subjects: Sequence[StudiedClaim], model: str, max_tokens: int) -> StudyRows:
+        findings, claims = StudyRows(), {subject.claim.claim_id: subject.claim for subject in subjects}
         oracles = {subject.claim.claim_id: subject.oracle for subject in subjects}
         wanted = _extract(self.extractors[0], oracles, claims, findings, "the oracle's")
         # An article that could not be scored is not worth its cost.
@@ -110,7 +121,7 @@ class ContaminationStudy:
                 ]
         return findings
 
-    def _bases(self, claims: Mapping[str, Claim], given: Evidence, findings: Findings) -> dict[str, str]:
+    def _bases(self, claims: Mapping[str, Claim], given: Evidence, findings: StudyRows) -> dict[str, str]:
         if not self.judge:
             return {}
         known = {claim_id: (claims[claim_id].text, facts) for claim_id, facts in given.items() if facts}
@@ -120,7 +131,7 @@ class ContaminationStudy:
 
 
 def _extract(
-    extractor: Extractor, texts: Mapping[str, str], claims: Mapping[str, Claim], findings: Findings, whose: str
+    extractor: Extractor, texts: Mapping[str, str], claims: Mapping[str, Claim], findings: StudyRows, whose: str
 ) -> Evidence:
     """Without the claims that the extractor failed on."""
     found = extractor.extract([(text, claims[key].text) for key, text in texts.items()], f"Extracting {whose} evidence")
@@ -153,7 +164,7 @@ def _match(
 
 
 def _score(
-    subject: Subject,
+    subject: StudiedClaim,
     model: str,
     metric: str,
     scores: Mapping[str, float],

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from factpipe.models.structured import Failure
-from factpipe.schema.records.benchmark import Candidate, Document, Dropped, ItemDomain, Pair
+from factpipe.schema.records.benchmark import Candidate, Document, Dropped, Failed, ItemDomain, Pair
 from factpipe.schema.vocabulary import Label
+from factpipe.util.errors import FactpipeError
+
+_FEW, _SMALL_SHARE = 5, 0.1
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,8 @@ class Rejection:
         return Dropped(stage=stage, item_id=pair.item_id, language=pair.language, domain=pair.domain, **vars(self))
 
 
-Drafted = list[Draft] | Rejection | Failure
-Filtered = Pair | Rejection | Failure
+DraftOutcome = list[Draft] | Rejection | Failure
+FilterOutcome = Pair | Rejection | Failure
 FindEvidence = Callable[[Sequence[str], int], list[list[Document] | Failure]]
 """The best so many documents for each query."""
 
@@ -44,7 +47,7 @@ class Curator(Protocol):
 
     def claim_recipe(self) -> dict[str, Any]: ...
 
-    def draft_claims(self, pairs: Sequence[Pair]) -> Sequence[Drafted]:
+    def draft_claims(self, pairs: Sequence[Pair]) -> Sequence[DraftOutcome]:
         """Per pair, at least one draft or why there is none."""
 
 
@@ -62,16 +65,42 @@ class CurationStrategy:
     def filter_recipe(self) -> dict[str, Any]:
         return {}
 
-    def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
+    def filter(self, pairs: Sequence[Pair]) -> Sequence[FilterOutcome]:
         return pairs
 
     def claim_recipe(self) -> dict[str, Any]:
         return {}
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[Drafted]:
+    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
         return [
             [Draft(pair.text, pair.label, self.method, pair.publisher or "an unnamed publisher")]
             if pair.label
             else Rejection("no_label")
             for pair in pairs
         ]
+
+
+def failed_rows(stage: str, items: Sequence[Candidate], outcomes: Sequence[object]) -> list[Failed]:
+    """A few failures do not hold up the rest. Many do, since the split would change and money be spent in vain."""
+    rows = [
+        Failed(
+            stage=stage,
+            item_id=item.item_id,
+            language=item.language,
+            domain=item.domain if isinstance(item, Pair) else None,
+            cause=outcome.cause,
+            final=outcome.final,
+        )
+        for item, outcome in zip(items, outcomes, strict=True)
+        if isinstance(outcome, Failure)
+    ]
+    if len(rows) > max(_FEW, _SMALL_SHARE * len(items)):
+        raise FactpipeError(
+            f"{stage} failed on {len(rows)} of {len(items)} items, so it was not published. The answers that came "
+            f"are stored. The first cause: {rows[0].cause}"
+        )
+    return rows
+
+
+def retried(rows: Sequence[Failed]) -> list[str]:
+    return [row.cause for row in rows if not row.final]

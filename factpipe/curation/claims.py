@@ -1,11 +1,10 @@
 """Turns one slice's drafts into claims: ids, duplicates, clusters and the split."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from factpipe.curation.base import Draft, Drafted, Rejection
-from factpipe.curation.split import newest_clusters
+from factpipe.curation.base import Draft, DraftOutcome, Rejection
 from factpipe.schema.records.benchmark import Claim, Dropped, Pair
 from factpipe.schema.vocabulary import Split
 from factpipe.util.hashing import hash_value
@@ -13,7 +12,7 @@ from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, simil
 from factpipe.util.text.words import words
 
 
-def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[list[Claim], list[Dropped]]:
+def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tuple[list[Claim], list[Dropped]]:
     """A pair that the model failed on is in neither list."""
     oldest_first = sorted(zip(pairs, drafts, strict=True), key=lambda item: (_date(item[0]), item[0].item_id))
     labels = defaultdict(set)
@@ -47,7 +46,7 @@ def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[l
     return claims, dropped
 
 
-def pass_through(pairs: Sequence[Pair], drafts: Sequence[Drafted]) -> tuple[list[Claim], list[Dropped]]:
+def pass_through(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tuple[list[Claim], list[Dropped]]:
     """Nothing is dropped. Duplicates only share a cluster, so that they are resampled together."""
     kept = [(pair, drafted[0]) for pair, drafted in zip(pairs, drafts, strict=True) if isinstance(drafted, list)]
     clustered = zip(kept, _clusters(kept), strict=True)
@@ -89,3 +88,22 @@ def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:
     ]
     near = similar_pairs([draft.text for _, draft in kept], NEAR_DUPLICATE)
     return [kept[first][0].item_id for first in first_of_group(len(kept), [*siblings, *near])]
+
+
+def target_test_size(claims: int) -> int:
+    if claims >= 1000:
+        return 500
+    if claims >= 250:
+        return max(100, round(0.4 * claims))
+    return max(1, round(0.3 * claims))
+
+
+def newest_clusters(sizes: Mapping[str, int], dates: Mapping[str, datetime]) -> set[str]:
+    """The clusters for the test set: whole ones, newest first, and never the oldest."""
+    room = target_test_size(sum(sizes.values()))
+    chosen = set()
+    for cluster in sorted(sizes, key=lambda cluster: (dates[cluster], cluster), reverse=True)[:-1]:
+        if room > 0:
+            chosen.add(cluster)
+            room -= sizes[cluster]
+    return chosen

@@ -27,7 +27,7 @@ _SAME_POINT = 0.5
 Nearness = Callable[[str, str], float]
 
 
-class Pick(NamedTuple):
+class ChosenSentence(NamedTuple):
     contradiction: float
     sentence: str
 
@@ -71,7 +71,7 @@ class ExtractiveCurator:
         results: list[list[Draft] | Rejection] = []
         for pair, options, wrong, right in zip(pairs, asserted, refuted, supported, strict=True):
             if wrong or right:
-                picks: dict[Label, Pick | None] = {"refuted": wrong, "supported": right}
+                picks: dict[Label, ChosenSentence | None] = {"refuted": wrong, "supported": right}
                 results.append(
                     [
                         Draft(finished(pick.sentence, pair.language), label, "extractive", model, pick.contradiction)
@@ -97,7 +97,7 @@ class ExtractiveCurator:
 
     def _refuted(
         self, pairs: Sequence[Pair], asserted: list[list[str]], corrections: list[list[str]], nearness: Nearness
-    ) -> list[Pick | None]:
+    ) -> list[ChosenSentence | None]:
         """The whole note is the premise. Its nearest sentence may settle a case that the rest waters down."""
         premises: list[dict[str, list[str]]] = []
         for pair, options, own in zip(pairs, asserted, corrections, strict=True):
@@ -110,22 +110,28 @@ class ExtractiveCurator:
         scores = self._contradictions([(p, s) for options in premises for s, ps in options.items() for p in ps])
         return [
             _best(
-                (Pick(max(scores[p, s] for p in ps), s) for s, ps in options.items() if scores[ps[0], s] > _DOUBT),
+                (
+                    ChosenSentence(max(scores[p, s] for p in ps), s)
+                    for s, ps in options.items()
+                    if scores[ps[0], s] > _DOUBT
+                ),
                 self.settings.min_contradiction,
             )
             for options in premises
         ]
 
-    def _supported(self, pairs: Sequence[Pair], errors: list[str], nearness: Nearness) -> list[Pick | None]:
+    def _supported(self, pairs: Sequence[Pair], errors: list[str], nearness: Nearness) -> list[ChosenSentence | None]:
         options = [
             [(s, error) for s in _statements(pair.text, pair.language) if nearness(s, error) >= _SAME_TOPIC]
             for pair, error in zip(pairs, errors, strict=True)
         ]
         scores = self._contradictions([option for own in options for option in own])
-        return [_best((Pick(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options]
+        return [
+            _best((ChosenSentence(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options
+        ]
 
 
-def _best(picks: Iterable[Pick], minimum: float) -> Pick | None:
+def _best(picks: Iterable[ChosenSentence], minimum: float) -> ChosenSentence | None:
     return max((pick for pick in picks if pick.contradiction > minimum), default=None)
 
 

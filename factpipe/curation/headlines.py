@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from factpipe.curation.base import CurationStrategy, Draft, Drafted, Filtered, FindEvidence, Rejection
+from factpipe.curation.base import CurationStrategy, Draft, DraftOutcome, FilterOutcome, FindEvidence, Rejection
 from factpipe.curation.voting import MajorityVote
 from factpipe.models.structured import Failure, Shape
 from factpipe.schema.records.benchmark import Document, Pair
@@ -52,7 +52,7 @@ class Review(BaseModel):
 
 
 @dataclass
-class _Work:
+class _HeadlineDraft:
     pair: Pair
     evidence: list[Document]
     values: dict[str, Any] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class _Work:
 
 
 @dataclass(frozen=True)
-class Headlines(CurationStrategy):
+class HeadlinesStrategy(CurationStrategy):
     voters: MajorityVote | None
     altered_share: float
     seed: int
@@ -85,9 +85,9 @@ class Headlines(CurationStrategy):
         settings = {"altered_share": self.altered_share, "seed": self.seed}
         return settings | (self.voters.client.recipe(*_WRITING) if self.voters else {})
 
-    def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
+    def filter(self, pairs: Sequence[Pair]) -> Sequence[FilterOutcome]:
         assert self.voters
-        fates: list[Filtered] = list(pairs)
+        fates: list[FilterOutcome] = list(pairs)
         for flaw in _FILTERS:
             left = [n for n, fate in enumerate(fates) if isinstance(fate, Pair)]
             values = [{"flaw": flaw, "headline": pairs[n].text} for n in left]
@@ -101,7 +101,7 @@ class Headlines(CurationStrategy):
                 fates[second] = Rejection("overlapping", pairs[first].text)
         return fates
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[Drafted]:
+    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
         works = [
             self._begin(*both) for both in zip(pairs, find_evidence([p.text for p in pairs], _DOCUMENTS), strict=True)
         ]
@@ -112,12 +112,12 @@ class Headlines(CurationStrategy):
         self._step(works, Review, "review_explanation", "Reviewing explanations", _unless_it_holds("explanation_fails"))
         return [work.ended or [self._draft(work)] for work in works]
 
-    def _begin(self, pair: Pair, found: list[Document] | Failure) -> _Work:
+    def _begin(self, pair: Pair, found: list[Document] | Failure) -> _HeadlineDraft:
         if isinstance(found, Failure):
-            return _Work(pair, [], ended=found)
+            return _HeadlineDraft(pair, [], ended=found)
         where = {"evidence_id": f"description-{pair.item_id}", "language": pair.language}
         described = [Document(**where, text=pair.context, origin="dataset")] if pair.context else []
-        work = _Work(pair, [], ended=None if described or found else Rejection("no_evidence"))
+        work = _HeadlineDraft(pair, [], ended=None if described or found else Rejection("no_evidence"))
         work.show([*described, *found])
         work.values |= {
             "headline": pair.text,
@@ -131,11 +131,11 @@ class Headlines(CurationStrategy):
 
     def _step(
         self,
-        works: Sequence[_Work],
+        works: Sequence[_HeadlineDraft],
         shape: type[Shape],
         prompt: str,
         task: str,
-        take: Callable[[_Work, Shape], Rejection | None],
+        take: Callable[[_HeadlineDraft, Shape], Rejection | None],
     ) -> None:
         assert self.voters
         going = [work for work in works if not work.ended]
@@ -144,7 +144,7 @@ class Headlines(CurationStrategy):
         ):
             work.ended = answer if isinstance(answer, Failure) else take(work, answer)
 
-    def _draft(self, work: _Work) -> Draft:
+    def _draft(self, work: _HeadlineDraft) -> Draft:
         assert self.voters
         client, values = self.voters.client, work.values
         return Draft(
@@ -159,12 +159,12 @@ class Headlines(CurationStrategy):
         )
 
 
-def _take_claim(work: _Work, answer: Rewrite) -> Rejection | None:
+def _take_claim(work: _HeadlineDraft, answer: Rewrite) -> Rejection | None:
     work.values["claim"] = " ".join(answer.claim.split())
     return None if words(answer.claim) else Rejection("no_checkable_claim")
 
 
-def _take_label(work: _Work, answer: Labelling) -> Rejection | None:
+def _take_label(work: _HeadlineDraft, answer: Labelling) -> Rejection | None:
     """With too little evidence to decide, all that was read is what shows it."""
     chosen = [document for number, document in enumerate(work.evidence, start=1) if number in answer.evidence]
     work.show(chosen or work.evidence)
@@ -172,10 +172,10 @@ def _take_label(work: _Work, answer: Labelling) -> Rejection | None:
     return None if chosen or answer.label == "nei" else Rejection("label_without_evidence")
 
 
-def _compare_verdicts(work: _Work, answer: SecondVerdict) -> Rejection | None:
+def _compare_verdicts(work: _HeadlineDraft, answer: SecondVerdict) -> Rejection | None:
     first = work.values["label"]
     return None if answer.label == first else Rejection("verdicts_disagree", f"{first}, then {answer.label}")
 
 
-def _unless_it_holds(reason: str) -> Callable[[_Work, Review], Rejection | None]:
+def _unless_it_holds(reason: str) -> Callable[[_HeadlineDraft, Review], Rejection | None]:
     return lambda _, review: None if review.holds else Rejection(reason, review.reason)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from factpipe.curation.base import CurationStrategy, Filtered, Rejection
+from factpipe.curation.base import CurationStrategy, FilterOutcome, Rejection
 from factpipe.curation.standalone import reviewed_flaw
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Pair
@@ -17,7 +17,7 @@ class Screening(BaseModel):
 
 
 @dataclass(frozen=True)
-class Reviews(CurationStrategy):
+class ReviewsStrategy(CurationStrategy):
     """A curation model reads each claim. Without one, word lists do."""
 
     client: StructuredClient | None
@@ -26,7 +26,7 @@ class Reviews(CurationStrategy):
     def filter_recipe(self) -> dict[str, Any]:
         return self.client.recipe("screen_review") if self.client else {}
 
-    def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
+    def filter(self, pairs: Sequence[Pair]) -> Sequence[FilterOutcome]:
         if not self.client:
             return [Rejection(flaw) if (flaw := reviewed_flaw(pair.text, pair.language)) else pair for pair in pairs]
         answers = self.client.ask(

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 from pydantic import BaseModel
 
 from factpipe.context import RunContext, once_per_run
-from factpipe.curation.base import CurationStrategy, Curator, Drafted, Filtered, FindEvidence, Rejection
+from factpipe.curation.base import CurationStrategy, Curator, DraftOutcome, FilterOutcome, FindEvidence, Rejection
 from factpipe.curation.extractive import ExtractiveCurator
-from factpipe.curation.headlines import Headlines
-from factpipe.curation.reviews import Reviews
+from factpipe.curation.headlines import HeadlinesStrategy
+from factpipe.curation.reviews import ReviewsStrategy
 from factpipe.curation.voting import MajorityVote
 from factpipe.curation.written import ModelCurator
 from factpipe.models.structured import Failure, StructuredClient
@@ -26,11 +26,11 @@ class NotesStrategy(CurationStrategy):
     def claim_recipe(self) -> dict[str, Any]:
         return self.curator.claim_recipe()
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[Drafted]:
+    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
         return self.curator.draft_claims(pairs)
 
 
-class Published(CurationStrategy):
+class PublishedStrategy(CurationStrategy):
     keeps_split = True
     method = "published"
 
@@ -41,7 +41,7 @@ class Guess(BaseModel):
 
 
 @dataclass(frozen=True)
-class ChefFilter(Published):
+class ChefFilter(PublishedStrategy):
     """With a curation model, a claim that most of its votes get right without evidence is dropped."""
 
     voters: MajorityVote | None
@@ -49,7 +49,7 @@ class ChefFilter(Published):
     def filter_recipe(self) -> dict[str, Any]:
         return self.voters.recipe("vote_verdict") if self.voters else {}
 
-    def filter(self, pairs: Sequence[Pair]) -> Sequence[Filtered]:
+    def filter(self, pairs: Sequence[Pair]) -> Sequence[FilterOutcome]:
         if not self.voters:
             return pairs
         values = [{"claim": pair.text} for pair in pairs]
@@ -81,8 +81,8 @@ def strategies_for(context: RunContext) -> dict[StrategyName, CurationStrategy]:
     voters = MajorityVote(client, own.votes) if client else None
     return {
         "posts": NotesStrategy(curator_for(context)),
-        "reviews": Reviews(client),
-        "published": Published(),
+        "reviews": ReviewsStrategy(client),
+        "published": PublishedStrategy(),
         "chef": ChefFilter(voters),
-        "headlines": Headlines(voters, own.altered_share, context.config.seed),
+        "headlines": HeadlinesStrategy(voters, own.altered_share, context.config.seed),
     }

@@ -9,9 +9,10 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from factpipe.curation.neighbours import near_pairs
 from factpipe.schema.records.benchmark import Claim, ClaimCluster
 from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
+
+_ROWS_AT_ONCE = 512
 
 
 def _figures(text: str) -> set[str]:
@@ -19,10 +20,12 @@ def _figures(text: str) -> set[str]:
 
 
 def _alike(texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: float) -> Iterator[tuple[int, int]]:
-    """Embedders barely see figures, so two claims whose figures have nothing in common are no twins."""
-    for a, b in sorted(near_pairs(vectors, least)):
-        if a < own and not ((ours := _figures(texts[a])) and (theirs := _figures(texts[b])) and not ours & theirs):
-            yield a, b
+    """Yield each pair of near embeddings, the first of them among the `own`. All are compared, so none is missed."""
+    for start in range(0, own, _ROWS_AT_ONCE):
+        for a, b in (np.argwhere(vectors[start:own][:_ROWS_AT_ONCE] @ vectors[start:].T >= least) + start).tolist():
+            # Embedders barely see figures, so two claims whose figures have nothing in common are no twins.
+            if a < b and not ((ours := _figures(texts[a])) and (theirs := _figures(texts[b])) and not ours & theirs):
+                yield a, b
 
 
 def group_twins(

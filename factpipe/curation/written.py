@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from factpipe.curation.base import Draft, Drafted, Rejection
+from factpipe.curation.base import Draft, DraftOutcome, Rejection
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.schema.vocabulary import Domain
@@ -53,11 +53,11 @@ class ModelCurator:
             for item, answer in zip(candidates, answers, strict=True)
         ]
 
-    def draft_claims(self, pairs: Sequence[Pair]) -> list[Drafted]:
+    def draft_claims(self, pairs: Sequence[Pair]) -> list[DraftOutcome]:
         first = self._extract(pairs)
         drafted = [(p, a) for p, a in zip(pairs, first, strict=True) if isinstance(a, ClaimsAnswer) and a.claims]
         audited = dict(zip((pair.item_id for pair, _ in drafted), self._audit(drafted), strict=True))
-        results: list[Drafted] = []
+        results: list[DraftOutcome] = []
         for pair, draft in zip(pairs, first, strict=True):
             if isinstance(answer := audited.get(pair.item_id, draft), Failure):
                 results.append(answer)

@@ -12,12 +12,11 @@ from factpipe.assets import asset_graph
 from factpipe.context import RunContext
 from factpipe.defs.metadata import check_result, column_schema, partition_metadata
 from factpipe.defs.partitions import LANGUAGE, by_snapshot, by_snapshot_and_language
-from factpipe.defs.resource import Factpipe
-from factpipe.defs.tags import FINAL
+from factpipe.defs.resource import FINAL, Factpipe
 from factpipe.engine.build import BuildResult, build_asset, refresh_warehouse
 from factpipe.engine.checks import SCHEMA
 from factpipe.engine.graph import code_version
-from factpipe.engine.stage import Finding, Scope, Stage
+from factpipe.engine.stage import Scope, Stage
 from factpipe.engine.status import outdated
 from factpipe.home import Home
 from factpipe.util.errors import FactpipeError, InputError
@@ -26,7 +25,6 @@ from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.validation import InvalidSliceError
 
 Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
-UP_TO_DATE = "up_to_date"
 # factpipe's own errors would only recur, and the gateway retries calls itself. This is for the unforeseen.
 _RETRY = dg.RetryPolicy(max_retries=2, delay=5, backoff=dg.Backoff.EXPONENTIAL)
 _WHEN_MISSING = dg.AutomationCondition.on_missing() & ~dg.AutomationCondition.in_progress()
@@ -57,7 +55,6 @@ def define_assets(opened: RunContext | None, local: LocalRun | None = None) -> l
 def _asset(stage: Stage, order: int, opened: RunContext | None, local: LocalRun | None) -> dg.AssetsDefinition:
     partitions = by_snapshot_and_language if stage.grain == "language" else by_snapshot
     checks = {check.name: check.description for check in (SCHEMA, *stage.checks)}
-    checks[UP_TO_DATE] = "The partition is what today's config and inputs would give."
     specs = [
         dg.AssetCheckSpec(name, asset=stage.name, description=description, partitions_def=partitions)
         for name, description in checks.items()
@@ -114,10 +111,7 @@ def _materialize(stage: Stage, step: dg.AssetExecutionContext, scope: Scope, run
             if own.language == scope.language
         )
     entries, due = state.entries(stage.name), outdated(graph, state, stage)
-    results = [
-        check_result(check.name, check.measure(state, entries), check.only_warns) for check in (SCHEMA, *stage.checks)
-    ]
-    results.append(check_result(UP_TO_DATE, Finding(due), only_warns=True))
+    results = [check_result(check, state, entries) for check in (SCHEMA, *stage.checks)]
     if scope.language and built.problems and failed and failed == calls and not replayed:
         refresh_warehouse(run.context.home)
         yield from results

@@ -10,11 +10,8 @@ from filelock import FileLock
 from factpipe.assets import asset_graph
 from factpipe.context import RunContext
 from factpipe.defs.assets import CallsFailedError, LocalRun, data_version, define_assets
-from factpipe.defs.jobs import ASSET_JOBS
 from factpipe.defs.partitions import SNAPSHOT, partition_key, register_partition, runs_of
-from factpipe.defs.resource import Factpipe, run_config
-from factpipe.defs.tags import DRIVER
-from factpipe.defs.watch import HOME_CHECKS
+from factpipe.defs.resource import DRIVER, Factpipe, run_config
 from factpipe.engine.build import due_slices
 from factpipe.engine.graph import code_version
 from factpipe.engine.sequence import Step
@@ -39,14 +36,15 @@ class Launcher:
 
     def __init__(self, instance: dg.DagsterInstance, context: RunContext) -> None:
         self._instance, self._run = instance, LocalRun(context)
-        assets = define_assets(context, self._run)
+        # Without the checks of the whole home, which read every snapshot.
+        jobs = [dg.define_asset_job(job, [stage.name for stage in own]) for job, own in asset_graph().jobs.items()]
         self._definitions = dg.Definitions(
-            assets, jobs=ASSET_JOBS.values(), asset_checks=HOME_CHECKS, resources={"factpipe": Factpipe()}
+            define_assets(context, self._run), jobs=jobs, resources={"factpipe": Factpipe()}
         )
 
     def launch(self, step: Step) -> list[str]:
         """Run one step, and return the calls that failed in it. Any other error is raised."""
-        if not step.stages or (step.scope.language and self._is_done(step)):
+        if not step.stages or self._is_done(step):
             return []
         config = run_config(step.scope, self._run.context.home) | {
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}

@@ -1,5 +1,6 @@
 """What Dagster shows beside an asset: columns, counts, dollars, a preview and check results."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,11 @@ from urllib.parse import quote
 
 import dagster as dg
 
-from factpipe.engine.stage import Finding, Stage, State
+from factpipe.engine.stage import Check, Stage, State
 from factpipe.models.money.spend import read_spend
 from factpipe.schema.tables import Column, Table
 from factpipe.site.cells import shortened
+from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.views import SQL_TYPES
 
 _PREVIEW_ROWS = 8
@@ -20,7 +22,12 @@ _PREVIEW_CHARACTERS = 160
 def column_schema(table: Table[Any]) -> dg.TableSchema:
     def described(column: Column) -> dg.TableColumn:
         constraints = dg.TableColumnConstraints(nullable=column.nullable)
-        return dg.TableColumn(column.name, SQL_TYPES[column.dtype.base_type()], column.description or None, constraints)
+        return dg.TableColumn(
+            column.name,
+            SQL_TYPES[column.dtype.base_type()],
+            column.meaning,
+            constraints,
+        )
 
     return dg.TableSchema([described(column) for column in table.columns])
 
@@ -46,7 +53,9 @@ def partition_metadata(stage: Stage, state: State) -> dict[str, Any]:
         metadata["calls of unknown price"] = unpriced
     if domains := dict.fromkeys(entry.key.domain for entry in entries if entry.key.domain):
         metadata["domains"] = ", ".join(domains)
-    metadata |= {f"{table.name} rows": count for table, count in counts.items() if count}
+    # As text, so that the plots are of scores and dollars.
+    if others := [f"{table.name} {count:,}" for table, count in counts.items() if count]:
+        metadata["other rows"] = ", ".join(others)
     # A table and not Markdown, so that a stranger's text cannot load an image or a link.
     rows = state.store.scan(shown, *entries).head(_PREVIEW_ROWS).collect().iter_rows(named=True)
     records = [dg.TableRecord({name: _cell(value) for name, value in row.items()}) for row in rows]
@@ -58,11 +67,10 @@ def _cell(value: object) -> str:
     return shortened(text, _PREVIEW_CHARACTERS)
 
 
-def check_result(name: str, finding: Finding, only_warns: bool) -> dg.AssetCheckResult:
+def check_result(check: Check, state: State, entries: Sequence[Entry]) -> dg.AssetCheckResult:
+    faults, measured = check.measure(state, entries)
+    severity = dg.AssetCheckSeverity.WARN if check.only_warns else dg.AssetCheckSeverity.ERROR
+    said = "\n".join(faults) or None
     return dg.AssetCheckResult(
-        check_name=name,
-        passed=not finding.faults,
-        severity=dg.AssetCheckSeverity.WARN if only_warns else dg.AssetCheckSeverity.ERROR,
-        description="\n".join(finding.faults) or None,
-        metadata=finding.measured,
+        check_name=check.name, passed=not faults, severity=severity, description=said, metadata=measured
     )

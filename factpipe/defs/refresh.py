@@ -17,8 +17,7 @@ from factpipe.assets import asset_graph
 from factpipe.context import RunContext
 from factpipe.defs.jobs import ASSET_JOBS
 from factpipe.defs.partitions import register_partition, runs_of
-from factpipe.defs.resource import Factpipe, run_config, skips_on_error
-from factpipe.defs.tags import DRIVER, DROP, FINAL, REFRESHED, STEP
+from factpipe.defs.resource import DRIVER, DROP, FINAL, REFRESHED, STEP, Factpipe, run_config, skips_on_error
 from factpipe.engine.graph import INGEST
 from factpipe.engine.sequence import Sequencer, Step
 from factpipe.engine.stage import Scope

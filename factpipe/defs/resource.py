@@ -1,4 +1,4 @@
-"""The run config that all assets share."""
+"""What factpipe puts on a run: its config, which all assets share, and its tags."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -20,8 +20,16 @@ from factpipe.sources.registry import SOURCES
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.liveness import ProcessLock
 
-DomainChoice = StrEnum("DomainChoice", DOMAINS)  # type: ignore[misc]
-SourceChoice = StrEnum("SourceChoice", sorted(SOURCES))  # type: ignore[misc]
+DRIVER = "factpipe/driver"
+"""Who takes the snapshot on to its leaderboard: the command line, or the refresh."""
+REFRESHED = "factpipe/refreshed"
+DROP = "factpipe/drop"
+STEP = "factpipe/step"
+FINAL = "factpipe/final"
+"""It failed for a cause that another try would meet again."""
+# Named by their choices, since the config editor and its errors show an enum's name and not its values.
+DomainChoice = StrEnum(" | ".join(DOMAINS), DOMAINS)  # type: ignore[misc]
+SourceChoice = StrEnum(" | ".join(sorted(SOURCES)), sorted(SOURCES))  # type: ignore[misc]
 Evaluation = TypeVar("Evaluation", bound=Callable[..., Any])
 _running: dict[str, ProcessLock] = {}
 
@@ -31,7 +39,7 @@ def signs_of_life(instance: dg.DagsterInstance) -> Path:
 
 
 class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
-    """Where the home is, and what to build in it."""
+    """What to build. For one domain, write: resources: {factpipe: {config: {domains: [finance]}}}"""
 
     home: str | None = Field(default=None, description="Default: FACTPIPE_HOME, else ./factpipe-data.")
     path: str | None = Field(

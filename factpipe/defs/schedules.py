@@ -5,9 +5,8 @@ from datetime import date
 import dagster as dg
 
 from factpipe.defs.resource import Factpipe, skips_on_error
-from factpipe.defs.watch import HOME_CHECKS
-from factpipe.sources.fetch.archives import fetch_archive
-from factpipe.sources.fetch.probe import new_feed_version, new_notes_day
+from factpipe.defs.watch import feeds_are_fresh
+from factpipe.sources.fetch.archives import fetch_archive, new_feed_version, new_notes_day
 from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.store import stored_snapshots
 
@@ -61,7 +60,7 @@ def fetch_claimreview(factpipe: Factpipe) -> dg.RunRequest:
 
 check_feeds = dg.ScheduleDefinition(
     name="check_feeds",
-    job=dg.define_asset_job("check_freshness", dg.AssetSelection.checks(*HOME_CHECKS)),
+    job=dg.define_asset_job("check_freshness", dg.AssetSelection.checks(feeds_are_fresh)),
     cron_schedule="0 12 * * *",
     execution_timezone="UTC",
     default_status=dg.DefaultScheduleStatus.RUNNING,

@@ -8,8 +8,7 @@ from factpipe.assets import asset_graph
 from factpipe.context import RunContext
 from factpipe.defs.jobs import ASSET_JOBS
 from factpipe.defs.partitions import SNAPSHOT, by_language, by_snapshot
-from factpipe.defs.resource import Factpipe, signs_of_life, skips_on_error
-from factpipe.defs.tags import DRIVER, STEP
+from factpipe.defs.resource import DRIVER, STEP, Factpipe, signs_of_life, skips_on_error
 from factpipe.engine.graph import INGEST, RANK
 from factpipe.engine.stage import Scope
 from factpipe.operations.inbox import is_retired

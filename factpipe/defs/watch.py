@@ -8,45 +8,92 @@ import dagster as dg
 
 from factpipe.assets import ASSETS, asset_graph
 from factpipe.context import RunContext
-from factpipe.defs.assets import UP_TO_DATE
-from factpipe.defs.metadata import check_result
 from factpipe.defs.partitions import partition_key
 from factpipe.defs.resource import Factpipe, skips_on_error
 from factpipe.engine.graph import code_version
-from factpipe.engine.stage import Finding, Scope
+from factpipe.engine.stage import Scope
 from factpipe.engine.status import outdated
 from factpipe.home import Home
-from factpipe.operations.freshness import freshness
 from factpipe.operations.inbox import is_retired, lack
 from factpipe.util.errors import FactpipeError
 from factpipe.util.hashing import hash_value
-from factpipe.warehouse.store import SnapshotStore, stored_snapshots
+from factpipe.warehouse.feeds import freshness
+from factpipe.warehouse.store import stored_snapshots
+
+Faults = dict[str, list[str]]
+"""By `asset check`."""
+_CONFIG, _DROPS = f"{ASSETS[0]} config_is_valid", f"{ASSETS[0]} drops_are_whole"
+# Not by partition: Dagster can store only one such result from a sensor. Each partition has its own "Unsynced" tag.
+_CHECKS = {
+    _CONFIG: "factpipe.toml can be read. Until it can, nothing is built.",
+    _DROPS: "Each new archive in the inbox has the tables that its source needs.",
+    **{f"{asset} up_to_date": "Each built partition is what today's config and inputs would give." for asset in ASSETS},
+}
+_SHOWN_FAULTS = 20
 
 
-def _home_faults(factpipe: Factpipe) -> dict[str, list[str]]:
-    """Return the causes that keep the config and the inbox from being used, by the check that shows them."""
-    home, config = Home.locate(factpipe.home), []
+def _faults(factpipe: Factpipe, known: dict[str, Any]) -> Faults:
+    """Return what each check finds. `known` remembers each snapshot's findings, until it or the config changes."""
+    home = Home.locate(factpipe.home)
+    stores = {store.snapshot: store for store in stored_snapshots(home)}
+    new = (drop for name, drop in home.drops().items() if name not in stores and not is_retired(home, name, drop))
+    found = {_DROPS: list(filter(None, map(lack, new)))}
     try:
-        factpipe.open()
+        opened = factpipe.open()
+        settings = [code_version(stage, opened) for stage in asset_graph().stages.values()]
     except FactpipeError as error:
-        config = [str(error)]
-    landed = {store.snapshot for store in stored_snapshots(home)}
-    lacks = (
-        lack(drop) for name, drop in home.drops().items() if name not in landed and not is_retired(home, name, drop)
+        return found | {_CONFIG: [str(error)]}
+    found = {check: [] for check in _CHECKS} | found
+    for name, store in stores.items():
+        changed = (store.folder / "manifest.json").stat().st_mtime_ns
+        stamp = hash_value([settings, opened.config.languages, opened.config.domains, changed])[:12]
+        if known.get(name, [None])[0] != stamp:
+            known[name] = [stamp, sorted(_outdated(opened, name))]
+        for asset, fault in known[name][1]:
+            found[f"{asset} up_to_date"].append(fault)
+    return found
+
+
+def _outdated(context: RunContext, name: str) -> Iterator[tuple[str, str]]:
+    graph = asset_graph()
+    snapshot = graph.read(context, Scope(name))
+    states = {state.language: state for state in (snapshot, *snapshot.languages)}
+    for asset, language in {entry.key[:2] for entry in snapshot.manifest.slices.values()}:
+        if asset in graph.stages and (due := outdated(graph, states[language], graph.stages[asset])):
+            yield asset, f"{partition_key(name, language)}: {', '.join(due)}."
+
+
+def _result(check: str, faults: Sequence[str]) -> dict[str, Any]:
+    asset, name = check.split()
+    severity = dg.AssetCheckSeverity.WARN if name == "up_to_date" else dg.AssetCheckSeverity.ERROR
+    shown = [*faults[:_SHOWN_FAULTS], *(f"And {len(faults) - _SHOWN_FAULTS} more." for _ in faults[_SHOWN_FAULTS:][:1])]
+    found = {"passed": not faults, "severity": severity, "description": "\n\n".join(shown) or None}
+    return {"asset_key": dg.AssetKey(asset), "check_name": name, **found}
+
+
+@dg.multi_asset_check(
+    specs=[dg.AssetCheckSpec(own.split()[1], asset=own.split()[0], description=said) for own, said in _CHECKS.items()],
+    can_subset=True,
+)
+def check_home(context: dg.AssetCheckExecutionContext, factpipe: Factpipe) -> Iterator[dg.AssetCheckResult]:
+    faults = _faults(factpipe, {})
+    for check in (f"{key.asset_key.to_user_string()} {key.name}" for key in context.selected_asset_check_keys):
+        yield dg.AssetCheckResult(**_result(check, faults.get(check, faults[_CONFIG])))
+
+
+@dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+@skips_on_error
+def watch_home(context: dg.SensorEvaluationContext, factpipe: Factpipe) -> dg.SensorResult:
+    """Reports a broken config, a drop that is not whole, and the partitions that are out of date. Starts no run."""
+    known, reported = json.loads(context.cursor or "[{}, {}]")
+    faults = _faults(factpipe, known)
+    digests = {check: hash_value(own)[:12] for check, own in faults.items()}
+    changed = [check for check in faults if digests[check] != reported.get(check)]
+    return dg.SensorResult(
+        asset_events=[dg.AssetCheckEvaluation(**_result(check, faults[check])) for check in changed],
+        skip_reason="\n".join([*faults[_CONFIG], *faults[_DROPS]]) or "The config and the inbox are in order.",
+        cursor=json.dumps([known, reported | digests]),
     )
-    return {"config_is_valid": config, "drops_are_whole": list(filter(None, lacks))}
-
-
-@dg.asset_check(asset=ASSETS[0])
-def config_is_valid(factpipe: Factpipe) -> dg.AssetCheckResult:
-    """factpipe.toml can be read. Until it can, nothing is built."""
-    return check_result("config_is_valid", Finding(_home_faults(factpipe)["config_is_valid"]), only_warns=False)
-
-
-@dg.asset_check(asset=ASSETS[0])
-def drops_are_whole(factpipe: Factpipe) -> dg.AssetCheckResult:
-    """Each new archive in the inbox has the tables that its source needs."""
-    return check_result("drops_are_whole", Finding(_home_faults(factpipe)["drops_are_whole"]), only_warns=False)
 
 
 @dg.asset_check(asset=ASSETS[0])
@@ -61,46 +108,4 @@ def feeds_are_fresh(factpipe: Factpipe) -> dg.AssetCheckResult:
     )
 
 
-HOME_CHECKS = [config_is_valid, drops_are_whole, feeds_are_fresh]
-
-
-@dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
-@skips_on_error
-def watch_home(context: dg.SensorEvaluationContext, factpipe: Factpipe) -> dg.SensorResult:
-    """Reports a broken config, a drop that is not whole, and the partitions that are out of date. Starts no run."""
-    before, faults = json.loads(context.cursor or "{}"), _home_faults(factpipe)
-    seen: dict[str, Any] = dict(faults)
-    events = [_evaluation(ASSETS[0], name, None, own) for name, own in faults.items() if own != before.get(name)]
-    if not faults["config_is_valid"]:
-        opened = factpipe.open()
-        versions = [code_version(stage, opened) for stage in asset_graph().stages.values()]
-        for store in stored_snapshots(opened.home):
-            name, changed = f"snapshot {store.snapshot}", (store.folder / "manifest.json").stat().st_mtime_ns
-            stamp, reported = before.get(name, (None, {}))
-            if stamp != (now := hash_value([versions, opened.config.languages, opened.config.domains, changed])[:12]):
-                found = {
-                    f"{asset} {key}": _evaluation(asset, UP_TO_DATE, key, due)
-                    for asset, key, due in _due(opened, store)
-                }
-                events += [event for where, event in found.items() if event.description != reported.get(where)]
-                reported = {where: event.description for where, event in found.items() if not event.passed}
-            seen[name] = now, reported
-    said = "\n".join(fault for own in faults.values() for fault in own) or "The config and the inbox are in order."
-    return dg.SensorResult(asset_events=[*events], skip_reason=said, cursor=json.dumps(before | seen))
-
-
-def _due(context: RunContext, store: SnapshotStore) -> Iterator[tuple[str, str, list[str]]]:
-    """Yield each asset and partition that was built, with what is due in it."""
-    graph = asset_graph()
-    snapshot = graph.read(context, Scope(store.snapshot))
-    states = {state.language: state for state in (snapshot, *snapshot.languages)}
-    for asset, language in {
-        entry.key[:2] for entry in snapshot.manifest.slices.values() if entry.key.asset in graph.stages
-    }:
-        yield asset, partition_key(store.snapshot, language), outdated(graph, states[language], graph.stages[asset])
-
-
-def _evaluation(asset: str, check: str, partition: str | None, faults: Sequence[str]) -> dg.AssetCheckEvaluation:
-    severity = dg.AssetCheckSeverity.WARN if partition else dg.AssetCheckSeverity.ERROR
-    details: dict[str, Any] = {"severity": severity, "description": "\n".join(faults) or None, "partition": partition}
-    return dg.AssetCheckEvaluation(dg.AssetKey(asset), check, not faults, **details)
+HOME_CHECKS = [check_home, feeds_are_fresh]

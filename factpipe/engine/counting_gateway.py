@@ -14,13 +14,11 @@ from factpipe.curation.domains import TOPICS
 from factpipe.engine.graph import Graph
 from factpipe.engine.stand_ins import StandIn
 from factpipe.models.gateway import Gateway
-from factpipe.models.messages import Response
-from factpipe.models.money.estimate import likely_and_most, mean_usage
+from factpipe.models.messages import Response, packed, unit_rows
 from factpipe.models.money.ledger import Account
-from factpipe.models.money.prices import Prices
+from factpipe.models.money.prices import Prices, likely_and_most, mean_usage
 from factpipe.models.providers import Answers, Kind
 from factpipe.models.store import RESPONSES, Store
-from factpipe.models.vectors import packed, unit_rows
 from factpipe.schema.vocabulary import Domain
 
 _FIXED = {"entail": {"entailment": 0.0, "neutral": 0.0, "contradiction": 1.0}, "bertscore": {"f1": 0.0}}

@@ -13,8 +13,9 @@ import polars as pl
 from factpipe.context import RunContext
 from factpipe.engine.counting_gateway import CountingGateway, Estimate
 from factpipe.engine.sequence import Sequencer
-from factpipe.evidence.web.crawler import Crawled, Crawler, crawler_for
+from factpipe.evidence.web.crawler import Crawler, crawler_for
 from factpipe.evidence.web.search import RESULTS, Hit, WebSearcher, searcher_for
+from factpipe.evidence.web.visit import CrawledPage
 from factpipe.home import Home
 from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Candidate
@@ -50,10 +51,10 @@ class _CountedPosts(PostLookup):
 class _CountedCrawler(Crawler):
     gateway: CountingGateway
 
-    def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
+    def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, CrawledPage]:
         self.gateway.count(task, "the crawler", len(links), 0)
         page = {"outcome": "ok", "published": date.min}
-        return {url: Crawled(**page, text=_some_text(url)) for url in links}
+        return {url: CrawledPage(**page, text=_some_text(url)) for url in links}
 
     def _fetch_image(self, url: str) -> None:
         self.gateway.count("Fetching images", "the crawler", 1, 0)

@@ -17,7 +17,7 @@ from factpipe.util.text.urls import strip_urls
 _JUDGED_CHARACTERS = 12_000
 
 
-class Explained(NamedTuple):
+class ExplanationPair(NamedTuple):
     claim_id: str
     claim: str
     gold: str | None
@@ -43,7 +43,7 @@ class ExplanationGrader:
             "bertscore": self.encoder and self.gateway.fingerprint(self.encoder),
         }
 
-    def grade(self, system: str, rows: Sequence[Explained]) -> list[ExplanationScore]:
+    def grade(self, system: str, rows: Sequence[ExplanationPair]) -> list[ExplanationScore]:
         """A missing explanation scores the least that it can, so that leaving one out never helps."""
         texts = [(_prose(row.gold), _prose(row.given)) for row in rows]
         compared = [position for position, (gold, given) in enumerate(texts) if gold and given]

@@ -14,11 +14,10 @@ from factpipe.config.models import PROVIDERS
 from factpipe.home import Home
 from factpipe.models.hosted.dispatch import paid_answers
 from factpipe.models.hosted.provider import HttpProvider
-from factpipe.models.messages import Entailment, Request, Response
+from factpipe.models.messages import Entailment, Request, Response, packed, unit_rows
 from factpipe.models.money.ledger import Account, Ledger
 from factpipe.models.providers import Answers, Feature, Kind, Provider
 from factpipe.models.store import Store
-from factpipe.models.vectors import packed, unit_rows
 from factpipe.schema.vocabulary import Effort
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.hashing import hash_each

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -76,18 +75,15 @@ _PUT = "INSERT INTO responses VALUES (:key, :model, :kind, :response, :stored_at
 
 
 @cache
-def _for_postgres(statement: str) -> str:
-    return re.sub(r":(\w+)", r"%(\1)s", statement)
-
-
-def _spelt(connection: sa.Connection, statement: str) -> str:
-    return statement if connection.dialect.name == "sqlite" else _for_postgres(statement)
+def _spelt(dialect: sa.Dialect, statement: str) -> str:
+    """Return a statement with its `:name` parameters as the database's driver spells them."""
+    return statement if dialect.name == "sqlite" else str(sa.text(statement).compile(dialect=dialect))
 
 
 def run(connection: sa.Connection, statement: str, **values: object) -> Any:
     """Straight on the driver, for the statements of every call: SQLAlchemy would take a quarter of its time."""
     cursor = connection.connection.cursor()
-    cursor.execute(_spelt(connection, statement), values)
+    cursor.execute(_spelt(connection.dialect, statement), values)
     return cursor
 
 
@@ -153,4 +149,4 @@ class Store:
             if response.get("outcome") != "error"
         ]
         if rows:
-            connection.connection.cursor().executemany(_spelt(connection, _PUT), rows)
+            connection.connection.cursor().executemany(_spelt(connection.dialect, _PUT), rows)

@@ -13,13 +13,13 @@ _TASK = "Checking"
 
 
 @dataclass(frozen=True)
-class Trial:
+class ModelCheck:
     seconds: float
     served_model: str | None = None
     error: FactpipeError | None = None
 
 
-def try_model(gateway: Gateway, model: str, role: Feature | None) -> Trial:
+def try_model(gateway: Gateway, model: str, role: Feature | None) -> ModelCheck:
     """A model that the config gives no role is taken by its name."""
     role = role or ("embeddings" if "embed" in gateway.models[model].model.lower() else "generation")
     # New each time, since a stored answer would say nothing of today's key.
@@ -37,5 +37,5 @@ def try_model(gateway: Gateway, model: str, role: Feature | None) -> Trial:
                 raise FactpipeError(response.text)
             served = response.served_model
     except FactpipeError as error:
-        return Trial(time.monotonic() - started, error=error)
-    return Trial(time.monotonic() - started, served)
+        return ModelCheck(time.monotonic() - started, error=error)
+    return ModelCheck(time.monotonic() - started, served)

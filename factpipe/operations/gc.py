@@ -14,9 +14,7 @@ from factpipe.operations.inbox import signature
 from factpipe.util.errors import FactpipeError
 from factpipe.util.liveness import is_held
 from factpipe.warehouse.feeds import feed_of, in_order
-from factpipe.warehouse.slices import (
-    LEADERBOARDS,
-)
+from factpipe.warehouse.slices import LEADERBOARDS
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import refresh_database
 

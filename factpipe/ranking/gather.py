@@ -14,20 +14,13 @@ from factpipe.ranking.cards import CardWriter
 from factpipe.review.audit import judgements_of
 from factpipe.review.submissions import submitted
 from factpipe.schema import tables
-from factpipe.scoring.results import About, Results
+from factpipe.scoring.results import Results, ResultsInfo
 from factpipe.sources.registry import source_named
 from factpipe.systems.registry import studied_models, twin_embedder
 from factpipe.util.shipped import sql
 from factpipe.warehouse.feeds import feed_of, in_order
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.slices import (
-    CANDIDATES_KEY,
-    CLUSTERS,
-    INFLUENCE_KEY,
-    LEADERBOARDS,
-    RAW,
-    ArchiveFacts,
-)
+from factpipe.warehouse.slices import CANDIDATES_KEY, CLUSTERS, INFLUENCE_KEY, LEADERBOARDS, RAW, ArchiveFacts
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import connect_to
 
@@ -76,7 +69,7 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
         **{f"tested for contamination as {name}": name for name in scored_models},
     }
     archive = ArchiveFacts.of(entries[RAW])
-    about = About(
+    about = ResultsInfo(
         snapshot=store.snapshot,
         factpipe=__version__,
         source=archive.source,

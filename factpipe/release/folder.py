@@ -20,15 +20,13 @@ from factpipe.release.dataset import write_dataset
 from factpipe.release.redaction import redacted
 from factpipe.release.typeset import write_tables
 from factpipe.schema import tables
-from factpipe.scoring.results import About, Results
+from factpipe.scoring.results import Results, ResultsInfo
 from factpipe.site.pages import write_site
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.shipped import SHIPPED
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.slices import (
-    LeaderboardFacts,
-)
+from factpipe.warehouse.slices import LeaderboardFacts
 from factpipe.warehouse.store import SnapshotStore
 
 MANIFEST, RESULTS, VECTORS = "release.json", "results", "vectors.npy"
@@ -37,7 +35,7 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "duckdb", "vl-convert-
 
 class Release(BaseModel):
     format: int = 1
-    about: About
+    about: ResultsInfo
     licence: str | None
     inputs: dict[str, str]
     config: str

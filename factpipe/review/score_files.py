@@ -9,19 +9,19 @@ import polars as pl
 
 from factpipe.config import BASELINES
 from factpipe.context import RunContext
-from factpipe.explanations.grader import Explained, grader_for
+from factpipe.explanations.grader import ExplanationPair, grader_for
 from factpipe.explanations.influence import influence_scorer_for
 from factpipe.home import default_snapshot_name
 from factpipe.models.money.ledger import Account
 from factpipe.schema.records.benchmark import Claim
-from factpipe.scoring.leaderboard import Board, Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.leaderboard import GoldClaim, Leaderboard, RankedSystem, build_leaderboard
 from factpipe.scoring.measures import Measures
 from factpipe.scoring.terms import explanation_terms
 from factpipe.sources.claims_table import OwnClaim, read_claims
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.predictions_file import Answers, OutsideAnswer, read_predictions
 from factpipe.systems.base import Baseline
-from factpipe.systems.fitting import run_baseline
+from factpipe.systems.baselines import run_baseline
 from factpipe.systems.registry import systems_for
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.progress import log
@@ -29,7 +29,9 @@ from factpipe.util.progress import log
 _MOST_IDS = 5
 
 
-def score_files(context: RunContext, claims_path: Path, prediction_paths: Sequence[Path], baselines: bool) -> Board:
+def score_files(
+    context: RunContext, claims_path: Path, prediction_paths: Sequence[Path], baselines: bool
+) -> Leaderboard:
     config = context.config
     claims = read_claims(one_file(claims_path), config.reading)
     test = [claim for claim in claims if claim.split == "test"]
@@ -48,7 +50,7 @@ def score_files(context: RunContext, claims_path: Path, prediction_paths: Sequen
                 f"{path}" if name == default_name else f"{path} ({name})", answers, ids, [c.claim_id for c in test]
             )
             own = {claim_id: (given.verdict, given.outcome) for claim_id, given in answers.items()}
-            entrants[name] = Entrant(name, own, measures=graded.measures(name, answers))
+            entrants[name] = RankedSystem(name, own, measures=graded.measures(name, answers))
     gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in test]
     return build_leaderboard(gold, list(entrants.values()), {}, config.scoring.draws, config.seed)
 
@@ -86,11 +88,11 @@ class _Explanations:
         return {row.item_id: row.influence for row in rows}
 
 
-def explained_by(answers: Answers, claims: Sequence[OwnClaim | Claim]) -> list[Explained]:
+def explained_by(answers: Answers, claims: Sequence[OwnClaim | Claim]) -> list[ExplanationPair]:
     """A claim with no answer has no explanation either."""
     given = (answers.get(claim.claim_id, OutsideAnswer(None, "error", None, None)) for claim in claims)
     return [
-        Explained(claim.claim_id, claim.text, claim.explanation, own.explanation, own.verdict == claim.label)
+        ExplanationPair(claim.claim_id, claim.text, claim.explanation, own.explanation, own.verdict == claim.label)
         for claim, own in zip(claims, given, strict=True)
     ]
 
@@ -100,13 +102,13 @@ def stop_at(failures: Sequence[str]) -> None:
         raise FactpipeError(f"The judge failed {len(failures)} times, as with: {failures[0]}. Run this again to retry.")
 
 
-def _baseline(context: RunContext, name: str, claims: Sequence[OwnClaim]) -> Entrant:
+def _baseline(context: RunContext, name: str, claims: Sequence[OwnClaim]) -> RankedSystem:
     system = systems_for(context)[name]
     if not isinstance(system, Baseline):
         raise InputError(f"{context.home.config}: systems.{name} takes the name of a baseline. Rename it.")
     remark = None if any(claim.split == "train" for claim in claims) else "cross-validated, for lack of training claims"
     answers = {key: (answer.verdict, answer.outcome) for key, answer in run_baseline(system, claims).items()}
-    return Entrant(name, answers, remark=remark)
+    return RankedSystem(name, answers, remark=remark)
 
 
 def _some(ids: Collection[str]) -> str:

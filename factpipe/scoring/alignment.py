@@ -18,7 +18,7 @@ _TOP = 10
 
 
 @dataclass(frozen=True)
-class Searcher:
+class SearchingSystem:
     name: str
     track: Track
     setup: Hashable
@@ -49,7 +49,7 @@ def hosts(urls: Iterable[str]) -> set[str]:
 def align_sources(
     claims: Sequence[GoldClaim],
     links: Mapping[str, Sequence[str]],
-    searchers: Sequence[Searcher],
+    searchers: Sequence[SearchingSystem],
     draws: int,
     seed: int,
 ) -> Alignment:
@@ -82,13 +82,13 @@ class _Slice:
     def _clusters(self) -> list[str]:
         return [claim.cluster_id for claim in self.claims]
 
-    def _hits(self, searcher: Searcher) -> list[float]:
+    def _hits(self, searcher: SearchingSystem) -> list[float]:
         return [float(bool(hosts(searcher.cited(c)) & own)) for c, own in zip(self.claims, self.wanted, strict=True)]
 
-    def _volumes(self, searcher: Searcher) -> list[float]:
+    def _volumes(self, searcher: SearchingSystem) -> list[float]:
         return [len(set(searcher.cited(claim))) for claim in self.claims]
 
-    def alignment(self, searcher: Searcher) -> SourceAlignment:
+    def alignment(self, searcher: SearchingSystem) -> SourceAlignment:
         hits, volumes = self._hits(searcher), self._volumes(searcher)
         low, high = mean_interval(hits, self._clusters, self.draws, self.seed) or (0, 1)
         return SourceAlignment(
@@ -113,7 +113,7 @@ class _Slice:
             for rank, host in enumerate(sorted(counts, key=lambda host: (-counts[host], host))[:_TOP], start=1)
         ]
 
-    def effects(self, guided: Searcher, unguided: Searcher) -> Iterator[GuidedEffect]:
+    def effects(self, guided: SearchingSystem, unguided: SearchingSystem) -> Iterator[GuidedEffect]:
         names = {"guided_system": guided.name, "open_system": unguided.name}
         where = {**names, "language": self.language, "domain": self.domain, "n": len(self.claims)}
         verdicts = (

@@ -16,9 +16,9 @@ from factpipe.schema.records.results import Prediction, SystemCard
 from factpipe.schema.tables import Table
 from factpipe.scoring import audit
 from factpipe.scoring.agreement import THRESHOLDS
-from factpipe.scoring.alignment import Searcher, align_sources
+from factpipe.scoring.alignment import SearchingSystem, align_sources
 from factpipe.scoring.contamination_analyses import Study, extractor_agreement
-from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
 from factpipe.scoring.results import Results
 from factpipe.scoring.standing import controlled_set, rates, standings
 from factpipe.scoring.terms import cost_terms, explanation_terms
@@ -51,7 +51,7 @@ def score(results: Results) -> Scored:
     subsets = {"controlled": controlled_set(flags, about.studied_models)} if about.studied_models else {}
     board = build_leaderboard(gold, entrants, subsets, about.draws, about.seed)
     searchers = [
-        Searcher(
+        SearchingSystem(
             c.system,
             c.track,
             (c.model, json.loads(c.settings).get("effort")),
@@ -82,7 +82,7 @@ def _entrants(
     claims: Sequence[Claim],
     answers: dict[str, list[Prediction]],
     flags: Sequence[ClaimStanding],
-) -> list[Entrant]:
+) -> list[RankedSystem]:
     gold = {claim.claim_id: claim.label for claim in claims}
     grades = _by_system(results.rows(tables.EXPLANATION_SCORES), set(gold))
     weights = dict(results.frame(tables.INFLUENCE).select("item_id", "influence").iter_rows())
@@ -92,7 +92,7 @@ def _entrants(
         rows = answers[card.system]
         verdicts = {row.claim_id: row.verdict for row in rows}
         entrants.append(
-            Entrant(
+            RankedSystem(
                 card.system,
                 {row.claim_id: (row.verdict, row.outcome) for row in rows},
                 card.track,
@@ -119,7 +119,7 @@ def _study(
     claims: Sequence[Claim],
     scores: Sequence[ContaminationScore],
     flags: Sequence[ClaimStanding],
-    systems: Sequence[tuple[Entrant, str]],
+    systems: Sequence[tuple[RankedSystem, str]],
     vectors: Any,
 ) -> Scored:
     about, thresholds = results.about, results.about.thresholds

@@ -22,7 +22,7 @@ from factpipe.schema.records.analyses import (
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.contamination import Article, ClaimStanding, EvidenceMatch, ExtractorScore
 from factpipe.scoring.counts import Counts, accuracy, macro_f1
-from factpipe.scoring.leaderboard import Entrant
+from factpipe.scoring.leaderboard import RankedSystem
 from factpipe.scoring.standing import MIN_FOR_A_RATE, TOO_FEW
 from factpipe.scoring.subsets import MIN_CLAIMS, Judged, contrast, shared_labels
 from factpipe.scoring.thresholds import Thresholds
@@ -61,12 +61,12 @@ class Study:
             return "mixed"
         return "dynamic" if periods == {"after"} else "static" if periods == {"before"} else "unknown"
 
-    def effects(self, systems: Sequence[tuple[Entrant, str]]) -> list[ContaminationEffect]:
+    def effects(self, systems: Sequence[tuple[RankedSystem, str]]) -> list[ContaminationEffect]:
         """Each system with its model."""
         rows = [row for entrant, model in systems for row in self._effect(entrant, model)]
         return [row.model_copy(update=_ranks(row, rows)) for row in rows]
 
-    def _effect(self, entrant: Entrant, model: str) -> Iterator[ContaminationEffect]:
+    def _effect(self, entrant: RankedSystem, model: str) -> Iterator[ContaminationEffect]:
         subsets = [self._with(model, standing) for standing in ("contaminated", "clean")]
         judged = [_judged(entrant, claims) for claims in subsets]
         whole = [own for own in judged if own is not None]
@@ -89,7 +89,7 @@ class Study:
             figures = {"contaminated": own.a, "clean": own.b, "difference": own.a - own.b}
             yield ContaminationEffect(**row, **figures, low=own.low, high=own.high, p_value=own.p_value)
 
-    def cutoff_splits(self, systems: Sequence[tuple[Entrant, str]]) -> Iterator[CutoffSplit]:
+    def cutoff_splits(self, systems: Sequence[tuple[RankedSystem, str]]) -> Iterator[CutoffSplit]:
         for model, cutoff in self.cutoffs.items():
             periods: dict[Period, list[Claim]] = defaultdict(list)
             for claim in self.claims:
@@ -97,7 +97,7 @@ class Study:
             for period, claims in sorted(periods.items(), key=lambda item: item[0] != "before"):
                 tally = Counter(self._standing.get((model, claim.claim_id)) for claim in claims)
                 scored = tally["contaminated"] + tally["clean"] + tally["borderline"]
-                entrants: list[Entrant | None] = [entrant for entrant, own in systems if own == model]
+                entrants: list[RankedSystem | None] = [entrant for entrant, own in systems if own == model]
                 for entrant in entrants or [None]:
                     judged = _judged(entrant, claims) if entrant else None
                     scores = _scores(judged) if judged and len(judged) >= MIN_CLAIMS else {}
@@ -155,7 +155,7 @@ class Study:
                 yield ConfoundCheck(model=model, embedder=embedder, **row, auc=auc, low=low, high=high)
 
 
-def _judged(entrant: Entrant, claims: Sequence[Claim]) -> Judged | None:
+def _judged(entrant: RankedSystem, claims: Sequence[Claim]) -> Judged | None:
     """None if the system failed on any of them, or was not run."""
     answers = [entrant.answers.get(claim.claim_id, (None, "error")) for claim in claims]
     if any(outcome == "error" for _, outcome in answers):

@@ -25,7 +25,7 @@ class GoldClaim(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entrant:
+class RankedSystem:
     name: str
     answers: Mapping[str, tuple[Label | None, Outcome]]
     """By claim id."""
@@ -47,21 +47,25 @@ class Slice(NamedTuple):
 
 
 @dataclass
-class Board:
+class Leaderboard:
     scores: list[Score] = field(default_factory=list)
     tests: list[PairedTest] = field(default_factory=list)
 
 
 def build_leaderboard(
-    claims: Sequence[GoldClaim], entrants: Sequence[Entrant], subsets: Mapping[str, set[str]], draws: int, seed: int
-) -> Board:
+    claims: Sequence[GoldClaim],
+    entrants: Sequence[RankedSystem],
+    subsets: Mapping[str, set[str]],
+    draws: int,
+    seed: int,
+) -> Leaderboard:
     """`subsets` holds claim ids by name; the subset `all` is always scored."""
-    board, scored = Board(), dict[tuple[GoldClaim, ...], Board]()
+    board, scored = Leaderboard(), dict[tuple[GoldClaim, ...], Leaderboard]()
     for where, members in slices(sorted(claims), subsets):
         # With one language or one domain, several slices hold the same claims.
         if (key := tuple(members)) not in scored:
             present = [entrant for entrant in entrants if any(c.claim_id in entrant.answers for c in members)]
-            scored[key] = _score_slice(where, members, present, draws, seed) if present else Board()
+            scored[key] = _score_slice(where, members, present, draws, seed) if present else Leaderboard()
         board.scores += [row.model_copy(update=where._asdict()) for row in scored[key].scores]
         board.tests += [row.model_copy(update=where._asdict()) for row in scored[key].tests]
     return board
@@ -78,8 +82,10 @@ def slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iter
         yield from sorted(groups.items(), key=lambda group: [(name != ALL, name) for name in group[0]])
 
 
-def _score_slice(where: Slice, claims: list[GoldClaim], entrants: list[Entrant], draws: int, seed: int) -> Board:
-    board = Board()
+def _score_slice(
+    where: Slice, claims: list[GoldClaim], entrants: list[RankedSystem], draws: int, seed: int
+) -> Leaderboard:
+    board = Leaderboard()
     given = [[entrant.answers.get(c.claim_id, (None, "missing")) for c in claims] for entrant in entrants]
     verdicts = [[verdict if outcome == "answered" else None for verdict, outcome in row] for row in given]
     outcomes = [Counter[str](outcome for _, outcome in row) for row in given]
@@ -143,7 +149,7 @@ def _score_slice(where: Slice, claims: list[GoldClaim], entrants: list[Entrant],
 
 def _paired_tests(
     where: Slice,
-    entrants: list[Entrant],
+    entrants: list[RankedSystem],
     ranked: list[int],
     counts: Counts,
     f1s: Floats,

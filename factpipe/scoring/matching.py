@@ -1,5 +1,6 @@
-"""The contamination score: the best one-to-one matching of oracle and generated evidence."""
+"""How much of one set of evidence another holds: by one-to-one similarity, and by recall."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from scipy.optimize import linear_sum_assignment
@@ -18,3 +19,8 @@ def match_evidence(similarities: Floats) -> Matching:
     rows, columns = linear_sum_assignment(similarities, maximize=True)
     score = float(similarities[rows, columns].sum()) / len(similarities)
     return Matching(score, list(zip(rows.tolist(), columns.tolist(), strict=True)))
+
+
+def recall_at(ranked: Sequence[str], gold: set[str], depth: int) -> float:
+    """With several gold documents, the share that is found."""
+    return len(gold.intersection(ranked[:depth])) / len(gold)

@@ -17,7 +17,7 @@ from factpipe.scoring.audit import corrected
 from factpipe.scoring.thresholds import Thresholds
 
 
-class About(BaseModel):
+class ResultsInfo(BaseModel):
     """What really ran. It holds no address, path or key."""
 
     snapshot: str
@@ -52,7 +52,7 @@ class About(BaseModel):
 
 @dataclass(frozen=True)
 class Results:
-    about: About
+    about: ResultsInfo
     frames: Mapping[str, pl.DataFrame]
     """By table name."""
     vectors: NDArray[np.float32] | None = None

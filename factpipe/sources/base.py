@@ -23,7 +23,7 @@ FilesByRole = Mapping[str, Sequence[DataFile]]
 
 
 @dataclass(frozen=True)
-class Staging:
+class StagingArea:
     snapshot: str
     folder: Path
     """Scratch space for tables that are too large for memory."""
@@ -58,7 +58,7 @@ class SelectionRules:
 
 
 @dataclass(frozen=True)
-class Selected:
+class SelectedItems:
     candidates: pl.DataFrame
     rejected: pl.LazyFrame
     """`item_id` and `reason` for every other item."""
@@ -93,11 +93,11 @@ class Source(ABC):
         return {"items": own}
 
     @abstractmethod
-    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
+    def land(self, roles: FilesByRole, staging: StagingArea, reading: Reading) -> LandedArchive:
         """Read the files into typed tables."""
 
     @abstractmethod
-    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: Staging) -> Selected:
+    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: StagingArea) -> SelectedItems:
         """Divide the landed items into candidates and rejected ones."""
 
     def own_ratings(self, home: Path, reading: Reading) -> dict[str, Label]:

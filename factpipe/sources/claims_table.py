@@ -8,10 +8,9 @@ from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
 from factpipe.schema.vocabulary import ALL, Label, Split
 from factpipe.sources.base import FilesByRole
-from factpipe.sources.files.cells import domain_of, language_of, list_of, read_count, text_of, urls_of
+from factpipe.sources.files.cells import domain_of, id_text, language_of, list_of, read_count, text_of, urls_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_day
-from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.rows import Row
 from factpipe.sources.files.streams import DataFile

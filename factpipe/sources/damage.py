@@ -10,9 +10,7 @@ import polars as pl
 from factpipe.home import Home
 from factpipe.schema.tables import ITEMS, NOTE_STATUSES, NOTES, POSTS, Table
 from factpipe.warehouse.feeds import feed_of, in_order, landed_snapshots
-from factpipe.warehouse.slices import (
-    ArchiveFacts,
-)
+from factpipe.warehouse.slices import ArchiveFacts
 from factpipe.warehouse.store import Tables
 
 _WATCHED = (NOTES, NOTE_STATUSES, POSTS, ITEMS)

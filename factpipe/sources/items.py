@@ -14,7 +14,7 @@ from factpipe.schema.records.archive import Item
 from factpipe.schema.records.benchmark import Document, Dropped
 from factpipe.schema.tables import CANDIDATES, ITEMS, SOURCE_EVIDENCE
 from factpipe.schema.vocabulary import LABELS, Label, Split
-from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Source, Staging
+from factpipe.sources.base import FilesByRole, LandedArchive, SelectedItems, SelectionRules, Source, StagingArea
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.encodings import detect_encoding
@@ -82,7 +82,7 @@ class ItemSource(Source):
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         """Take rows from `reader`, and for each yield an item or call `reader.drop`."""
 
-    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
+    def land(self, roles: FilesByRole, staging: StagingArea, reading: Reading) -> LandedArchive:
         reader, labels = ItemReader(reading), {"supported", "refuted"}
         items, landed = self.read(roles, reader), reader.landed
         with TableWriter(ITEMS, staging.snapshot, staging.folder / "items.parquet") as writer:
@@ -98,11 +98,11 @@ class ItemSource(Source):
         landed.labels = self.labels or tuple(label for label in LABELS if label in labels)
         return landed
 
-    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: Staging) -> Selected:
+    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: StagingArea) -> SelectedItems:
         judged = self.judge(store.scan(ITEMS, raw).collect(), rules)
         kept = judged.filter(pl.col("reason").is_null()).select(CANDIDATES.schema.names())
         rejected = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "detail", "language")
-        return Selected(kept, rejected.lazy(), raw.rows(ITEMS.name))
+        return SelectedItems(kept, rejected.lazy(), raw.rows(ITEMS.name))
 
     def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         """Adds `reason` and `detail`, which are null for a candidate. Published data passes whole."""

@@ -8,9 +8,8 @@ from factpipe.config import Reading
 from factpipe.schema.vocabulary import OUTCOMES, Label, Outcome
 from factpipe.scoring.verdicts import json_object_in, parse_verdict, without_thoughts
 from factpipe.sources.files.broken_rows import BrokenRows
-from factpipe.sources.files.cells import text_of
+from factpipe.sources.files.cells import id_text, text_of
 from factpipe.sources.files.columns import Columns
-from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.json_values import listed_objects
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile

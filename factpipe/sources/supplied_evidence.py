@@ -8,9 +8,9 @@ from factpipe.schema.records.benchmark import Document, Dropped
 from factpipe.schema.tables import SUPPLIED_EVIDENCE
 from factpipe.sources.base import LandedArchive
 from factpipe.sources.files.broken_rows import BrokenRows
+from factpipe.sources.files.cells import id_text
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_moment
-from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError

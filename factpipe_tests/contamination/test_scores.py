@@ -14,7 +14,7 @@ from nltk.translate.meteor_score import single_meteor_score
 
 import factpipe
 from factpipe.contamination import wordnet
-from factpipe.contamination.extraction import extract_evidence
+from factpipe.contamination.extractors import extract_evidence
 from factpipe.scoring.matching import match_evidence
 from factpipe_tests.support.archives import real_data
 

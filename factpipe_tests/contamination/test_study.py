@@ -2,7 +2,7 @@ import pytest
 
 from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import MeteorMetric
-from factpipe.contamination.study import ContaminationStudy, Subject
+from factpipe.contamination.study import ContaminationStudy, StudiedClaim
 from factpipe.models.messages import Response
 from factpipe.operations.preflight import open_context
 from factpipe.schema.records.benchmark import Claim
@@ -17,7 +17,7 @@ FIXED = {"language": "en", "domain": "other"}
 def subject(name, oracle=EVIDENCE):
     made = {"item_id": name, "cluster_id": name, "method": "test", "labelled_by": "nobody", **FIXED}
     claim = Claim(claim_id=name, text=f"The {name} bridge fell down.", label="refuted", date=None, split="test", **made)
-    return Subject(claim, oracle, "note")
+    return StudiedClaim(claim, oracle, "note")
 
 
 def test_refusals_failures_and_empty_oracles_are_never_scored_as_zero(cli, fake_models, monkeypatch):

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factpipe.curation.base import Draft, Rejection
-from factpipe.curation.claims import assemble_claims
-from factpipe.curation.split import target_test_size
+from factpipe.curation.claims import assemble_claims, target_test_size
 from factpipe.curation.standalone import finished, flaw, tidy_sentences
 from factpipe.schema.records.benchmark import Pair
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from factpipe.curation.neighbours import near_pairs
+from factpipe.curation.twins import _alike
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build
 
@@ -55,15 +55,14 @@ def test_twins_across_languages_and_snapshots(cli, tmp_path):
 
 
 @pytest.mark.parametrize("shared", [0, 0.5])
-def test_among_many_claims_nearly_every_twin_at_the_threshold_is_found(shared):
+def test_among_many_claims_every_twin_at_the_threshold_is_found(shared):
     def unit(rows):
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
-    rng, count = np.random.default_rng(0), 16_000
+    rng, count = np.random.default_rng(0), 2_000
     first, second = (unit(rng.standard_normal((count, 96), np.float32)) for _ in range(2))
     second = unit(second - first * (first * second).sum(axis=1, keepdims=True))
     cosine = (0.901 - shared**2) / (1 - shared**2)
     own = np.vstack([first, cosine * first + (1 - cosine**2) ** 0.5 * second]) * (1 - shared**2) ** 0.5
-    found = near_pairs(np.hstack([own, np.full((2 * count, 1), shared, np.float32)]), 0.9)
-    assert len(found) > 0.99 * count
-    assert all(b - a == count for a, b in found)
+    vectors = np.hstack([own, np.full((2 * count, 1), shared, np.float32)])
+    assert list(_alike([""] * 2 * count, vectors, count, 0.9)) == [(a, a + count) for a in range(count)]

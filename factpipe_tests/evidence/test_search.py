@@ -32,7 +32,7 @@ engines = pytest.mark.parametrize("engine", REPLIES)
 def search(cli, site, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", "brave-key")
     monkeypatch.setattr(module, "_RETRIES", 1)
-    monkeypatch.setattr(module, "_TIMEOUT", 1)
+    monkeypatch.setattr("factpipe.util.http._TIMEOUT", 1)
 
     def run(engine, *queries, **top):
         settings = {"engine": engine, "base_url": site.url, "seconds_between_queries": 0}

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from factpipe.models.hosted.faults import CallError, retry_after
 from factpipe.models.hosted.pacing import ConcurrencyLimiter
 from factpipe.util.errors import FactpipeError
+from factpipe.util.http import CallError, retry_after
 from factpipe_tests.support.calls import ask, gateway, in_another_process
 from factpipe_tests.support.provider import HOSTED, Say, fault
 from factpipe_tests.support.server import Sent

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from factpipe.schema.records.results import Prediction
-from factpipe.scoring.alignment import Searcher, align_sources
+from factpipe.scoring.alignment import SearchingSystem, align_sources
 from factpipe.scoring.leaderboard import GoldClaim
 from factpipe.scoring.means import mean_interval, sign_flip_p_value
 from factpipe.util.text.urls import host_of
@@ -34,7 +34,7 @@ def test_any_text_gives_a_host_or_none(text):
 
 def searcher(name, track, cited, setup="m", outcome="answered"):
     common = {"system": name, "language": "en", "domain": "other", "verdict": "refuted", "outcome": outcome}
-    return Searcher(
+    return SearchingSystem(
         name,
         track,
         setup,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
 from factpipe import InputError, compare
-from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
 from factpipe.scoring.resampling import holm
 
 S, R, N = "supported", "refuted", "nei"
@@ -22,8 +22,8 @@ def board(gold, clusters=None, draws=2000, **systems):
     claims = [GoldClaim(f"{i:04}", g, "en", "other", str(clusters[i] if clusters else i)) for i, g in enumerate(gold)]
     entrants = [
         said
-        if isinstance(said, Entrant)
-        else Entrant(name, {f"{i:04}": (v, "answered" if v else "refused") for i, v in enumerate(said)})
+        if isinstance(said, RankedSystem)
+        else RankedSystem(name, {f"{i:04}": (v, "answered" if v else "refused") for i, v in enumerate(said)})
         for name, said in systems.items()
     ]
     scores = build_leaderboard(claims, entrants, {}, draws, seed=0).scores
@@ -110,7 +110,7 @@ def test_rank_ranges_hold_the_systems_that_cannot_be_told_apart():
 
 def test_unanswered_claims_count_as_wrong_and_keep_a_system_unranked():
     gold = [S, R, S, R]
-    outage = Entrant("outage", {"0000": (S, "answered"), "0001": (R, "answered"), "0002": (None, "error")})
+    outage = RankedSystem("outage", {"0000": (S, "answered"), "0001": (R, "answered"), "0002": (None, "error")})
     scores = board(gold, outage=outage, refuses=[S, None, None, None])
     assert (scores["outage"].n, scores["outage"].accuracy, scores["outage"].rank) == (4, 0.5, None)
     assert (scores["outage"].errors, scores["outage"].missing) == (1, 1)
@@ -119,7 +119,7 @@ def test_unanswered_claims_count_as_wrong_and_keep_a_system_unranked():
 
 def test_tracks_are_ranked_apart():
     gold = [S, R] * 10
-    helped = Entrant("helped", {f"{i:04}": (g, "answered") for i, g in enumerate(gold)}, track="gold")
+    helped = RankedSystem("helped", {f"{i:04}": (g, "answered") for i, g in enumerate(gold)}, track="gold")
     assert [score.rank for score in board(gold, helped=helped, plain=[S] * 20).values()] == [1, 1]
 
 

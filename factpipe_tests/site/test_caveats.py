@@ -5,7 +5,7 @@ import pytest
 
 from factpipe.cli.terminal import print_leaderboard
 from factpipe.schema.tables import LEADERBOARD
-from factpipe.scoring.leaderboard import Entrant, GoldClaim, build_leaderboard
+from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
 from factpipe.site.charts import trend_chart
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build, note, post_id, write_archive
@@ -22,10 +22,10 @@ def scores():
     claims = [GoldClaim(str(n), "refuted", "en", "other", str(n)) for n in range(6)]
     right = dict.fromkeys("012345", ("refuted", "answered"))
     entrants = [
-        Entrant("whole", right),
-        Entrant("halfway", {"0": right["0"]}),
-        Entrant("submitted", right, self_reported=True),
-        Entrant("silent", dict.fromkeys(right, (None, "error"))),
+        RankedSystem("whole", right),
+        RankedSystem("halfway", {"0": right["0"]}),
+        RankedSystem("submitted", right, self_reported=True),
+        RankedSystem("silent", dict.fromkeys(right, (None, "error"))),
     ]
     return build_leaderboard(claims, entrants, {}, 100, 0).scores
 

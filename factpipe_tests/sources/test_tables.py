@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factpipe.sources.files.broken_rows import BrokenRows
-from factpipe.sources.files.cells import read_count
+from factpipe.sources.files.cells import id_text, read_count
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_moment
-from factpipe.sources.files.ids import id_text
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError

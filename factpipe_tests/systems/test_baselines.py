@@ -1,6 +1,6 @@
 from factpipe.operations.preflight import open_context
 from factpipe.sources.claims_table import OwnClaim
-from factpipe.systems.fitting import run_baseline
+from factpipe.systems.baselines import run_baseline
 from factpipe.systems.registry import systems_for
 
 

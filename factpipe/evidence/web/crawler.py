@@ -3,14 +3,14 @@
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime
+from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
-
-from pydantic import BaseModel
+from typing import Any
 
 from factpipe.config import Crawl, as_json
 from factpipe.context import RunContext, once_per_run
+from factpipe.evidence.web.transport import NoPageError, Transport
+from factpipe.evidence.web.visit import PASSING, CrawledPage, PageFetcher
 from factpipe.models.messages import Image
 from factpipe.models.store import Store
 from factpipe.util.hashing import hash_value
@@ -18,21 +18,8 @@ from factpipe.util.progress import log, progress
 from factpipe.util.text.urls import host_of
 from factpipe.util.threads import as_they_finish
 
-if TYPE_CHECKING:
-    from factpipe.evidence.web.visit import PageFetcher
-
-PASSING = ("timeout", "unreachable", "server_error")
 _LASTING = ("ok", "archived")
 _ENOUGH_TO_JUDGE = 10
-
-
-class Crawled(BaseModel):
-    outcome: str
-    detail: str | None = None
-    text: str = ""
-    final_url: str | None = None
-    published: date | None = None
-    edited: date | None = None
 
 
 class Crawler:
@@ -44,17 +31,14 @@ class Crawler:
         return as_json(self.settings, *shaping) if self.settings.enabled else None
 
     @cached_property
-    def _visitor(self) -> "PageFetcher":
-        from factpipe.evidence.web.transport import Transport
-        from factpipe.evidence.web.visit import PageFetcher
-
+    def _visitor(self) -> PageFetcher:
         return PageFetcher(self.settings, Transport(self.settings, **self._transport))
 
-    def crawl(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
+    def crawl(self, links: Mapping[str, datetime | None], task: str) -> dict[str, CrawledPage]:
         """Each link with the moment nearest to which an archived copy is wanted."""
         keys = {url: hash_value(["page", url]) for url in links}
         stored = self._store.get(keys.values())
-        pages = {url: Crawled(**stored[key]) for url, key in keys.items() if key in stored}
+        pages = {url: CrawledPage(**stored[key]) for url, key in keys.items() if key in stored}
         missing = {url: moment for url, moment in links.items() if url not in pages}
         pages |= self._fetch(missing, task) if missing else {}
         return {url: pages[url] for url in links}
@@ -70,15 +54,13 @@ class Crawler:
         return {url: Image(**stored[key]) for url, key in keys.items() if key in stored}
 
     def _fetch_image(self, url: str) -> Image | None:
-        from factpipe.evidence.web.transport import NoPageError
-
         try:
             return self._visitor.image(url)
         except NoPageError as error:
             log.warning("The image at %s is left out: %s.", url, error)
             return None
 
-    def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, Crawled]:
+    def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, CrawledPage]:
         visitor, pages = self._visitor, {}
         visits = as_they_finish(
             lambda url: (url, visitor.visit(url, links[url])),
@@ -105,7 +87,7 @@ def _hosts_in_turn(links: Mapping[str, object]) -> list[str]:
     return sorted(links, key=turns.__getitem__)
 
 
-def outage(pages: Mapping[str, Crawled]) -> list[str]:
+def outage(pages: Mapping[str, CrawledPage]) -> list[str]:
     """The causes, if so many links failed in passing that the fault is likelier ours. The next run tries again."""
     causes = [f"{url}: {page.detail}" for url, page in pages.items() if page.outcome in PASSING]
     return causes if len(pages) >= _ENOUGH_TO_JUDGE and len(causes) > len(pages) / 2 else []

@@ -8,8 +8,9 @@ from typing import Any, Literal
 from factpipe.context import RunContext
 from factpipe.evidence.blocklist import Blocklist
 from factpipe.evidence.passages import split_passages
-from factpipe.evidence.web.crawler import Crawled, Crawler, crawler_for, outage
+from factpipe.evidence.web.crawler import Crawler, crawler_for, outage
 from factpipe.evidence.web.search import Hit, WebSearcher, searcher_for
+from factpipe.evidence.web.visit import CrawledPage
 from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Document, Page
 from factpipe.util.hashing import hash_value
@@ -30,7 +31,7 @@ class WebGatherer:
     pages: dict[tuple[str, Purpose], Page] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
 
-    def crawl(self, links: Mapping[str, datetime | None], purpose: Purpose) -> dict[str, Crawled]:
+    def crawl(self, links: Mapping[str, datetime | None], purpose: Purpose) -> dict[str, CrawledPage]:
         """The links that gave a text."""
         if not self.crawler.settings.enabled:
             return {}
@@ -42,7 +43,7 @@ class WebGatherer:
         blocked |= {
             url for url, page in found.items() if purpose != "review" and self.blocklist.covers(page.final_url or "")
         }
-        found |= dict.fromkeys(sorted(blocked), Crawled(outcome="blocked"))
+        found |= dict.fromkeys(sorted(blocked), CrawledPage(outcome="blocked"))
         for url, page in found.items():
             published = page.published and datetime.combine(page.published, time())
             self.pages[url, purpose] = Page(
@@ -65,14 +66,14 @@ class WebGatherer:
             for query, hits in results.items()
         }
 
-    def _from_hit(self, hit: Hit, crawled: Mapping[str, Crawled]) -> list[Document]:
+    def _from_hit(self, hit: Hit, crawled: Mapping[str, CrawledPage]) -> list[Document]:
         url = without_tracking(hit.url)
-        page = crawled.get(url) or Crawled(outcome="snippet", text=hit.text)
+        page = crawled.get(url) or CrawledPage(outcome="snippet", text=hit.text)
         # Where the engine and the page disagree, the later date is the safe one.
         dates = {"published": page.published or hit.published, "edited": _latest(page.edited, hit.published)}
         return [] if self.blocklist.covers(url) else self._passages(url, page.model_copy(update=dates), "searched")
 
-    def _passages(self, url: str, page: Crawled, origin: str) -> list[Document]:
+    def _passages(self, url: str, page: CrawledPage, origin: str) -> list[Document]:
         page_id, last_day = f"page-{hash_value(url)[:16]}", _latest(page.published, page.edited)
         shared: dict[str, Any] = {
             "published": page.published and datetime.combine(page.published, time()),

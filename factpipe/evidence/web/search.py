@@ -1,31 +1,30 @@
 """Web search through SearXNG or Brave. Results are stored, and Brave's queries are booked against the budgets."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
+import httpx2
 from pydantic import BaseModel
 
 from factpipe.config import Search
 from factpipe.config.base import secret_in
 from factpipe.context import RunContext, once_per_run
 from factpipe.models.gateway import Gateway
-from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
+from factpipe.models.hosted.faults import EmptyAccountError
 from factpipe.models.messages import Response, Usage
-from factpipe.models.money.ledger import Account, BudgetError, Refusal, Reservation
+from factpipe.models.money.ledger import Account, BudgetError, NoReservation, Reservation
 from factpipe.models.structured import Failure
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.hashing import hash_value
+from factpipe.util.http import CallError, Pacer, get_json, retrying, status_error
 from factpipe.util.progress import progress
 from factpipe.util.text.markup import without_tags
 
 RESULTS = 10
 _RETRIES = 3
-_TIMEOUT = 30
-_MAX_REPLY_BYTES = 5_000_000
 _FAILURES_IN_AN_OUTAGE = 5
 
 
@@ -78,7 +77,7 @@ class WebSearcher:
         self._engine = _ENGINES[settings.engine]
         self._url = (settings.base_url or self._engine.base_url or "").rstrip("/") + self._engine.path
         self.usd_per_query = settings.usd_per_query if self._engine.key_header else settings.usd_per_query or 0
-        self._next_turn = 0.0
+        self._pacer = Pacer()
 
     def recipe(self) -> dict[str, Any]:
         return {"engine": self.name, "url": self._url}
@@ -96,8 +95,6 @@ class WebSearcher:
         return hash_value(["search", self._url, query])
 
     def _fetch(self, queries: Sequence[str], task: str) -> dict[str, list[Hit] | Failure]:
-        from factpipe.models.hosted.pacing import retrying
-
         found: dict[str, list[Hit] | Failure] = {}
         failures: list[Failure] = []
         with progress(f"{task} ({self.name})", len(queries)) as advance:
@@ -118,7 +115,7 @@ class WebSearcher:
         while True:
             with store.writing() as connection:
                 hold = ledger.hold(connection, account, self.name, key, self.usd_per_query, None)
-            if hold is Refusal.ANSWERED:
+            if hold is NoReservation.ANSWERED:
                 return _stored_hits(store.get([key])[key])
             if isinstance(hold, Reservation):
                 break
@@ -142,36 +139,20 @@ class WebSearcher:
         return {self._engine.key_header: key}
 
     def _ask(self, query: str) -> list[Hit]:
-        import httpx2
-
-        time.sleep(max(0, self._next_turn - time.monotonic()))
-        self._next_turn = time.monotonic() + self.settings.seconds_between_queries
+        self._pacer.wait(self._url, self.settings.seconds_between_queries)
         # Brave takes 50 words and 400 characters. To SearXNG, a word that starts with ! or : is a command.
         words = " ".join(word.lstrip("!:<") for word in query.split()[:50])[:400]
-        headers, content, deadline = self._headers(), bytearray(), time.monotonic() + _TIMEOUT
-        try:
-            parameters = {"q": words, **self._engine.parameters}
-            with httpx2.stream("GET", self._url, params=parameters, headers=headers, timeout=_TIMEOUT) as reply:
-                self._check(reply.status_code, retry_after(reply.headers))
-                for chunk in reply.iter_bytes():
-                    content += chunk
-                    if len(content) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
-                        raise CallError("the reply is too large or too slow", billed=True)
-            return self._engine.hits(json.loads(content))[:RESULTS]
-        except InputError:
-            raise
-        except (httpx2.RequestError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            billed = not isinstance(error, httpx2.ConnectError)
-            raise CallError(f"{type(error).__name__}: {error}"[:200], retry=True, billed=billed) from None
+        parameters = {"q": words, **self._engine.parameters}
+        return get_json(self._url, self._check, self._engine.hits, params=parameters, headers=self._headers())[:RESULTS]
 
-    def _check(self, status: int, wait: float) -> None:
-        if status == 402:
+    def _check(self, reply: httpx2.Response, body: str) -> None:
+        if (status := reply.status_code) == 402:
             raise EmptyAccountError(f"The {self.name} account is out of money.")
         if status in (401, 403, 404) or 300 <= status < 400:
             advice = self.settings.api_key_env if self._engine.key_header else "that `json` is in its search.formats"
             raise InputError(f"{self._url} answered HTTP {status}. Check search.base_url and {advice}.")
         if status != 200:
-            raise CallError(f"HTTP {status}", retry=status == 429 or status >= 500, wait=wait)
+            raise status_error(status, reply.headers)
 
 
 def _stored_hits(stored: dict[str, Any]) -> list[Hit]:

@@ -4,7 +4,6 @@ import ipaddress
 import re
 import socket
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ import httpx2
 
 from factpipe import __version__
 from factpipe.config import Crawl
+from factpipe.util.http import Pacer
 
 AGENT = "factpipe"
 Resolver = Callable[[str, int], list[str]]
@@ -48,13 +48,12 @@ class Transport:
     def __init__(self, settings: Crawl, resolver: Resolver = resolve) -> None:
         self._settings, self._resolver = settings, resolver
         self._tls = httpx2.create_ssl_context()
-        self._next_turn: dict[str, float] = {}
-        self._lock = threading.Lock()
+        self._pacer = Pacer()
 
     def get(self, url: httpx2.URL, pause: float = 0) -> Reply:
         """Follows no redirect. `pause` is a site's own wish, where that is longer than the config's."""
         addresses = self._checked_addresses(url)
-        self._wait_for_turn(url.host, max(pause, self._settings.seconds_per_host))
+        self._pacer.wait(url.host, max(pause, self._settings.seconds_per_host))
         try:
             try:
                 return self._read(url, addresses[0])
@@ -78,12 +77,6 @@ class Transport:
         if not self._settings.allow_private and not all(map(is_public, addresses)):
             raise NoPageError("private_address", f"{url.host} is not on the public internet; see crawl.allow_private")
         return addresses
-
-    def _wait_for_turn(self, host: str, pause: float) -> None:
-        with self._lock:
-            turn = max(time.monotonic(), self._next_turn.get(host, 0))
-            self._next_turn[host] = turn + pause
-        time.sleep(max(0, turn - time.monotonic()))
 
     def _read(self, url: httpx2.URL, address: str) -> Reply:
         """Connects to the address that was checked, so that a second lookup cannot give another."""

@@ -4,19 +4,29 @@ import re
 import threading
 from collections import defaultdict
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 
 import httpx2
 from protego import Protego
+from pydantic import BaseModel
 
 from factpipe.config import Crawl
 from factpipe.evidence.page_text import PageText, read_html, read_pdf
-from factpipe.evidence.web.crawler import PASSING, Crawled
 from factpipe.evidence.web.transport import AGENT, NoPageError, Reply, Transport
 from factpipe.models.messages import Image
 
+PASSING = ("timeout", "unreachable", "server_error")
 _REDIRECTS = 5
 _LONGEST_PAUSE = 30
+
+
+class CrawledPage(BaseModel):
+    outcome: str
+    detail: str | None = None
+    text: str = ""
+    final_url: str | None = None
+    published: date | None = None
+    edited: date | None = None
 
 
 class PageFetcher:
@@ -27,12 +37,12 @@ class PageFetcher:
         # lxml's parser, which trafilatura shares, is not safe across threads.
         self._parsing = threading.Lock()
 
-    def visit(self, url: str, moment: datetime | None) -> Crawled:
+    def visit(self, url: str, moment: datetime | None) -> CrawledPage:
         url = url if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d)", url) else f"https://{url}"
         try:
             return self._page(url, "ok", obey_robots=True)
         except NoPageError as error:
-            failed = Crawled(outcome=error.outcome, detail=str(error))
+            failed = CrawledPage(outcome=error.outcome, detail=str(error))
         # A site that keeps crawlers out is not got round by way of the archive.
         if self._settings.wayback and failed.outcome in ("dead", *PASSING):
             with suppress(NoPageError):
@@ -48,7 +58,7 @@ class PageFetcher:
         except ValueError as error:
             raise NoPageError("no_image", f"it {error}" if reply.status == 200 else f"HTTP {reply.status}") from None
 
-    def _page(self, url: str, outcome: str, obey_robots: bool) -> Crawled:
+    def _page(self, url: str, outcome: str, obey_robots: bool) -> CrawledPage:
         final, reply = self._follow(url, obey_robots)
         if reply.status != 200:
             kind = "server_error" if reply.status >= 500 or reply.status == 429 else "dead"
@@ -57,7 +67,7 @@ class PageFetcher:
             page = _text_of(reply)
         if not page.text:
             raise NoPageError("no_text", "the page has no main text")
-        return Crawled(
+        return CrawledPage(
             outcome=outcome, text=page.text, final_url=str(final), published=page.published, edited=page.edited
         )
 

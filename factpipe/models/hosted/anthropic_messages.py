@@ -6,9 +6,9 @@ from types import ModuleType
 from typing import Literal
 
 from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchProvider
-from factpipe.models.hosted.faults import CallError
 from factpipe.models.hosted.provider import Json
 from factpipe.models.messages import Message, Request, Response, Usage
+from factpipe.util.http import CallError
 
 _OUTCOMES: dict[str, Literal["refused", "truncated"]] = {
     "refusal": "refused",

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 import httpx2
 
-from factpipe.models.hosted.faults import CallError
 from factpipe.models.hosted.provider import HttpProvider, Json
+from factpipe.util.http import CallError
 
 CLOCK_SKEW = 600
 """The seconds by which a provider's clock may be behind ours."""

@@ -12,16 +12,16 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from factpipe.models.hosted.batch_api import BatchProvider
-from factpipe.models.hosted.faults import CallError, NotFoundError, PolicyError
-from factpipe.models.hosted.live import LiveCaller, Stored, failed
-from factpipe.models.hosted.pacing import retrying
+from factpipe.models.hosted.faults import NotFoundError, PolicyError
+from factpipe.models.hosted.live import LiveCaller, StoredAnswers, failed
 from factpipe.models.hosted.provider import Json
 from factpipe.models.messages import Request, Response
-from factpipe.models.money.ledger import IN_FLIGHT, BudgetError, Refusal, Reservation
+from factpipe.models.money.ledger import IN_FLIGHT, BudgetError, NoReservation, Reservation
 from factpipe.models.money.prices import most_usage
 from factpipe.models.providers import Answers
 from factpipe.models.store import BATCHES, CALLS, Store
 from factpipe.util.errors import FactpipeError
+from factpipe.util.http import CallError, retrying
 from factpipe.util.progress import log
 
 T = TypeVar("T")
@@ -94,9 +94,9 @@ class BatchRunner:
                 self.caller.ledger.give_up(connection, hold, billed=billed)
             self._update(connection, token, ended=True)
 
-    def _collect(self, pending: Mapping[str, Request], tries: Counter[str]) -> tuple[Stored, set[str]]:
+    def _collect(self, pending: Mapping[str, Request], tries: Counter[str]) -> tuple[StoredAnswers, set[str]]:
         """The answers of the batches that have ended, and the keys in those that have not."""
-        answers: Stored = {}
+        answers: StoredAnswers = {}
         under_way: set[str] = set()
         for batch in open_batches(self._store, self.identity):
             ended, keys = self._check(batch, pending, tries)
@@ -106,7 +106,7 @@ class BatchRunner:
 
     def _check(
         self, batch: sa.Row[Any], pending: Mapping[str, Request], tries: Counter[str]
-    ) -> tuple[Stored, set[str]]:
+    ) -> tuple[StoredAnswers, set[str]]:
         batch_id = batch.provider_id or self._patiently(lambda: self._find(batch.token, batch.size, batch.started))
         if not batch_id:
             self._give_up(batch.token, billed=False)
@@ -130,8 +130,8 @@ class BatchRunner:
         results: Mapping[str, Json | CallError],
         pending: Mapping[str, Request],
         tries: Counter[str],
-    ) -> Stored:
-        ledger, answers = self.caller.ledger, Stored()
+    ) -> StoredAnswers:
+        ledger, answers = self.caller.ledger, StoredAnswers()
         paused: dict[str, tuple[Json, Response]] = {}
         holds, left_out = self._holds(batch.token), results.get("", CallError("the batch expired", retry=True))
         with self._store.writing() as connection:
@@ -161,7 +161,7 @@ class BatchRunner:
             answers |= self.caller.generate(key, pending[key], paused[key])
         return answers
 
-    def _submit(self, unsent: Mapping[str, Request], may_wait: bool) -> Stored:
+    def _submit(self, unsent: Mapping[str, Request], may_wait: bool) -> StoredAnswers:
         """Sends as much as the budget holds at its highest cost; the rest waits for that to be booked."""
         remaining = list(unsent)
         while remaining:
@@ -193,7 +193,7 @@ class BatchRunner:
                 except BudgetError as reached:
                     error = reached
                     break
-                if hold is Refusal.CROWDED:
+                if hold is NoReservation.CROWDED:
                     break
                 if isinstance(hold, Reservation):
                     bodies[key] = body

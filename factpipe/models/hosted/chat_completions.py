@@ -4,9 +4,9 @@ OpenAI's SDK stays out: it would send OpenAI's organization and headers from the
 takes a third of the processor time that caps the rate against a fast server of one's own.
 """
 
-from factpipe.models.hosted.faults import CallError
 from factpipe.models.hosted.provider import HttpProvider, Json
 from factpipe.models.messages import Message, Request, Response, Usage
+from factpipe.util.http import CallError
 
 _VOTING_TEMPERATURE = 0.7
 

@@ -1,11 +1,10 @@
 """Sorts a provider's failures by what to do about them."""
 
 import re
-import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 
 from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.http import CallError, status_error
 
 _NO_MONEY = re.compile(
     r"insufficient[_ ](?:quota|balance|credits|funds)|credit[_ ]balance|billing_(?:hard_limit|error|not_active)"
@@ -24,20 +23,6 @@ class NotFoundError(InputError):
     pass
 
 
-class CallError(Exception):
-    """One call failed. The others go on."""
-
-    def __init__(
-        self, cause: str, *, retry: bool = False, billed: bool = False, throttled: bool = False, wait: float = 0
-    ) -> None:
-        super().__init__(cause)
-        self.retry = retry
-        self.billed = billed
-        """Whether the provider may have done the work all the same."""
-        self.throttled = throttled
-        self.wait = wait
-
-
 class PolicyError(CallError):
     """The provider refuses this content, and would again."""
 
@@ -53,17 +38,4 @@ def fault_from(model: str, key_variable: str | None, status: int, body: str, hea
         return InputError(f'The provider of "{model}" refused the API key. {advice} {cause}')
     if status == 404 or 300 <= status < 400:
         return NotFoundError(f"models.{model}: the provider knows no such model or address. {cause}")
-    retry = status in (408, 409, 429) or status >= 500
-    return CallError(cause, retry=retry, throttled=status in (429, 529), wait=retry_after(headers))
-
-
-def retry_after(headers: Mapping[str, str]) -> float:
-    """Seconds, from any of the header's three forms."""
-    try:
-        if milliseconds := headers.get("retry-after-ms"):
-            return max(0.0, float(milliseconds) / 1000)
-        value = headers.get("retry-after", "0").strip()
-        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-    except ValueError:
-        return 0.0
-    return max(0.0, seconds)
+    return status_error(status, headers, body)

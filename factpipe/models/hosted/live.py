@@ -9,17 +9,16 @@ from typing import Any
 
 import tenacity
 
-from factpipe.models.hosted.faults import CallError, PolicyError
-from factpipe.models.hosted.pacing import LONGEST_WAIT, retrying
+from factpipe.models.hosted.faults import PolicyError
 from factpipe.models.hosted.provider import HttpProvider, Json
-from factpipe.models.messages import Request, Response, Usage
-from factpipe.models.money.ledger import Account, BudgetError, Ledger, Refusal, Reservation
+from factpipe.models.messages import Request, Response, Usage, packed
+from factpipe.models.money.ledger import Account, BudgetError, Ledger, NoReservation, Reservation
 from factpipe.models.money.prices import Prices, most_usage
-from factpipe.models.vectors import packed
 from factpipe.util.hashing import hash_value
+from factpipe.util.http import LONGEST_WAIT, CallError, retrying
 from factpipe.util.threads import StoppedError
 
-Stored = dict[str, dict[str, Any]]
+StoredAnswers = dict[str, dict[str, Any]]
 _MAX_TURNS = 6
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
 _FAILURES_IN_AN_OUTAGE = 20
@@ -65,12 +64,12 @@ class LiveCaller:
         usd = self.prices.usd(response.usage, batch) if response.usage else None
         return response.model_copy(update={"usd": usd, "seconds": seconds})
 
-    def generate(self, key: str, request: Request, paused: tuple[Json, Response] | None = None) -> Stored:
+    def generate(self, key: str, request: Request, paused: tuple[Json, Response] | None = None) -> StoredAnswers:
         """`paused` is the next body and the answer so far, for an answer that a batch began."""
         body, so_far = paused or (self.provider.body(request), None)
         turns = 0
 
-        def read(reply: Json, seconds: float) -> tuple[Response, Stored]:
+        def read(reply: Json, seconds: float) -> tuple[Response, StoredAnswers]:
             nonlocal body, so_far, turns
             turn = self.priced(self.provider.read(reply), seconds)
             so_far, turns = joined(so_far, turn), turns + 1
@@ -83,7 +82,7 @@ class LiveCaller:
                 return turn, {}
             return turn, {key: so_far.model_dump()}
 
-        def converse() -> Stored:
+        def converse() -> StoredAnswers:
             while True:
                 resent = (
                     Usage(input_tokens=so_far.usage.input_tokens + request.max_tokens)
@@ -97,24 +96,24 @@ class LiveCaller:
 
         return self._guarded([key], converse)
 
-    def embed(self, wanted: Mapping[str, str]) -> Stored:
+    def embed(self, wanted: Mapping[str, str]) -> StoredAnswers:
         # Another process may have embedded some of them since they were looked up.
         stored = self.ledger.store.get(wanted)
         texts = {key: text for key, text in wanted.items() if key not in stored}
         return stored | (self._embed(texts) if texts else {})
 
-    def _embed(self, texts: Mapping[str, str]) -> Stored:
+    def _embed(self, texts: Mapping[str, str]) -> StoredAnswers:
         body = {"model": self.provider.settings.model, "input": list(texts.values()), "encoding_format": "float"}
         most = Usage(input_tokens=sum(len(text.encode()) + 8 for text in texts.values()))
 
-        def read(reply: Json, seconds: float) -> tuple[Response, Stored]:
+        def read(reply: Json, seconds: float) -> tuple[Response, StoredAnswers]:
             vectors, usage = self.provider.read_embeddings(reply, len(texts))
             receipt = self.priced(Response(text="", served_model=reply.get("model"), usage=usage), seconds)
             return receipt, dict(zip(texts, map(packed, vectors), strict=True))
 
         return self._guarded(list(texts), lambda: self._paid("embed", list(texts), "/embeddings", body, most, read))
 
-    def _guarded(self, keys: Sequence[str], work: Callable[[], Stored]) -> Stored:
+    def _guarded(self, keys: Sequence[str], work: Callable[[], StoredAnswers]) -> StoredAnswers:
         """A failure becomes an answer. In an outage the rest fail at once, and do not each wait out their retries."""
         if self._failures_in_a_row >= max(_FAILURES_IN_AN_OUTAGE, self.provider.settings.concurrency):
             return dict.fromkeys(keys, failed(f"not tried, after many failures in a row: {self._last_failure}"))
@@ -136,11 +135,11 @@ class LiveCaller:
         path: str,
         body: Json,
         most: Usage,
-        read: Callable[[Json, float], tuple[Response, Stored]],
-    ) -> Stored:
+        read: Callable[[Json, float], tuple[Response, StoredAnswers]],
+    ) -> StoredAnswers:
         store, usd = self.ledger.store, self.prices.usd(most)
 
-        def attempt() -> Stored:
+        def attempt() -> StoredAnswers:
             with self.provider.limiter.slot(self.stop):
                 if not (hold := self._hold(keys, usd)):
                     return store.get(keys)
@@ -173,13 +172,13 @@ class LiveCaller:
                 hold = has_room and self.ledger.hold(connection, self.account, model, key, usd, None)
             if isinstance(hold, Reservation):
                 return hold
-            if hold is Refusal.ANSWERED:
+            if hold is NoReservation.ANSWERED:
                 return None
             self.stop.wait(pause)
             pause = min(_SLOWEST_POLL, pause * 1.5)
         raise StoppedError
 
-    def _book_failure(self, kind: str, hold: Reservation, error: Exception) -> Stored:
+    def _book_failure(self, kind: str, hold: Reservation, error: Exception) -> StoredAnswers:
         with self.ledger.store.writing() as connection:
             self.ledger.give_up(connection, hold, billed=isinstance(error, CallError) and error.billed)
             if isinstance(error, CallError) and error.throttled and 0 < error.wait <= LONGEST_WAIT:

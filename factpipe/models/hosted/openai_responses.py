@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 from types import ModuleType
 
 from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchProvider
-from factpipe.models.hosted.faults import POLICY, CallError, fault_from
+from factpipe.models.hosted.faults import POLICY, fault_from
 from factpipe.models.hosted.provider import Json
 from factpipe.models.messages import Message, Request, Response, Usage
 from factpipe.util.hashing import hash_value
+from factpipe.util.http import CallError
 
 _MIN_OUTPUT_TOKENS = 16
 

@@ -1,19 +1,12 @@
-"""How many calls fly at once, and the one retry layer."""
+"""How many calls fly at once. A provider tells its limit only by a 429, which rules out a fixed-rate library."""
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-import tenacity
-
-from factpipe.models.hosted.faults import CallError
+from factpipe.util.http import LONGEST_WAIT, CallError
 from factpipe.util.threads import StoppedError
-
-_BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=30) + tenacity.wait_random(0, 0.25)
-LONGEST_WAIT = 900
-_THROTTLED_RETRIES = 4
-"""A 429 says nothing against the call, so it may be retried this many times as often."""
 
 
 class ConcurrencyLimiter:
@@ -60,26 +53,3 @@ class ConcurrencyLimiter:
             if began_in == self._round:
                 self._round += 1
                 self.limit = max(1.0, min(self.limit, self._flying) / 2)
-
-
-def _fault(state: tenacity.RetryCallState) -> CallError:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, CallError)
-    return error
-
-
-def retrying(retries: int, sleep: Callable[[float], object] = time.sleep) -> tenacity.Retrying:
-    def is_enough(state: tenacity.RetryCallState) -> bool:
-        allowed = retries * (_THROTTLED_RETRIES if _fault(state).throttled else 1)
-        return state.attempt_number > allowed or _fault(state).wait > LONGEST_WAIT
-
-    def pause(seconds: float) -> None:
-        sleep(seconds)
-
-    return tenacity.Retrying(
-        retry=tenacity.retry_if_exception(lambda error: isinstance(error, CallError) and error.retry),
-        wait=lambda state: max(_fault(state).wait, _BACKOFF(state)),
-        stop=is_enough,
-        sleep=pause,
-        reraise=True,
-    )

@@ -15,11 +15,12 @@ import httpx2
 
 from factpipe.config import Model
 from factpipe.config.base import secret_in
-from factpipe.models.hosted.faults import CallError, NotFoundError, fault_from
+from factpipe.models.hosted.faults import NotFoundError, fault_from
 from factpipe.models.hosted.pacing import ConcurrencyLimiter
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.models.providers import Provider
 from factpipe.util.errors import InputError
+from factpipe.util.http import CallError
 from factpipe.util.text.markup import storable
 
 Json = dict[str, Any]

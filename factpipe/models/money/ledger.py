@@ -68,7 +68,7 @@ class Reservation:
     nanodollars: int | None
 
 
-class Refusal(Enum):
+class NoReservation(Enum):
     ANSWERED = auto()
     """Another process has stored the answer meanwhile."""
     ASKED = auto()
@@ -112,20 +112,20 @@ class Ledger:
 
     def hold(
         self, connection: sa.Connection, account: Account, model: str, key: str, usd: float | None, batch: str | None
-    ) -> Reservation | Refusal:
+    ) -> Reservation | NoReservation:
         day, amount = datetime.now(UTC).date().isoformat(), _nanodollars(usd)
         scopes = _scopes(account.snapshot, day)
         answered, asked, *totals = run(connection, _STANDING, key=key, **scopes).fetchone()
         if answered:
-            return Refusal.ANSWERED
+            return NoReservation.ANSWERED
         if asked:
             self.write_off_the_dead(connection)
-            return Refusal.ASKED
+            return NoReservation.ASKED
         for (setting, scope), spent in zip(scopes.items(), (total or 0 for total in totals), strict=True):
             budget = self._budgets.get(setting) if account.snapshot or setting != "budget_usd" else None
             if budget is not None and amount and spent + amount > round(budget * NANO):
                 if self.write_off_the_dead(connection):
-                    return Refusal.CROWDED
+                    return NoReservation.CROWDED
                 raise BudgetError(
                     f"{setting} = {budget:g} is reached: ${spent / NANO:.4f} is spent for the {scope}, and the next "
                     f"call could cost ${amount / NANO:.4f}. {RAISE_IT}"

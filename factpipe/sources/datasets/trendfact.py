@@ -12,7 +12,7 @@ from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
 from factpipe.schema.tables import SOURCE_EVIDENCE
 from factpipe.schema.vocabulary import Label
-from factpipe.sources.base import FilesByRole, LandedArchive, Staging
+from factpipe.sources.base import FilesByRole, LandedArchive, StagingArea
 from factpipe.sources.files.cells import count_of, domain_of, list_of, text_of
 from factpipe.sources.files.dates import read_day, read_moment
 from factpipe.sources.files.preview import FilePreview
@@ -54,7 +54,7 @@ class TrendFact(ItemSource):
         tables = (g for g in others if g.has("url", "text", "publish_date") and g.file.head(4) == b"PAR1")
         return {"items": own, "base": sorted((preview.file for preview in tables), key=str)}
 
-    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
+    def land(self, roles: FilesByRole, staging: StagingArea, reading: Reading) -> LandedArchive:
         landed = super().land(roles, staging, reading)
         own = landed.tables[SOURCE_EVIDENCE]
         assert isinstance(own, list)

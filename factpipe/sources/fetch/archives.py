@@ -1,22 +1,24 @@
-"""Which files make up each archive. A folder enters the inbox whole, or not at all."""
+"""Finds each feed's newest drop and brings it into the inbox, whole or not at all."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
+import httpx2
 from filelock import FileLock
 
 from factpipe.home import Home
-from factpipe.sources.fetch.download import download
+from factpipe.sources.fetch.download import ABSENT, download, version_of
 from factpipe.sources.files.streams import list_files
 from factpipe.sources.registry import detect_source
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.progress import log
 
 DAYS_BACK = 14
+_TIMEOUT = 10
 
 
 class NoDropError(FactpipeError):
@@ -96,3 +98,35 @@ def _parse_to_the_end(stream: object, name: str) -> None:
         next(ijson.items(stream, "no such key"), None)
     except (ijson.JSONError, UnicodeError):
         raise InputError(f"{name} is cut short or damaged.") from None
+
+
+def _headers(url: str) -> httpx2.Headers | None:
+    try:
+        with httpx2.stream("GET", url, timeout=_TIMEOUT, follow_redirects=True) as reply:
+            if reply.status_code in ABSENT:
+                return None
+            return reply.raise_for_status().headers
+    except httpx2.HTTPError as error:
+        raise NoDropError(f"{url} cannot be reached: {type(error).__name__}: {str(error)[:100]}") from None
+
+
+def new_notes_day(url: str, known: Collection[str]) -> date:
+    """The newest day that has both tables. `known` are the snapshots that the home has."""
+    today = datetime.now(UTC).date()
+    for day in (today - timedelta(days=back) for back in range(DAYS_BACK)):
+        if f"notes-{day}" in known:
+            raise NoDropError(f"X has published no archive since that of {day}.")
+        tables = (f"{url.rstrip('/')}/{day:%Y/%m/%d}/{name}/{name}-00000" for name in ("notes", "noteStatusHistory"))
+        if all(any(_headers(f"{table}.{suffix}") is not None for suffix in ("zip", "tsv")) for table in tables):
+            return day
+    raise NoDropError(f"{url} has no whole archive for the last {DAYS_BACK} days.")
+
+
+def new_feed_version(home: Home, url: str) -> str:
+    """The server's name for the file as it is now; today's date where it gives none."""
+    if (headers := _headers(url)) is None:
+        raise NoDropError(f"There is nothing at {url}.")
+    version = version_of(headers) or str(datetime.now(UTC).date())
+    if home.feed_version.exists() and home.feed_version.read_text("utf-8") == version:
+        raise NoDropError("The ClaimReview feed has not changed since it was last fetched.")
+    return version

@@ -1,4 +1,7 @@
-"""One file over HTTP, resumed where an earlier try broke off."""
+"""One file over HTTP, resumed where an earlier try broke off.
+
+Download libraries resume with a bare Range, which joins two versions of a feed that was replaced meanwhile.
+"""
 
 import json
 import re
@@ -6,9 +9,8 @@ from pathlib import Path
 
 import httpx2
 
-from factpipe.models.hosted.faults import CallError, retry_after
-from factpipe.models.hosted.pacing import retrying
 from factpipe.util.errors import FactpipeError
+from factpipe.util.http import CallError, retrying, status_error
 from factpipe.util.progress import progress
 
 MAX_BYTES = 50 * 2**30
@@ -67,5 +69,5 @@ def _start(reply: httpx2.Response, have: int) -> int | None:
     if status in (206, 416):
         return have if status == 206 and re.match(rf"bytes {have}-", reply.headers.get("content-range", "")) else None
     if status != 200:
-        raise CallError(f"HTTP {status}", retry=status == 429 or status >= 500, wait=retry_after(reply.headers))
+        raise status_error(status, reply.headers)
     return 0

@@ -1,4 +1,7 @@
-"""Reads the dates of one file, in UTC. A date that could mean two days is refused."""
+"""Reads the dates of one file, in UTC. A date that could mean two days is refused.
+
+dateutil parses. It would guess at 03/04/2025, and cannot tell a day from a moment, so that part is done here.
+"""
 
 import re
 from collections.abc import Iterable

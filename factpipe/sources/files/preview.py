@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal
 
 from factpipe.sources.files.columns import HEADER_SEARCH_LINES, plain_name
-from factpipe.sources.files.encodings import marked_encoding
+from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.rows import open_sheets, parquet_cells
 from factpipe.sources.files.streams import DataFile
 
@@ -40,7 +40,7 @@ def preview_file(file: DataFile) -> FilePreview:
         with open_sheets(file) as sheets:
             rows = (row for sheet in sheets for row in islice(sheet.iter_rows(values_only=True), HEADER_SEARCH_LINES))
             return FilePreview(file, "table", frozenset(plain_name(cell) for row in rows for cell in row))
-    text = head.decode(marked_encoding(head) or "utf-8", "replace").lstrip()
+    text = head.decode(detect_encoding(file), "replace").lstrip()
     if text.startswith(("{", "[")):
         return FilePreview(file, "json", frozenset(map(plain_name, set(_KEY.findall(text)))), text)
     if text.startswith("<") or file.name.endswith((".html", ".htm")):

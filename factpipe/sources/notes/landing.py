@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from factpipe.schema.records.benchmark import Dropped
 from factpipe.schema.tables import NOTE_STATUSES, NOTES, Table
-from factpipe.sources.base import LandedArchive, Staging
+from factpipe.sources.base import LandedArchive, StagingArea
 from factpipe.sources.files.blocks import LINE, read_blocks
 from factpipe.sources.files.broken_rows import BrokenRows
+from factpipe.sources.files.cells import ROUNDED_ID, all_rounded, lost_digits
 from factpipe.sources.files.columns import Columns, plain_name
-from factpipe.sources.files.ids import ROUNDED_ID, all_rounded, lost_digits
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.escapes import unescape_all
-from factpipe.sources.notes.repeats import drop_repeats
-from factpipe.util.progress import Advance
+from factpipe.util.progress import Advance, log
 from factpipe.warehouse.writer import TableWriter
 
 _MISSING = ["", "NA", "NAN", "NULL", "NONE", "EMPTY", "-1", "0"]
@@ -104,7 +105,7 @@ STATUS_TABLE = ArchiveTable(
 
 
 def land_table(
-    spec: ArchiveTable, files: Sequence[DataFile], staging: Staging, encoding: str | None, advance: Advance
+    spec: ArchiveTable, files: Sequence[DataFile], staging: StagingArea, encoding: str | None, advance: Advance
 ) -> LandedArchive:
     landed = LandedArchive()
     with TableWriter(spec.table, staging.snapshot, staging.folder / f"{spec.table.name}.parquet") as writer:
@@ -154,3 +155,22 @@ def _with_readable_times(block: pl.DataFrame, broken_rows: BrokenRows) -> pl.Dat
     for line, note_id, value in broken.select(LINE, "note_id", given).iter_rows():
         broken_rows.reject(f"line {line}", f'createdAtMillis "{value[:40]}" is not a time in milliseconds', note_id)
     return block.join(broken, on=LINE, how="anti", maintain_order="left") if len(broken) else block
+
+
+def drop_repeats(table: Table[Any], path: Path, reason: str, newest_by: str | None) -> tuple[Path, list[Dropped]]:
+    (key,) = table.key
+    rows = pl.scan_parquet(path, glob=False)
+    numbers = rows.select(pl.col(key).cast(pl.UInt64)).collect(engine="streaming").to_series().sort()
+    repeated = numbers.filter(numbers == numbers.shift())
+    if repeated.is_empty():
+        return path, []
+
+    rows = rows.with_row_index()
+    sharing = rows.filter(pl.col(key).cast(pl.UInt64).is_in(repeated.implode()))
+    copies = sharing.select("index", key, age=newest_by or pl.lit(0)).collect(engine="streaming")
+    copies = copies.sort("age", "index", descending=[True, False], nulls_last=True)
+    extra = copies.filter(~pl.col(key).is_first_distinct())
+    unique = path.with_suffix(".unique.parquet")
+    rows.filter(~pl.col("index").is_in(extra["index"].implode())).drop("index").sink_parquet(unique)
+    log.warning("%d rows of %s repeat an id; they are listed in the view `dropped`.", len(extra), table.name)
+    return unique, [Dropped(stage="raw_archive", item_id=item_id, reason=reason) for item_id in extra[key]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from factpipe.sources.base import FilesByRole
 from factpipe.sources.files.columns import plain_name
-from factpipe.sources.files.encodings import marked_encoding
+from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.header import first_lines
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
@@ -29,7 +29,7 @@ def _role(file: DataFile) -> str | None:
 
 
 def _role_by_header(file: DataFile) -> str | None:
-    for line in first_lines(file, marked_encoding(file.head(4)) or "utf-8")[:5]:
+    for line in first_lines(file, detect_encoding(file))[:5]:
         names = {plain_name(name) for name in re.split(r"[\t,;]", line)}
         if {"noteid", "summary"} <= names or {"noteid", "classification"} <= names:
             return "notes"

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import httpx2
+
 from factpipe.config import Posts
 from factpipe.config.base import secret_in
 from factpipe.context import RunContext, once_per_run
 from factpipe.curation.base import Rejection
-from factpipe.models.hosted.faults import CallError, EmptyAccountError, retry_after
+from factpipe.models.hosted.faults import EmptyAccountError
 from factpipe.models.store import Store
 from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Candidate
@@ -18,6 +20,7 @@ from factpipe.sources.notes.escapes import unescape
 from factpipe.sources.notes.posts import posts_in
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_value
+from factpipe.util.http import CallError, get_json, retrying, status_error
 from factpipe.util.progress import log, progress
 from factpipe.util.text.language import detect_language, language_from_tag
 
@@ -53,8 +56,6 @@ class PostLookup:
         return hash_value(["post", self.settings.base_url.rstrip("/"), post_id])
 
     def _fetch(self, candidates: Sequence[Candidate]) -> Found:
-        from factpipe.models.hosted.pacing import retrying
-
         ids = list(dict.fromkeys(candidate.post_id or "" for candidate in candidates))
         posts: dict[str, dict[str, Any]] = {}
         failure = Failure("X gave neither the post nor a reason")
@@ -71,35 +72,26 @@ class PostLookup:
         return {c.item_id: _context(posts[c.post_id]) if c.post_id in posts else failure for c in candidates}
 
     def _page(self, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
-        import httpx2
-
         if (pause := self._resume_at - time.time()) > 0:
             log.info("X's rate limit is reached. Waiting %d s; it is safe to stop and run again.", pause)
             time.sleep(pause)
-        try:
-            reply = httpx2.get(
-                f"{self.settings.base_url.rstrip('/')}/2/tweets",
-                params={"ids": ",".join(ids), "tweet.fields": "created_at,lang,note_tweet"},
-                headers={"authorization": f"Bearer {self._token}"},
-                timeout=30,
-            )
-            self._check(reply.status_code, reply.text.replace(self._token, "[token]")[:300], reply.headers)
-            return _posts_by_id(reply.json())
-        except InputError:
-            raise
-        except (httpx2.TransportError, ValueError, LookupError, AttributeError, TypeError) as error:
-            raise CallError(f"{type(error).__name__}: {error}", retry=True) from None
+        url, headers = f"{self.settings.base_url.rstrip('/')}/2/tweets", {"authorization": f"Bearer {self._token}"}
+        parameters = {"ids": ",".join(ids), "tweet.fields": "created_at,lang,note_tweet"}
+        return get_json(url, self._check, _posts_by_id, params=parameters, headers=headers)
 
-    def _check(self, status: int, body: str, headers: Mapping[str, str]) -> None:
+    def _check(self, reply: httpx2.Response, body: str) -> None:
+        status, error = (
+            reply.status_code,
+            status_error(reply.status_code, reply.headers, body.replace(self._token, "[token]")),
+        )
         if status == 402 or (status == 429 and "usage-capped" in body):
-            raise EmptyAccountError(f"The X account is out of credit or at its monthly cap. HTTP {status}: {body}")
+            raise EmptyAccountError(f"The X account is out of credit or at its monthly cap. {error}")
         if status in (401, 403):
-            raise InputError(f"X refused the token in {self.settings.token_env}. HTTP {status}: {body}")
-        if status == 429 or headers.get("x-rate-limit-remaining") == "0":
-            self._resume_at = float(headers.get("x-rate-limit-reset", 0))
+            raise InputError(f"X refused the token in {self.settings.token_env}. {error}")
+        if status == 429 or reply.headers.get("x-rate-limit-remaining") == "0":
+            self._resume_at = float(reply.headers.get("x-rate-limit-reset", 0))
         if status != 200:
-            retry = status == 429 or status >= 500
-            raise CallError(f"HTTP {status}: {body}", retry=retry, throttled=status == 429, wait=retry_after(headers))
+            raise error
 
 
 def _posts_by_id(page: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

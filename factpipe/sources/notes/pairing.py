@@ -6,7 +6,7 @@ import polars as pl
 
 from factpipe.config import Curation
 from factpipe.context import RunContext
-from factpipe.curation.base import Filtered, Rejection
+from factpipe.curation.base import FilterOutcome, Rejection
 from factpipe.schema.records.benchmark import Pair
 from factpipe.schema.tables import POSTS
 from factpipe.sources.base import PostText
@@ -24,7 +24,7 @@ def notes_only(curation: Curation) -> bool | None:
 
 def pair_with_posts(
     context: RunContext, store: SnapshotStore, raw: Entry, notes: Sequence[Pair]
-) -> tuple[list[Filtered], set[str]]:
+) -> tuple[list[FilterOutcome], set[str]]:
     """Return what became of each note, and the ids of those whose post a token could still fetch."""
     if notes_only(context.config.curation) or not notes:
         return list(notes), set()

@@ -7,17 +7,16 @@ from typing import Any
 from factpipe.config import Reading
 from factpipe.schema.records.archive import Post
 from factpipe.schema.tables import POSTS
-from factpipe.sources.base import LandedArchive, Staging
+from factpipe.sources.base import LandedArchive, StagingArea
 from factpipe.sources.files.broken_rows import BrokenRows
-from factpipe.sources.files.cells import count_of
+from factpipe.sources.files.cells import all_rounded, count_of, id_text, lost_digits
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import read_moment
-from factpipe.sources.files.ids import all_rounded, id_text, lost_digits
 from factpipe.sources.files.json_values import listed_objects
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.escapes import unescape
-from factpipe.sources.notes.repeats import drop_repeats
+from factpipe.sources.notes.landing import drop_repeats
 from factpipe.util.errors import InputError
 from factpipe.warehouse.writer import TableWriter
 
@@ -57,7 +56,7 @@ def posts_in(value: Any) -> Iterable[Any]:
             yield {**post, "text": whole["text"]} if isinstance(whole, dict) and whole.get("text") else post
 
 
-def land_posts(files: Sequence[DataFile], staging: Staging, reading: Reading) -> LandedArchive:
+def land_posts(files: Sequence[DataFile], staging: StagingArea, reading: Reading) -> LandedArchive:
     landed = LandedArchive()
     with TableWriter(POSTS, staging.snapshot, staging.folder / "posts.parquet") as writer:
         for file in (file for file in files if file.head().strip()):

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from factpipe.config import Selection
 from factpipe.schema.tables import CANDIDATES, NOTE_STATUSES, NOTES
-from factpipe.sources.base import Selected, Staging
+from factpipe.sources.base import SelectedItems, StagingArea
 from factpipe.util.progress import log, progress
 from factpipe.util.shipped import sql
 from factpipe.util.text.language import detect_languages
@@ -21,7 +21,7 @@ from factpipe.warehouse.views import open_duckdb, select_from_files
 _MOST_THREADS = 4
 
 
-def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging: Staging) -> Selected:
+def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging: StagingArea) -> SelectedItems:
     window = {
         "since": datetime.combine(selection.since, time()) if selection.since else datetime.min,
         "until": datetime.combine(selection.until, time.max) if selection.until else datetime.max,
@@ -48,7 +48,7 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
             copying = beside.submit(database.execute, copy, window | {"path": str(rejected)})
             candidates = _candidates(chosen)
             copying.result()
-    return Selected(candidates, pl.scan_parquet(rejected, glob=False), notes)
+    return SelectedItems(candidates, pl.scan_parquet(rejected, glob=False), notes)
 
 
 def _warn_of_untimed(notes: int) -> None:

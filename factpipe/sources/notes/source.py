@@ -9,7 +9,7 @@ import polars as pl
 from factpipe.config import Reading
 from factpipe.schema.records.benchmark import Candidate, Document
 from factpipe.schema.tables import NOTE_STATUSES, NOTES
-from factpipe.sources.base import FilesByRole, LandedArchive, Selected, SelectionRules, Source, Staging
+from factpipe.sources.base import FilesByRole, LandedArchive, SelectedItems, SelectionRules, Source, StagingArea
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, land_table
 from factpipe.sources.notes.layout import find_tables
@@ -29,7 +29,7 @@ class CommunityNotes(Source):
     def find_tables(self, root: Path, files: Sequence[DataFile]) -> FilesByRole | None:
         return find_tables(root, files)
 
-    def land(self, roles: FilesByRole, staging: Staging, reading: Reading) -> LandedArchive:
+    def land(self, roles: FilesByRole, staging: StagingArea, reading: Reading) -> LandedArchive:
         size = sum(file.size for file in (*roles["notes"], *roles["statuses"]))
         with progress("Reading the archive", size) as advance, ThreadPoolExecutor(1) as beside:
             statuses = beside.submit(land_table, STATUS_TABLE, roles["statuses"], staging, reading.encoding, advance)
@@ -41,7 +41,7 @@ class CommunityNotes(Source):
         _check_tables_belong_together(landed, roles)
         return landed
 
-    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: Staging) -> Selected:
+    def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: StagingArea) -> SelectedItems:
         return select_notes(store, raw, rules.selection, staging)
 
     def documents(self, candidates: Sequence[Candidate]) -> list[Document]:

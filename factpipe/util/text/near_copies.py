@@ -1,12 +1,10 @@
 """Tells when two texts are nearly the same."""
 
-from array import array
-from collections import defaultdict
+import logging
 from collections.abc import Iterable, Sequence
-from itertools import count
-from typing import Any
 
 import numpy as np
+from SetSimilaritySearch import all_pairs, utils
 
 from factpipe.util.text.urls import strip_urls
 from factpipe.util.text.words import words
@@ -15,7 +13,8 @@ Shingles = frozenset[tuple[str, ...]]
 NEAR_DUPLICATE = 0.7
 """The least Jaccard similarity of two claims that say the same."""
 _MIN_SHARED_SHINGLES = 0.5
-_ROWS_AT_ONCE = 2_000
+# It logs through the root logger, which would give that a handler and print each of our messages twice.
+all_pairs.__globals__["logging"] = utils.logging = logging.getLogger("SetSimilaritySearch")
 
 
 def shingles(text: str) -> Shingles:
@@ -34,47 +33,10 @@ def jaccard(a: frozenset[str], b: frozenset[str]) -> float:
 
 
 def similar_pairs(texts: Sequence[str], threshold: float) -> list[tuple[int, int]]:
-    """In order, every pair of positions, the lower first, whose word sets have at least this Jaccard similarity.
-
-    Two such sets must share two of their few rarest words, which spares comparing all pairs.
-    """
-    sets = _word_sets(texts)
-    sizes, pairs = np.diff(sets.indptr), list[tuple[int, int]]()
-    # The share of its words that the larger set of a pair must have in common with the other, and the smaller.
-    as_larger, as_smaller = (_rarest(sets, share) for share in (threshold, 2 * threshold / (1 + threshold)))
-    holders = as_smaller.T.tocsr()
-    for start in range(0, len(texts), _ROWS_AT_ONCE):
-        shared = (as_larger[start : start + _ROWS_AT_ONCE] @ holders).tocoo()
-        likely = (shared.data > 1) | (threshold * sizes[shared.row + start] <= 1 + 1e-9)
-        a, b = shared.row[likely] + start, shared.col[likely]
-        is_ordered = (sizes[b] < sizes[a]) | ((sizes[b] == sizes[a]) & (b < a))
-        a, b = a[is_ordered], b[is_ordered]
-        common = (sets[a] * sets[b]).sum(axis=1)
-        is_near = common / (sizes[a] + sizes[b] - common) >= threshold
-        pairs += zip(np.minimum(a, b)[is_near].tolist(), np.maximum(a, b)[is_near].tolist(), strict=True)
-    return sorted(pairs)
-
-
-def _word_sets(texts: Sequence[str]) -> Any:
-    """A sparse row per text, and a column per word, from the rarest to the commonest."""
-    from scipy.sparse import csr_array
-
-    numbers, columns, starts = defaultdict[str, int](count().__next__), array("q"), [0]
-    for text in texts:
-        columns.extend(map(numbers.__getitem__, set(words(text))))
-        starts.append(len(columns))
-    ranks = np.bincount(columns).argsort().argsort()
-    sets = csr_array((np.ones(len(columns), np.int32), ranks[columns], starts), shape=(len(texts), len(ranks)))
-    return sets.sorted_indices()
-
-
-def _rarest(sets: Any, share: float) -> Any:
-    """Of each set, as many of its rarest words as may differ, and two more."""
-    sizes, heads = np.diff(sets.indptr), sets.copy()
-    ends = sets.indptr[1:] - np.ceil(share * sizes - 1e-9) + 2
-    heads.data[np.arange(sets.nnz) >= np.repeat(ends, sizes)] = 0
-    heads.eliminate_zeros()
-    return heads
+    """Return each pair of positions, in order, whose word sets have at least this Jaccard similarity."""
+    sets = {position: list(own) for position, text in enumerate(texts) if (own := set(words(text)))}
+    positions, found = list(sets), all_pairs(list(sets.values()), "jaccard", threshold) if sets else ()
+    return sorted((positions[min(a, b)], positions[max(a, b)]) for a, b, _ in found)
 
 
 def first_of_group(size: int, pairs: Iterable[tuple[int, int]]) -> list[int]:

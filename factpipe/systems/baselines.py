@@ -1,5 +1,6 @@
-"""Fits a baseline on a slice's training claims or, where it has none, by grouped cross-validation."""
+"""The two shortcuts that every leaderboard shows, and how they are fitted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -7,7 +8,36 @@ from factpipe.schema.vocabulary import Label, Split
 from factpipe.systems.base import Answer, Baseline
 from factpipe.util.hashing import hash_value
 
+_TIE_ORDER: tuple[Label, ...] = ("refuted", "supported", "nei", "conflicting")
 _FOLDS = 5
+
+
+def commonest(train: Sequence[tuple[str, Label]]) -> Label:
+    counts = Counter(label for _, label in train)
+    return max(_TIE_ORDER, key=lambda label: counts[label])
+
+
+class Majority(Baseline):
+    def fit_predict(self, train: Sequence[tuple[str, Label]], texts: Sequence[str]) -> list[Label]:
+        return [commonest(train)] * len(texts)
+
+
+class WordingOnly(Baseline):
+    def fit_predict(self, train: Sequence[tuple[str, Label]], texts: Sequence[str]) -> list[Label]:
+        if len({label for _, label in train}) < 2:
+            return [commonest(train)] * len(texts)
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import make_pipeline
+
+        # Runs of characters need no segmenter, so every language is treated alike.
+        model = make_pipeline(
+            TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4), sublinear_tf=True),
+            LogisticRegression(C=10, class_weight="balanced", max_iter=1000),
+        )
+        model.fit([text for text, _ in train], [label for _, label in train])
+        verdicts: list[Label] = model.predict(list(texts)).tolist()
+        return verdicts
 
 
 class Example(Protocol):
