@@ -17,6 +17,7 @@ _HOME = sa.Table("home", sa.MetaData(), sa.Column("id", sa.Text, primary_key=Tru
 
 
 def moved_marker(path: Path) -> Path:
+    """Return the file whose presence says that the store has moved to PostgreSQL."""
     return path.with_suffix(".moved")
 
 
@@ -72,14 +73,14 @@ def _open_postgres(url: str, path: Path, tables: sa.MetaData) -> sa.Connection:
         if not owner:
             connection.execute(_HOME.insert().values(id=own.read_text()))
         if not owner and path.exists():
-            _move_in(path, connection, tables)
+            _copy_from_sqlite(path, connection, tables)
     if not moved_marker(path).exists():
         moved_marker(path).write_text(f"Responses and spend are in the database that {STORE_VARIABLE} names.\n")
     return connection
 
 
-def _move_in(path: Path, target: sa.Connection, tables: sa.MetaData) -> None:
-    """The file stays as it is."""
+def _copy_from_sqlite(path: Path, target: sa.Connection, tables: sa.MetaData) -> None:
+    """Copy every table of the SQLite store into `target`, and leave the file as it is."""
     log.info("Copying %s into PostgreSQL, once.", path)
     with _open_sqlite(path, tables) as source:
         for table in tables.sorted_tables:

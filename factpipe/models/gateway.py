@@ -25,8 +25,6 @@ from factpipe.util.progress import progress
 
 _HOSTED_TOKENS, _THINKING_TOKENS, _LOCAL_THINKING_TOKENS = 4096, 16_000, 2048
 _REQUESTS, _RESPONSES = TypeAdapter(list[Request]), TypeAdapter(list[Response])
-
-
 _TO_JSON: dict[Kind, Callable[[Any], dict[str, Any]]] = {
     "generate": Response.model_dump,
     "entail": Entailment._asdict,
@@ -69,33 +67,33 @@ class Gateway:
             raise InputError(f'{wanted_by}: Anthropic has no effort "minimal". Its least is "low".')
 
     def token_limit(self, model: str, effort: Effort | None, local: int) -> int:
-        """A default. Hosted models may think unasked, and a limit that thinking uses up buys no answer."""
+        """Return a default `max_tokens`, with room to think: hosted models may do so unasked, and leave no answer."""
         if effort not in (None, "none"):
             return _THINKING_TOKENS if self.models[model].is_hosted else local + _LOCAL_THINKING_TOKENS
         return _HOSTED_TOKENS if self.models[model].is_hosted else local
 
     def fingerprint(self, model: str) -> dict[str, Any]:
-        """For recipes: when it changes, the work that used this model is redone."""
+        """Return what recipes hold of a model. When it changes, the work that used the model is redone."""
         return self.provider(model).fingerprint()
 
     def generate(self, model: str, requests: Sequence[Request], task: str) -> list[Response]:
-        """A call that fails gives a response with the outcome `error`, which is not stored."""
+        """Return a response per request. A call that fails has the outcome `error`, and is not stored."""
         if any(message.images for request in requests for message in request.messages):
             self.require(model, "images", task)
         asked = _REQUESTS.dump_python(list(requests), exclude_defaults=True)
         return _RESPONSES.validate_python(self._ask(model, "generate", requests, asked, task))
 
     def entail(self, model: str, pairs: Sequence[tuple[str, str]], task: str) -> list[Entailment]:
-        """Each pair is a premise and a hypothesis."""
+        """Return the NLI probabilities of each pair of a premise and a hypothesis."""
         answers = self._ask(model, "entail", pairs, pairs, task)
         return [Entailment(*(answer[name] for name in Entailment._fields)) for answer in answers]
 
     def bertscore(self, model: str, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """F1. Each pair is a reference and a candidate."""
+        """Return BERTScore's F1 for each pair of a reference and a candidate."""
         return [answer["f1"] for answer in self._ask(model, "bertscore", pairs, pairs, "BERTScore")]
 
     def embed(self, model: str, texts: Sequence[str], task: str) -> NDArray[np.float32]:
-        """A row of unit length per text."""
+        """Return the embeddings, a row of unit length per text."""
         # Hosted APIs refuse an empty text.
         texts = [(self.models[model].embedding_prompt or "") + text or " " for text in texts]
         answers = self._ask(model, "embed", texts, texts, task)
@@ -103,13 +101,11 @@ class Gateway:
             raise FactpipeError(f'"{model}" failed to embed {len(failures)} texts: {failures[0]}')
         return unit_rows(answers)
 
-    def _ask(
-        self, model: str, kind: Kind, inputs: Sequence[Any], as_json: Sequence[object], task: str
-    ) -> list[dict[str, Any]]:
+    def _ask(self, model: str, kind: Kind, inputs: Sequence[Any], as_json: Sequence[object], task: str) -> list[Any]:
+        """Return a JSON answer per input: the stored one, or else the model's. `as_json` makes the cache keys."""
         if not inputs:
             return []
-        identity = self._identity(model)
-        keys = hash_each([kind, identity], as_json)
+        keys = hash_each([kind, self._identity(model)], as_json)
         known = self.store.get(set(keys))
         for answer in known.values():
             answer["replayed"] = True

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from factpipe.schema.vocabulary import Effort
 
@@ -18,16 +18,13 @@ MAX_IMAGE_BYTES = 3_750_000
 _SIGNATURES = {"jpeg": rb"\xff\xd8\xff", "png": rb"\x89PNG", "gif": rb"GIF8", "webp": rb"RIFF....WEBP"}
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Image(_Frozen):
+class Image(BaseModel, frozen=True):
     media_type: Literal["image/jpeg", "image/png", "image/gif", "image/webp"]
     base64: str
 
     @classmethod
     def of(cls, content: bytes) -> "Image":
+        """Return the image in a file's bytes. Raises ValueError if providers would refuse it."""
         if len(content) > MAX_IMAGE_BYTES:
             raise ValueError(f"is over {MAX_IMAGE_BYTES / 1e6:g} MB, which providers refuse")
         for kind, signature in _SIGNATURES.items():
@@ -40,18 +37,18 @@ class Image(_Frozen):
         return f"data:{self.media_type};base64,{self.base64}"
 
 
-class Message(_Frozen):
+class Message(BaseModel, frozen=True):
     role: Literal["user", "assistant"]
     text: str
     images: tuple[Image, ...] = ()
 
 
-class WebSearch(_Frozen):
+class WebSearch(BaseModel, frozen=True):
     max_searches: int
     blocked_domains: tuple[str, ...] = ()
 
 
-class Request(_Frozen):
+class Request(BaseModel, frozen=True):
     """One call to a model. Its fields make the cache key, defaults left out, so that a new field spoils no key."""
 
     system: str
@@ -80,14 +77,16 @@ class Request(_Frozen):
 
     @property
     def output_schema(self) -> dict[str, Any] | None:
-        """Hosted models are held to `choices` through a schema."""
+        """The JSON schema of the answer. Hosted models are held to `choices` through one too."""
         if not self.choices:
             return self.json_schema
         verdict = {"verdict": {"type": "string", "enum": list(self.choices)}}
         return {"type": "object", "properties": verdict, "required": ["verdict"], "additionalProperties": False}
 
 
-class Usage(_Frozen):
+class Usage(BaseModel, frozen=True):
+    """The tokens and web searches that a call is billed for."""
+
     input_tokens: int = 0
     """Cached ones included."""
     cached_tokens: int = 0
@@ -100,7 +99,9 @@ class Usage(_Frozen):
         return Usage(**{name: count + getattr(other, name) for name, count in self})
 
 
-class Response(_Frozen):
+class Response(BaseModel, frozen=True):
+    """A model's answer to one request, with its cost."""
+
     text: str
     """For an error, its cause."""
     outcome: Literal["answered", "refused", "truncated", "error"] = "answered"
@@ -125,10 +126,12 @@ class Entailment(NamedTuple):
 
 
 def packed(vector: Sequence[float]) -> dict[str, Any]:
+    """Return an embedding in the form in which it is stored."""
     return {"float32": base64.b64encode(np.asarray(vector, "<f4").tobytes()).decode()}
 
 
 def unit_rows(stored: Sequence[dict[str, Any]]) -> NDArray[np.float32]:
+    """Return stored embeddings as a matrix whose rows have unit length."""
     if not stored:
         return np.empty((0, 0), np.float32)
     vectors = np.stack([np.frombuffer(base64.b64decode(row["float32"]), "<f4") for row in stored])

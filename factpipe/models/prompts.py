@@ -50,7 +50,7 @@ class Prompt:
         return templates
 
     def render(self, **values: object) -> tuple[str, str]:
-        """The system message and the user message."""
+        """Return the system message and the user message."""
         try:
             system, user = (template.render(values).strip() for template in self._templates)
         except jinja2.TemplateError as error:

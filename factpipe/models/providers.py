@@ -17,7 +17,10 @@ Batches = Iterator[dict[int, T]]
 
 
 class Provider:
-    """A model that runs in this process and costs nothing. Write the methods that `features` promises."""
+    """The base of every provider. Write the methods that `features` promises.
+
+    A direct subclass runs in this process and costs nothing. For a paid API, subclass `HttpProvider`.
+    """
 
     features: ClassVar[set[Feature]] = {"generation"}
     options: ClassVar[tuple[str, ...]] = ()

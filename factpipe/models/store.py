@@ -75,20 +75,20 @@ _PUT = "INSERT INTO responses VALUES (:key, :model, :kind, :response, :stored_at
 
 
 @cache
-def _spelt(dialect: sa.Dialect, statement: str) -> str:
+def _for_driver(dialect: sa.Dialect, statement: str) -> str:
     """Return a statement with its `:name` parameters as the database's driver spells them."""
     return statement if dialect.name == "sqlite" else str(sa.text(statement).compile(dialect=dialect))
 
 
 def run(connection: sa.Connection, statement: str, **values: object) -> Any:
-    """Straight on the driver, for the statements of every call: SQLAlchemy would take a quarter of its time."""
+    """Run a statement straight on the driver, since SQLAlchemy would take a quarter of a model call's time."""
     cursor = connection.connection.cursor()
-    cursor.execute(_spelt(connection.dialect, statement), values)
+    cursor.execute(_for_driver(connection.dialect, statement), values)
     return cursor
 
 
 class Store:
-    """One connection, shared by a process's threads: they queue on a lock far faster than on the database's."""
+    """The store's one connection. A process's threads share it: they queue far faster here than in the database."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -114,7 +114,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """No other process writes meanwhile, so what is read inside still holds when it commits."""
+        """Yield the connection in a transaction that shuts out other writers, so what it reads holds till commit."""
         with self.reading() as connection:
             run(connection, "BEGIN IMMEDIATE" if connection.dialect.name == "sqlite" else POSTGRES_LOCK)
             yield connection
@@ -124,10 +124,10 @@ class Store:
         wanted, found = sorted(keys), dict[str, Any]()
         with self.reading() as connection:
             cursor, mark = connection.connection.cursor(), "?" if connection.dialect.name == "sqlite" else "%s"
-            for some in (wanted[start : start + _KEYS_AT_ONCE] for start in range(0, len(wanted), _KEYS_AT_ONCE)):
-                cursor.execute(
-                    f"SELECT key, response FROM responses WHERE key IN ({','.join([mark] * len(some))})", some
-                )
+            for start in range(0, len(wanted), _KEYS_AT_ONCE):
+                some = wanted[start : start + _KEYS_AT_ONCE]
+                marks = ",".join([mark] * len(some))
+                cursor.execute(f"SELECT key, response FROM responses WHERE key IN ({marks})", some)
                 rows = dict(cursor.fetchall())
                 found.update(zip(rows, json.loads(f"[{','.join(rows.values())}]"), strict=True))
         return found
@@ -141,7 +141,7 @@ class Store:
             self.put(connection, model, kind, responses)
 
     def put(self, connection: sa.Connection, model: str, kind: str, responses: Mapping[str, Any]) -> None:
-        """Errors are left out, so that the next run tries again. The first answer to a key stays for good."""
+        """Store answers, except errors, which the next run tries again. The first answer to a key stays for good."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
         rows = [
             {"key": key, "model": model, "kind": kind, "response": json.dumps(response), "stored_at": now}
@@ -149,4 +149,4 @@ class Store:
             if response.get("outcome") != "error"
         ]
         if rows:
-            connection.connection.cursor().executemany(_spelt(connection.dialect, _PUT), rows)
+            connection.connection.cursor().executemany(_for_driver(connection.dialect, _PUT), rows)

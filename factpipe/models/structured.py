@@ -24,6 +24,8 @@ _PROBE = 20
 
 @dataclass(frozen=True)
 class Failure:
+    """Why one item got no usable answer."""
+
     cause: str
     final: bool = False
     """Whether a later run would only replay it."""
@@ -32,7 +34,7 @@ class Failure:
 
 
 def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
-    """Closed objects and no references or titles, which is what every provider accepts."""
+    """Return a shape's JSON schema as every provider accepts it: closed objects, and no references or titles."""
     schema = shape.model_json_schema()
     definitions = schema.pop("$defs", {})
 
@@ -41,19 +43,19 @@ def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
         if "properties" in node:
             fields = {name: plain(field) for name, field in node["properties"].items()}
             return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-        return {key: node[key] for key in ("type", "enum") if key in node} | (
-            {"items": plain(node["items"])} if "items" in node else {}
-        )
+        items = {"items": plain(node["items"])} if "items" in node else {}
+        return {key: node[key] for key in ("type", "enum") if key in node} | items
 
     return plain(schema)
 
 
-def _whole_characters(value: object) -> object:
-    """JSON can spell half of an emoji, which no file can hold."""
+def _without_surrogates(value: object) -> object:
+    """Return the value without lone surrogates: JSON can spell half of an emoji, which no file can hold."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="ignore"))
 
 
 def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
+    """Return the response read as `shape`, or why it cannot be."""
     if response.outcome == "truncated":
         return Failure("the answer was cut off at the token limit; raise max_tokens", malformed=True)
     if response.outcome == "refused":
@@ -61,7 +63,7 @@ def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     if response.outcome == "error":
         return Failure(response.text)
     try:
-        return shape.model_validate(_whole_characters(json_object_in(without_thoughts(response.text))))
+        return shape.model_validate(_without_surrogates(json_object_in(without_thoughts(response.text))))
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "it is no JSON object"
@@ -72,7 +74,10 @@ def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
 def ask_for(
     shape: type[Shape], gateway: Gateway, model: str, requests: Sequence[Request], task: str
 ) -> list[Shape | Failure]:
-    """A bad answer stays stored, since it was paid for. Each run tries a little further, up to a limit."""
+    """Return each request's answer as `shape`, and ask again where it is malformed.
+
+    A bad answer stays stored, since it was paid for. Each run tries a little further, up to a limit.
+    """
     form = {"json_schema": strict_schema(shape), "typical": getattr(shape, "typical", {})}
     results: dict[int, Shape | Failure] = {}
     tries_left = dict.fromkeys(range(len(requests)), _NEW_TRIES_PER_RUN)
@@ -120,6 +125,7 @@ class StructuredClient:
     def ask(
         self, shape: type[Shape], prompt: str, values: Sequence[Mapping[str, object]], task: str, vote: int = 0
     ) -> list[Shape | Failure]:
+        """Fill the prompt with each of `values`, and return the answers as `shape`. Each `vote` is a new sample."""
         limit = self.max_tokens or self.gateway.token_limit(self.model, self.effort, _LOCAL_TOKENS)
         settings: dict[str, Any] = {"max_tokens": limit, "effort": self.effort, "sample": vote * _TRIES_EVER}
         requests = [Request.of(self.load_prompt(prompt).render(**own), **settings) for own in values]

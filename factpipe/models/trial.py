@@ -20,7 +20,7 @@ class ModelCheck:
 
 
 def try_model(gateway: Gateway, model: str, role: Feature | None) -> ModelCheck:
-    """A model that the config gives no role is taken by its name."""
+    """Make one tiny call, and return how it went. A model with no role in the config is given one by its name."""
     role = role or ("embeddings" if "embed" in gateway.models[model].model.lower() else "generation")
     # New each time, since a stored answer would say nothing of today's key.
     text, started, served = f"Check {uuid.uuid4().hex[:8]}.", time.monotonic(), None

@@ -86,21 +86,19 @@ class AnthropicMessages(BatchProvider):
             return str(self.post("/v1/messages/batches", {"requests": requests})["id"])
 
     def find(self, token: str, size: int, started: float, known: Collection[str]) -> str | None:
-        """These batches carry no label, so size and time must do. Results go by key, so a mistake costs no answer."""
-        with self.sdk_errors_as_faults():
-            for batch in self.client.messages.batches.list(limit=100):
-                if batch.created_at.timestamp() < started - CLOCK_SKEW:
-                    break
-                if batch.id not in known and sum(batch.request_counts.to_dict().values()) == size:
-                    return str(batch.id)
+        """Match by size and time, since these batches have no label. Results go by key, so a mistake costs none."""
+        for batch in self.client.messages.batches.list(limit=100):
+            if batch.created_at.timestamp() < started - CLOCK_SKEW:
+                break
+            if batch.id not in known and sum(batch.request_counts.to_dict().values()) == size:
+                return str(batch.id)
         return None
 
     def has_ended(self, batch_id: str) -> bool:
-        with self.sdk_errors_as_faults():
-            return bool(self.client.messages.batches.retrieve(batch_id).processing_status == "ended")
+        return bool(self.client.messages.batches.retrieve(batch_id).processing_status == "ended")
 
     def results(self, batch_id: str) -> Iterator[tuple[str, Json | CallError]]:
-        with self.sdk_errors_as_faults(), self.unreadable_as_fault():
+        with self.unreadable_as_fault():
             items = [item.to_dict(mode="json") for item in self.client.messages.batches.results(batch_id)]
         for item in items:
             result = item["result"]
@@ -115,10 +113,8 @@ class AnthropicMessages(BatchProvider):
 def _message(message: Message) -> Json:
     sources = ({"type": "base64", "media_type": image.media_type, "data": image.base64} for image in message.images)
     images = [{"type": "image", "source": source} for source in sources]
-    return {
-        "role": message.role,
-        "content": [*images, {"type": "text", "text": message.text}] if images else message.text,
-    }
+    content = [*images, {"type": "text", "text": message.text}] if images else message.text
+    return {"role": message.role, "content": content}
 
 
 def _usage(usage: Json) -> Usage:

@@ -16,6 +16,8 @@ CLOCK_SKEW = 600
 
 
 class BatchProvider(HttpProvider):
+    """A provider with a batch API. Call its four batch methods inside `sdk_errors_as_faults`."""
+
     max_batch_requests: ClassVar[int]
     max_batch_bytes: ClassVar[int]
     options: ClassVar[tuple[str, ...]] = (*HttpProvider.options, "batch", "usd_per_search")
@@ -49,15 +51,15 @@ class BatchProvider(HttpProvider):
 
     @abstractmethod
     def submit(self, token: str, bodies: Mapping[str, Json]) -> str:
-        """Bodies by key. Returns the provider's id for the batch."""
+        """Send the bodies, which go by key, as one batch. Return the provider's id for it."""
 
     @abstractmethod
     def find(self, token: str, size: int, started: float, known: Collection[str]) -> str | None:
-        """The id of a batch whose submission was never confirmed, if the provider has it after all."""
+        """Return the id of a batch whose submission was never confirmed, if the provider has it after all."""
 
     @abstractmethod
     def has_ended(self, batch_id: str) -> bool: ...
 
     @abstractmethod
     def results(self, batch_id: str) -> Iterator[tuple[str, Json | CallError]]:
-        """By key, in any order. An item that is left out has expired."""
+        """Yield each item's key and its reply, in any order. An item that is left out has expired."""

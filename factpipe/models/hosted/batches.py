@@ -5,7 +5,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -40,34 +40,37 @@ class BatchRunner:
     provider: BatchProvider
     caller: LiveCaller
     identity: str
+    pending: dict[str, Request]
+    """The requests by key. Each is removed once it is answered."""
+    tries: Counter[str] = field(default_factory=Counter)
 
     @property
     def _store(self) -> Store:
         return self.caller.ledger.store
 
-    def run(self, requests: Mapping[str, Request], submit: bool) -> Answers:
-        """Without `submit` it only waits for the batches that are under way, and leaves the rest unanswered."""
-        pending, tries, pause = dict(requests), Counter[str](), _FIRST_POLL
-        while pending:
+    def run(self, submit: bool) -> Answers:
+        """Yield the answers as batches end. Without `submit`, only wait for the batches that are under way."""
+        pause = _FIRST_POLL
+        while self.pending:
             # One process at a time, so that an unconfirmed batch is never one that is still being sent.
             with FileLock(self._store.path.with_name(f".batches-{self.identity[:16]}.lock")):
-                answers, under_way = self._collect(pending, tries)
-                answers |= self._store.get(pending.keys() - answers.keys())
-                unsent = {key: r for key, r in pending.items() if key not in answers and key not in under_way}
-                if submit and unsent:
+                answers, under_way = self._collect()
+                answers |= self._store.get(self.pending.keys() - answers.keys())
+                if submit:
+                    unsent = [key for key in self.pending if key not in answers and key not in under_way]
                     answers |= self._submit(unsent, may_wait=bool(under_way))
-            if answers := {key: answer for key, answer in answers.items() if pending.pop(key, None)}:
+            if answers := {key: answer for key, answer in answers.items() if self.pending.pop(key, None)}:
                 pause = _FIRST_POLL
                 yield answers
-            if not submit and not under_way & pending.keys():
+            if not submit and not under_way & self.pending.keys():
                 return
-            if pending:
+            if self.pending:
                 time.sleep(pause)
                 pause = min(_SLOWEST_POLL, pause * 1.5)
 
-    def _patiently(self, ask: Callable[[], T]) -> T:
+    def _with_retries(self, ask: Callable[..., T], *arguments: object) -> T:
         try:
-            return retrying(self.provider.settings.retries)(ask)
+            return retrying(self.provider.settings.retries)(self.provider.sdk_errors_as_faults()(ask), *arguments)
         except CallError as error:
             raise FactpipeError(
                 f'The batch API of "{self.provider.name}" failed: {error}. The next run picks up its batches.'
@@ -94,43 +97,31 @@ class BatchRunner:
                 self.caller.ledger.give_up(connection, hold, billed=billed)
             self._update(connection, token, ended=True)
 
-    def _collect(self, pending: Mapping[str, Request], tries: Counter[str]) -> tuple[StoredAnswers, set[str]]:
-        """The answers of the batches that have ended, and the keys in those that have not."""
-        answers: StoredAnswers = {}
-        under_way: set[str] = set()
+    def _collect(self) -> tuple[StoredAnswers, set[str]]:
+        """Return the answers of the batches that have ended, and the keys in those that have not."""
+        answers, under_way = StoredAnswers(), set[str]()
         for batch in open_batches(self._store, self.identity):
-            ended, keys = self._check(batch, pending, tries)
-            answers |= ended
-            under_way |= keys
+            batch_id = batch.provider_id or self._with_retries(self._find, batch.token, batch.size, batch.started)
+            if not batch_id:
+                self._give_up(batch.token, billed=False)
+                continue
+            if not batch.provider_id:
+                with self._store.writing() as connection:
+                    self._update(connection, batch.token, provider_id=batch_id)
+            try:
+                if not self._with_retries(self.provider.has_ended, batch_id):
+                    under_way |= {hold.key for hold in self._holds(batch.token)}
+                    continue
+                results = self._with_retries(lambda ended: dict(self.provider.results(ended)), batch_id)
+            except NotFoundError:
+                log.warning("The provider no longer has the batch %s, so its calls are made again.", batch_id)
+                self._give_up(batch.token, billed=True)
+            else:
+                answers |= self._book(batch, results)
         return answers, under_way
 
-    def _check(
-        self, batch: sa.Row[Any], pending: Mapping[str, Request], tries: Counter[str]
-    ) -> tuple[StoredAnswers, set[str]]:
-        batch_id = batch.provider_id or self._patiently(lambda: self._find(batch.token, batch.size, batch.started))
-        if not batch_id:
-            self._give_up(batch.token, billed=False)
-            return {}, set()
-        if not batch.provider_id:
-            with self._store.writing() as connection:
-                self._update(connection, batch.token, provider_id=batch_id)
-        try:
-            if not self._patiently(lambda: self.provider.has_ended(batch_id)):
-                return {}, {hold.key for hold in self._holds(batch.token)}
-            results = self._patiently(lambda: dict(self.provider.results(batch_id)))
-        except NotFoundError:
-            log.warning("The provider no longer has the batch %s, so its calls are made again.", batch_id)
-            self._give_up(batch.token, billed=True)
-            return {}, set()
-        return self._book(batch, results, pending, tries), set()
-
-    def _book(
-        self,
-        batch: sa.Row[Any],
-        results: Mapping[str, Json | CallError],
-        pending: Mapping[str, Request],
-        tries: Counter[str],
-    ) -> StoredAnswers:
+    def _book(self, batch: sa.Row[Any], results: Mapping[str, Json | CallError]) -> StoredAnswers:
+        """Book and store an ended batch, and return its answers. An item that is to be sent again has none."""
         ledger, answers = self.caller.ledger, StoredAnswers()
         paused: dict[str, tuple[Json, Response]] = {}
         holds, left_out = self._holds(batch.token), results.get("", CallError("the batch expired", retry=True))
@@ -143,29 +134,28 @@ class BatchRunner:
                     response = self.caller.priced(self.provider.read(reply), time.time() - batch.started, batch=True)
                 except CallError as error:
                     ledger.give_up(connection, hold, billed=error.billed)
-                    tries[hold.key] += 1
+                    self.tries[hold.key] += 1
                     if isinstance(error, PolicyError):
                         answers[hold.key] = Response(text=str(error), outcome="refused", usd=0).model_dump()
-                    elif not error.retry or tries[hold.key] >= _TRIES:
+                    elif not error.retry or self.tries[hold.key] >= _TRIES:
                         answers[hold.key] = failed(error)
                     continue
                 ledger.settle(connection, hold, response)
-                body = self.provider.body(pending[hold.key]) if hold.key in pending else {"messages": []}
+                body = self.provider.body(self.pending[hold.key]) if hold.key in self.pending else {"messages": []}
                 if following := self.provider.continuation(body, reply):
                     paused[hold.key] = following, response
                 else:
                     answers[hold.key] = response.model_dump()
             self._store.put(connection, self.provider.settings.model, "generate", answers)
             self._update(connection, batch.token, ended=True)
-        for key in paused.keys() & pending.keys():
-            answers |= self.caller.generate(key, pending[key], paused[key])
+        for key in paused.keys() & self.pending.keys():
+            answers |= self.caller.generate(key, self.pending[key], paused[key])
         return answers
 
-    def _submit(self, unsent: Mapping[str, Request], may_wait: bool) -> StoredAnswers:
-        """Sends as much as the budget holds at its highest cost; the rest waits for that to be booked."""
-        remaining = list(unsent)
+    def _submit(self, remaining: list[str], may_wait: bool) -> StoredAnswers:
+        """Send as much as the budget holds at its highest cost. The rest waits for that to be booked, or else fails."""
         while remaining:
-            token, bodies, error = self._hold_one_batch(remaining, unsent)
+            token, bodies, error = self._hold_one_batch(remaining)
             if bodies:
                 self._send(token, bodies)
                 may_wait = True
@@ -176,18 +166,16 @@ class BatchRunner:
             remaining = [key for key in remaining if key not in bodies]
         return {}
 
-    def _hold_one_batch(
-        self, keys: list[str], requests: Mapping[str, Request]
-    ) -> tuple[str, dict[str, Json], BudgetError | None]:
+    def _hold_one_batch(self, keys: list[str]) -> tuple[str, dict[str, Json], BudgetError | None]:
         token, size, error = uuid.uuid4().hex, 0, None
         bodies: dict[str, Json] = {}
         with self._store.writing() as connection:
             for key in keys:
-                body = self.provider.body(requests[key])
+                body = self.provider.body(self.pending[key])
                 size += len(json.dumps(body)) + _ENVELOPE_BYTES
                 if bodies and (len(bodies) == self.provider.max_batch_requests or size > self.provider.max_batch_bytes):
                     break
-                usd = self.caller.prices.usd(most_usage(requests[key]), batch=True)
+                usd = self.caller.prices.usd(most_usage(self.pending[key]), batch=True)
                 try:
                     hold = self.caller.ledger.hold(connection, self.caller.account, self.provider.name, key, usd, token)
                 except BudgetError as reached:
@@ -211,7 +199,7 @@ class BatchRunner:
             found, tried = tried and self._find(token, len(bodies), started), True
             return found or self.provider.submit(token, bodies)
 
-        batch_id = self._patiently(send_once)
+        batch_id = self._with_retries(send_once)
         with self._store.writing() as connection:
             self._update(connection, token, provider_id=batch_id)
         log.info("Sent the batch %s of %d calls. It is safe to stop: the next run picks it up.", batch_id, len(bodies))

@@ -52,10 +52,8 @@ class ChatCompletions(HttpProvider):
 
 def _message(message: Message) -> Json:
     images = [{"type": "image_url", "image_url": {"url": image.url}} for image in message.images]
-    return {
-        "role": message.role,
-        "content": [{"type": "text", "text": message.text}, *images] if images else message.text,
-    }
+    content = [{"type": "text", "text": message.text}, *images] if images else message.text
+    return {"role": message.role, "content": content}
 
 
 def _usage(usage: Json) -> Usage:

@@ -30,7 +30,5 @@ def paid_answers(
     identity, left = hash_value(provider.identity()), dict(inputs)
     # A batch that is under way is paid for, so it is awaited even if batching has been switched off since.
     if isinstance(provider, BatchProvider) and (settings.batch or open_batches(ledger.store, identity)):
-        for answers in BatchRunner(provider, caller, identity).run(inputs, submit=settings.batch):
-            left = {key: request for key, request in left.items() if key not in answers}
-            yield answers
+        yield from BatchRunner(provider, caller, identity, left).run(submit=settings.batch)
     yield from as_they_finish(lambda key: caller.generate(key, left[key]), list(left), threads, caller.stop)

@@ -28,6 +28,7 @@ class PolicyError(CallError):
 
 
 def fault_from(model: str, key_variable: str | None, status: int, body: str, headers: Mapping[str, str]) -> Exception:
+    """Return the error for a failed reply: a `CallError` fails that call, and any other ends the task."""
     cause = f"HTTP {status}: {' '.join(body.split())[:400]}"
     if status == 402 or (status in (400, 403, 429) and _NO_MONEY.search(body)):
         return EmptyAccountError(f'The account behind "{model}" is out of money or at its spend limit. {cause}')

@@ -19,6 +19,8 @@ from factpipe.util.http import LONGEST_WAIT, CallError, retrying
 from factpipe.util.threads import StoppedError
 
 StoredAnswers = dict[str, dict[str, Any]]
+_ReadReply = Callable[[Json, float], tuple[Response, StoredAnswers]]
+"""Takes a reply and its seconds, and returns the receipt to book and the answers to store."""
 _MAX_TURNS = 6
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
 _FAILURES_IN_AN_OUTAGE = 20
@@ -28,8 +30,8 @@ def failed(cause: object) -> dict[str, Any]:
     return Response(text=str(cause), outcome="error").model_dump()
 
 
-def joined(earlier: Response | None, later: Response) -> Response:
-    """One answer from the turns of a paused one."""
+def _join_turns(earlier: Response | None, later: Response) -> Response:
+    """Return one answer made of the turns of a paused one."""
     if not earlier:
         return later
     return later.model_copy(
@@ -46,7 +48,7 @@ def joined(earlier: Response | None, later: Response) -> Response:
 
 @dataclass
 class LiveCaller:
-    """Serves one task. Its methods run on many threads."""
+    """Makes the paid calls of one task. Its methods run on many threads."""
 
     provider: HttpProvider
     ledger: Ledger
@@ -65,44 +67,35 @@ class LiveCaller:
         return response.model_copy(update={"usd": usd, "seconds": seconds})
 
     def generate(self, key: str, request: Request, paused: tuple[Json, Response] | None = None) -> StoredAnswers:
-        """`paused` is the next body and the answer so far, for an answer that a batch began."""
+        """Answer one request. `paused` is the next body and the answer so far, for an answer that a batch began."""
         body, so_far = paused or (self.provider.body(request), None)
         turns = 0
 
         def read(reply: Json, seconds: float) -> tuple[Response, StoredAnswers]:
             nonlocal body, so_far, turns
             turn = self.priced(self.provider.read(reply), seconds)
-            so_far, turns = joined(so_far, turn), turns + 1
-            if (
-                turns < _MAX_TURNS
-                and turn.outcome != "error"
-                and (following := self.provider.continuation(body, reply))
-            ):
+            so_far, turns = _join_turns(so_far, turn), turns + 1
+            may_go_on = turns < _MAX_TURNS and turn.outcome != "error"
+            if may_go_on and (following := self.provider.continuation(body, reply)):
                 body = following
                 return turn, {}
             return turn, {key: so_far.model_dump()}
 
         def converse() -> StoredAnswers:
             while True:
-                resent = (
-                    Usage(input_tokens=so_far.usage.input_tokens + request.max_tokens)
-                    if so_far and so_far.usage
-                    else Usage()
-                )
-                if answers := self._paid(
-                    "generate", [key], self.provider.path, body, most_usage(request) + resent, read
-                ):
+                most = most_usage(request)
+                if so_far and so_far.usage:
+                    most += Usage(input_tokens=so_far.usage.input_tokens + request.max_tokens)
+                if answers := self._pay_for("generate", [key], body, most, read):
                     return answers
 
-        return self._guarded([key], converse)
+        return self._catch_failure([key], converse)
 
     def embed(self, wanted: Mapping[str, str]) -> StoredAnswers:
         # Another process may have embedded some of them since they were looked up.
         stored = self.ledger.store.get(wanted)
-        texts = {key: text for key, text in wanted.items() if key not in stored}
-        return stored | (self._embed(texts) if texts else {})
-
-    def _embed(self, texts: Mapping[str, str]) -> StoredAnswers:
+        if not (texts := {key: text for key, text in wanted.items() if key not in stored}):
+            return stored
         body = {"model": self.provider.settings.model, "input": list(texts.values()), "encoding_format": "float"}
         most = Usage(input_tokens=sum(len(text.encode()) + 8 for text in texts.values()))
 
@@ -111,10 +104,10 @@ class LiveCaller:
             receipt = self.priced(Response(text="", served_model=reply.get("model"), usage=usage), seconds)
             return receipt, dict(zip(texts, map(packed, vectors), strict=True))
 
-        return self._guarded(list(texts), lambda: self._paid("embed", list(texts), "/embeddings", body, most, read))
+        return stored | self._catch_failure(list(texts), lambda: self._pay_for("embed", list(texts), body, most, read))
 
-    def _guarded(self, keys: Sequence[str], work: Callable[[], StoredAnswers]) -> StoredAnswers:
-        """A failure becomes an answer. In an outage the rest fail at once, and do not each wait out their retries."""
+    def _catch_failure(self, keys: Sequence[str], work: Callable[[], StoredAnswers]) -> StoredAnswers:
+        """Run `work`, and turn a failure into error answers. In an outage, fail at once without waiting out retries."""
         if self._failures_in_a_row >= max(_FAILURES_IN_AN_OUTAGE, self.provider.settings.concurrency):
             return dict.fromkeys(keys, failed(f"not tried, after many failures in a row: {self._last_failure}"))
         try:
@@ -128,20 +121,14 @@ class LiveCaller:
         self._failures_in_a_row = 0
         return answers
 
-    def _paid(
-        self,
-        kind: str,
-        keys: Sequence[str],
-        path: str,
-        body: Json,
-        most: Usage,
-        read: Callable[[Json, float], tuple[Response, StoredAnswers]],
-    ) -> StoredAnswers:
+    def _pay_for(self, kind: str, keys: Sequence[str], body: Json, most: Usage, read: _ReadReply) -> StoredAnswers:
+        """Post one body, with retries. Each try is reserved at the cost of `most` first, and booked after."""
+        path = "/embeddings" if kind == "embed" else self.provider.path
         store, usd = self.ledger.store, self.prices.usd(most)
 
         def attempt() -> StoredAnswers:
             with self.provider.limiter.slot(self.stop):
-                if not (hold := self._hold(keys, usd)):
+                if not (hold := self._reserve(keys, usd)):
                     return store.get(keys)
                 try:
                     with self.provider.limiter.on_the_wire:
@@ -160,8 +147,8 @@ class LiveCaller:
 
         return self._retrying(attempt)
 
-    def _hold(self, keys: Sequence[str], usd: float | None) -> Reservation | None:
-        """None if the answer is stored by now."""
+    def _reserve(self, keys: Sequence[str], usd: float | None) -> Reservation | None:
+        """Wait for room and return the call's reservation, or None if its answer is stored by now."""
         model, pause, key = self.provider.name, _FIRST_POLL, hash_value(keys) if keys[1:] else keys[0]
         while not self.stop.is_set():
             limit = min(self.provider.settings.concurrency, int(self.provider.limiter.limit))

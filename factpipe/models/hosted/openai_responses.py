@@ -72,32 +72,26 @@ class OpenAIResponses(BatchProvider):
     def submit(self, token: str, bodies: Mapping[str, Json]) -> str:
         items = ({"custom_id": key, "method": "POST", "url": "/v1/responses", "body": b} for key, b in bodies.items())
         lines = "".join(json.dumps(item) + "\n" for item in items).encode()
-        with self.sdk_errors_as_faults():
-            file = self.client.files.create(file=(f"{token}.jsonl", lines), purpose="batch")
-            batch = self.client.batches.create(
-                input_file_id=file.id, endpoint="/v1/responses", completion_window="24h", metadata={"factpipe": token}
-            )
+        file = self.client.files.create(file=(f"{token}.jsonl", lines), purpose="batch")
+        batch = self.client.batches.create(
+            input_file_id=file.id, endpoint="/v1/responses", completion_window="24h", metadata={"factpipe": token}
+        )
         return str(batch.id)
 
     def find(self, token: str, size: int, started: float, known: Collection[str]) -> str | None:
-        with self.sdk_errors_as_faults():
-            for batch in self.client.batches.list(limit=100):
-                if (batch.metadata or {}).get("factpipe") == token:
-                    return str(batch.id)
-                if batch.created_at < started - CLOCK_SKEW:
-                    break
+        for batch in self.client.batches.list(limit=100):
+            if (batch.metadata or {}).get("factpipe") == token:
+                return str(batch.id)
+            if batch.created_at < started - CLOCK_SKEW:
+                break
         return None
 
     def has_ended(self, batch_id: str) -> bool:
-        with self.sdk_errors_as_faults():
-            return self.client.batches.retrieve(batch_id).status in ("completed", "failed", "expired", "cancelled")
+        return self.client.batches.retrieve(batch_id).status in ("completed", "failed", "expired", "cancelled")
 
     def results(self, batch_id: str) -> Iterator[tuple[str, Json | CallError]]:
-        with self.sdk_errors_as_faults():
-            batch = self.client.batches.retrieve(batch_id)
-            files = [
-                self.client.files.content(id_).content for id_ in (batch.output_file_id, batch.error_file_id) if id_
-            ]
+        batch = self.client.batches.retrieve(batch_id)
+        files = [self.client.files.content(id_).content for id_ in (batch.output_file_id, batch.error_file_id) if id_]
         if batch.status == "failed":
             causes = "; ".join(f"{error.code}: {error.message}" for error in (batch.errors and batch.errors.data) or [])
             yield "", CallError(self.scrubbed(f"the batch failed: {causes}")[:400])
@@ -108,9 +102,8 @@ class OpenAIResponses(BatchProvider):
             if response and response["status_code"] == 200:
                 yield key, response["body"]
             elif response:
-                fault = fault_from(
-                    self.name, None, response["status_code"], self.scrubbed(json.dumps(response["body"])), {}
-                )
+                body = self.scrubbed(json.dumps(response["body"]))
+                fault = fault_from(self.name, None, response["status_code"], body, {})
                 yield key, fault if isinstance(fault, CallError) else CallError(str(fault))
 
 

@@ -10,7 +10,7 @@ from factpipe.util.threads import StoppedError
 
 
 class ConcurrencyLimiter:
-    """Halves the concurrency on a 429, and wins it back by one for each full round of successes."""
+    """Limits the calls in flight: halves the limit on a 429, and raises it by one for each round of successes."""
 
     def __init__(self, concurrency: int) -> None:
         self.on_the_wire = threading.BoundedSemaphore(concurrency)

@@ -94,13 +94,13 @@ class HttpProvider(Provider, ABC):
         return reply
 
     def body(self, request: Request) -> Json:
-        return _merged({"model": self.settings.model, **self.request_body(request)}, self.settings.extra_body)
+        return _deep_merge({"model": self.settings.model, **self.request_body(request)}, self.settings.extra_body)
 
     def schema(self, request: Request) -> Json | None:
         return request.output_schema if self.settings.structured_output else None
 
     def continuation(self, body: Json, reply: Json) -> Json | None:
-        """The next body, where the provider paused in the middle of its answer."""
+        """Return the next body to send, if the provider paused in the middle of its answer."""
         return None
 
     def read(self, reply: Json) -> Response:
@@ -120,7 +120,7 @@ class HttpProvider(Provider, ABC):
 
     @property
     def client(self) -> Any:
-        """One per thread: a shared connection pool scans all its connections for every request."""
+        """This thread's HTTP client. A shared connection pool would scan all its connections for every request."""
         if not hasattr(self._threads, "client"):
             timeout = httpx2.Timeout(self.settings.timeout, connect=min(10, self.settings.timeout))
             self._threads.client = self._new_client(httpx2.Client(verify=self._tls, timeout=timeout))
@@ -132,7 +132,7 @@ class HttpProvider(Provider, ABC):
             return dict(json.loads(reply.content))
 
     def scrubbed(self, text: str) -> str:
-        """Some servers repeat the key in their errors. A short one is a placeholder, and may be a word."""
+        """Return the text without the API key, which some servers repeat. A short key may be a word, so it stays."""
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
     def _refusal(self, reply: httpx2.Response) -> Exception:
@@ -155,6 +155,6 @@ class HttpProvider(Provider, ABC):
             raise CallError(f"the reply is not what this API sends ({cause})", retry=True, billed=True) from None
 
 
-def _merged(body: Json, extra: Mapping[str, Any]) -> Json:
+def _deep_merge(body: Json, extra: Mapping[str, Any]) -> Json:
     both = (key for key in extra if isinstance(extra[key], dict) and isinstance(body.get(key), dict))
-    return {**body, **extra, **{key: _merged(body[key], extra[key]) for key in both}}
+    return {**body, **extra, **{key: _deep_merge(body[key], extra[key]) for key in both}}

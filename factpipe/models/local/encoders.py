@@ -14,16 +14,14 @@ from factpipe.util.errors import InputError
 _MAX_TOKENS = 512
 
 
-class Entailer:
+class NliModel:
     def __init__(self, folder: Path, dtype: str) -> None:
         labels = {str(label).lower(): int(i) for i, label in AutoConfig.from_pretrained(folder).id2label.items()}
         if set(labels) != set(Entailment._fields):
             raise ValueError(f"its labels are {', '.join(labels)}, not entailment, neutral and contradiction.")
         self._columns = [labels[name] for name in Entailment._fields]
         self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-        self._model = AutoModelForSequenceClassification.from_pretrained(
-            folder, dtype=precision(dtype, for_generation=False)
-        ).to(device())
+        self._model = AutoModelForSequenceClassification.from_pretrained(folder, dtype=precision(dtype)).to(device())
 
     def entail(self, pairs: Sequence[tuple[str, str]], batch_size: int) -> Batches[Entailment]:
         encoded = [self._tokenizer(*pair, truncation=True, max_length=_MAX_TOKENS) for pair in pairs]
@@ -40,9 +38,7 @@ class Embedder:
     def __init__(self, folder: Path, dtype: str) -> None:
         from sentence_transformers import SentenceTransformer
 
-        self._model = SentenceTransformer(
-            str(folder), device=str(device()), model_kwargs={"dtype": precision(dtype, for_generation=False)}
-        )
+        self._model = SentenceTransformer(str(folder), device=str(device()), model_kwargs={"dtype": precision(dtype)})
 
     def embed(self, texts: Sequence[str], batch_size: int) -> Batches[Sequence[float]]:
         for batch in batches(dict(enumerate(map(len, texts))), batch_size, tokens=100_000):
@@ -53,12 +49,12 @@ class Embedder:
             yield dict(zip(batch, vectors.tolist(), strict=True))
 
 
-class TokenMatcher:
-    """BERTScore's F1, with no weights and no rescaling."""
+class BertScorer:
+    """Computes BERTScore's F1, with no weights and no rescaling."""
 
     def __init__(self, folder: Path, dtype: str) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-        self._model = AutoModel.from_pretrained(folder, dtype=precision(dtype, for_generation=False)).to(device())
+        self._model = AutoModel.from_pretrained(folder, dtype=precision(dtype)).to(device())
 
     def bertscore(self, pairs: Sequence[tuple[str, str]], layer: int, batch_size: int) -> Batches[float]:
         if layer > (layers := self._model.config.num_hidden_layers):
@@ -77,7 +73,7 @@ class TokenMatcher:
 
 
 def _greedy_f1(reference: torch.Tensor, candidate: torch.Tensor) -> float:
-    """The tokens that open and close a text can be matched, but are not counted themselves."""
+    """Return the F1 of each token's best match. A text's opening and closing tokens can match, but do not count."""
     if min(len(reference), len(candidate)) <= 2:
         return 0.0
     cosines = reference @ candidate.T

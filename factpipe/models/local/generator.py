@@ -12,7 +12,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from factpipe.models.local.hardware import batches, device, precision
-from factpipe.models.local.schemas import WithinSchema
+from factpipe.models.local.schemas import SchemaLogitsProcessor
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.models.providers import Batches
 from factpipe.util.errors import InputError
@@ -59,13 +59,13 @@ class Generator:
                 responses = self._complete(own, max_tokens, choices, json.loads(schema), served)
                 yield dict(zip(batch, responses, strict=True))
 
-    def _as_text(self, text: str) -> str:
-        """A claim that spells out a control token must not end its own turn."""
+    def _escape(self, text: str) -> str:
+        """Break up the control tokens in a text, so that a claim which spells one out cannot end its own turn."""
         return self._control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
     def _encode(self, request: Request) -> list[int]:
-        turns = [{"role": "system", "content": self._as_text(request.system)}]
-        turns += [{"role": message.role, "content": self._as_text(message.text)} for message in request.messages]
+        turns = [{"role": "system", "content": self._escape(request.system)}]
+        turns += [{"role": message.role, "content": self._escape(message.text)} for message in request.messages]
         if not self._tokenizer.chat_template:
             return list(self._tokenizer.encode("".join(f"{turn['content']}\n\n" for turn in turns)))
         text = self._tokenizer.apply_chat_template(
@@ -79,7 +79,7 @@ class Generator:
 
         return from_tokenizer(self._tokenizer, self._model.get_output_embeddings().out_features, self._stops)
 
-    def _only(self, choices: tuple[str, ...], start: int) -> Callable[[int, torch.Tensor], list[int]]:
+    def _choice_filter(self, choices: tuple[str, ...], start: int) -> Callable[[int, torch.Tensor], list[int]]:
         spellings = [self._tokenizer.encode(choice, add_special_tokens=False) for choice in choices]
 
         def allowed(row: int, tokens: torch.Tensor) -> list[int]:
@@ -95,13 +95,13 @@ class Generator:
         started = time.monotonic()
         inputs = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(device())
         start = inputs["input_ids"].shape[1]
-        held = [WithinSchema(self._vocabulary, schema, max_tokens, len(prompts))] if schema else []
+        held = [SchemaLogitsProcessor(self._vocabulary, schema, max_tokens, len(prompts))] if schema else []
         with torch.inference_mode():
             rows = self._model.generate(
                 **inputs,
                 max_new_tokens=max_tokens,
                 logits_processor=held,
-                prefix_allowed_tokens_fn=self._only(choices, start) if choices else None,
+                prefix_allowed_tokens_fn=self._choice_filter(choices, start) if choices else None,
             )[:, start:].tolist()
         responses = []
         for prompt, row in zip(prompts, rows, strict=True):

@@ -13,8 +13,8 @@ def device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def precision(setting: str, *, for_generation: bool) -> torch.dtype:
-    """Encoders stay in float32, since their outputs meet thresholds."""
+def precision(setting: str, *, for_generation: bool = False) -> torch.dtype:
+    """Return the dtype that a setting means. Under `auto` encoders get float32, as their outputs meet thresholds."""
     if setting != "auto":
         chosen: torch.dtype = getattr(torch, setting)
         return chosen
@@ -27,7 +27,7 @@ def precision(setting: str, *, for_generation: bool) -> torch.dtype:
 
 
 def batches(lengths: Mapping[int, int], size: int, tokens: int) -> Iterator[list[int]]:
-    """Positions, with inputs of like length together so that little of a batch is padding."""
+    """Yield batches of positions, with inputs of like length together so that little of a batch is padding."""
     batch: list[int] = []
     for position in sorted(lengths, key=lambda position: lengths[position]):
         if batch and (len(batch) == size or (len(batch) + 1) * lengths[position] > tokens):

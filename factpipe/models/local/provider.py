@@ -33,8 +33,8 @@ def bertscore_layer(name: str, settings: Model) -> int:
 
 
 @lru_cache(maxsize=3)
-def _loaded(runner: Callable[[Path, str], Any], folder: Path, dtype: str, version: str) -> Any:
-    """Shared by the runs of one process, since loading takes longer than a small slice does."""
+def _load_cached(runner: Callable[[Path, str], Any], folder: Path, dtype: str, version: str) -> Any:
+    """Load a model once for all the runs of a process, since loading takes longer than a small slice does."""
     return runner(folder, dtype)
 
 
@@ -73,7 +73,7 @@ class LocalProvider(Provider):
 
     def _load(self, runner: Callable[[Path, str], Runner], role: str) -> Runner:
         try:
-            loaded: Runner = _loaded(runner, self._folder, self.settings.dtype, self._version)
+            loaded: Runner = _load_cached(runner, self._folder, self.settings.dtype, self._version)
         except (OSError, ValueError, KeyError) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f'The model "{self.name}" cannot be loaded as {role}: {cause}') from None
@@ -88,9 +88,9 @@ class LocalProvider(Provider):
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> Batches[Entailment]:
         require_local_extra(self.name)
-        from factpipe.models.local.encoders import Entailer
+        from factpipe.models.local.encoders import NliModel
 
-        return self._load(Entailer, "an NLI model").entail(pairs, self.settings.batch_size)
+        return self._load(NliModel, "an NLI model").entail(pairs, self.settings.batch_size)
 
     def embed(self, texts: Sequence[str]) -> Batches[Sequence[float]]:
         require_local_extra(self.name)
@@ -100,7 +100,7 @@ class LocalProvider(Provider):
 
     def bertscore(self, pairs: Sequence[tuple[str, str]]) -> Batches[float]:
         require_local_extra(self.name)
-        from factpipe.models.local.encoders import TokenMatcher
+        from factpipe.models.local.encoders import BertScorer
 
         layer = bertscore_layer(self.name, self.settings)
-        return self._load(TokenMatcher, "an encoder").bertscore(pairs, layer, self.settings.batch_size)
+        return self._load(BertScorer, "an encoder").bertscore(pairs, layer, self.settings.batch_size)

@@ -8,7 +8,7 @@ from llguidance import LLMatcher, LLTokenizer
 from transformers import LogitsProcessor
 
 
-class WithinSchema(LogitsProcessor):
+class SchemaLogitsProcessor(LogitsProcessor):
     def __init__(self, tokenizer: LLTokenizer, schema: dict[str, Any], longest_text: int, rows: int) -> None:
         spacing: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
         grammar = LLMatcher.grammar_from_json_schema(_with_short_texts(schema, longest_text), overrides=spacing)
@@ -26,7 +26,7 @@ class WithinSchema(LogitsProcessor):
 
 
 def _with_short_texts(node: Any, characters: int) -> Any:
-    """A small model can repeat itself inside a string until the token limit, and then gives no answer at all."""
+    """Return the schema with a cap on its strings, in which a small model can repeat itself up to the token limit."""
     if not isinstance(node, dict):
         return node
     bound = {"maxLength": characters} if node.get("type") == "string" and "enum" not in node else {}

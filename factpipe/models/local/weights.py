@@ -27,6 +27,7 @@ def require_local_extra(name: str) -> None:
 
 
 def own_folder(name: str, settings: Model, home: Path) -> Path | None:
+    """Return the folder that the settings name as the model, or None if they name one on the hub."""
     given = Path(settings.model).expanduser()
     for folder in (home / given, given):
         if (folder / "config.json").is_file() or (folder / "modules.json").is_file():
@@ -40,11 +41,10 @@ def weights_hash(folder: Path) -> str:
     suffixes = (".safetensors", ".bin", ".json", ".model", ".txt", ".jinja")
     files = sorted(path for path in folder.rglob("*") if path.suffix in suffixes)
     used = [path for path in files if not path.relative_to(folder).parts[0].startswith(("checkpoint-", "."))]
-    return hash_value({path.relative_to(folder).as_posix(): _hash_once(path, *_stamp(path)) for path in used})[:20]
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    return path.stat().st_size, path.stat().st_mtime_ns
+    hashes = {}
+    for path in used:
+        hashes[path.relative_to(folder).as_posix()] = _hash_once(path, path.stat().st_size, path.stat().st_mtime_ns)
+    return hash_value(hashes)[:20]
 
 
 @cache
@@ -57,14 +57,14 @@ def is_downloaded(settings: Model) -> bool:
 
 
 def hub_folder(name: str, settings: Model) -> Path:
-    """A copy on disk comes first, so that a run needs no network and a model cannot change under a study."""
+    """Return a hub model's folder. A copy on disk comes first, so a run needs no network and no model changes."""
     require_local_extra(name)
     if folder := _downloaded(settings):
         return folder
     log.info("Downloading %s, once.", settings.model)
     for weights in _FORMATS:
         try:
-            if _is_whole(folder := _fetch(settings, weights, offline=False), weights):
+            if _is_complete(folder := _fetch(settings, weights, offline=False), weights):
                 return folder
         except Exception as error:
             raise _download_error(name, settings, error) from None
@@ -74,7 +74,7 @@ def hub_folder(name: str, settings: Model) -> Path:
 def _downloaded(settings: Model) -> Path | None:
     for weights in _FORMATS:
         with suppress(OSError, ValueError):
-            if _is_whole(folder := _fetch(settings, weights, offline=True), weights):
+            if _is_complete(folder := _fetch(settings, weights, offline=True), weights):
                 return folder
     return None
 
@@ -86,8 +86,8 @@ def _fetch(settings: Model, weights: str, offline: bool) -> Path:
     return Path(snapshot_download(settings.model, revision=settings.revision, local_files_only=offline, **patterns))
 
 
-def _is_whole(folder: Path, weights: str) -> bool:
-    """A download that was interrupted leaves some files out."""
+def _is_complete(folder: Path, weights: str) -> bool:
+    """Whether the folder has the tokenizer and all the weights. An interrupted download leaves some out."""
     indexes = folder.glob(f"{weights}.index.json")
     shards = {shard for index in indexes for shard in json.loads(index.read_bytes())["weight_map"].values()}
     has_tokenizer = any(any(folder.glob(pattern)) for pattern in ("tokenizer.json", "*.model", "vocab.*"))

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum, auto
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -42,7 +41,8 @@ _TRAFFIC = """SELECT
     FROM calls WHERE batch IS NULL AND status = 'in_flight' AND model = :model"""
 _PAUSE = """INSERT INTO pauses VALUES (:model, :resume_at)
     ON CONFLICT (model) DO UPDATE SET resume_at = excluded.resume_at WHERE excluded.resume_at > pauses.resume_at"""
-_OWNERS = sa.select(CALLS.c.owner).where(CALLS.c.status == IN_FLIGHT, CALLS.c.batch.is_(None)).distinct()
+_LIVE = (CALLS.c.status == IN_FLIGHT) & CALLS.c.batch.is_(None)
+_OWNERS = sa.select(CALLS.c.owner).where(_LIVE).distinct()
 
 
 class BudgetError(FactpipeError):
@@ -82,28 +82,24 @@ def _nanodollars(usd: float | None) -> int | None:
 
 
 def _scopes(snapshot: str | None, day: str) -> dict[str, str]:
-    """By the setting that caps each."""
+    """Return the totals that a call counts towards, by the setting that caps each."""
     return {"budget_usd": f"snapshot {snapshot or ''}", "monthly_budget_usd": f"month {day[:7]}"}
 
 
 class Ledger:
     def __init__(self, store: Store, budgets: Mapping[str, float | None]) -> None:
-        self.store = store
-        self._budgets = budgets
+        self.store, self._budgets = store, budgets
+        self._owners = store.path.parent / "tmp" / "owners"
 
     @cached_property
-    def _me(self) -> ProcessLock:
+    def _lock(self) -> ProcessLock:
         return ProcessLock(self._owners)
-
-    @property
-    def _owners(self) -> Path:
-        return self.store.path.parent / "tmp" / "owners"
 
     def has_room(self, connection: sa.Connection, model: str, limit: int) -> bool:
         """Whether all processes together are within a model's limit. One that is alone sees to that itself."""
-        flying, own, resume_at = run(connection, _TRAFFIC, model=model, owner=self._me.name).fetchone()
+        flying, own, resume_at = run(connection, _TRAFFIC, model=model, owner=self._lock.name).fetchone()
         if flying > own and flying >= limit:
-            self.write_off_the_dead(connection)
+            self._write_off_orphans(connection)
             return False
         return bool((resume_at or 0) <= time.time())
 
@@ -113,31 +109,32 @@ class Ledger:
     def hold(
         self, connection: sa.Connection, account: Account, model: str, key: str, usd: float | None, batch: str | None
     ) -> Reservation | NoReservation:
+        """Set `usd` aside for a call, or return why not. Raises BudgetError if a budget has no room for it."""
         day, amount = datetime.now(UTC).date().isoformat(), _nanodollars(usd)
         scopes = _scopes(account.snapshot, day)
         answered, asked, *totals = run(connection, _STANDING, key=key, **scopes).fetchone()
         if answered:
             return NoReservation.ANSWERED
         if asked:
-            self.write_off_the_dead(connection)
+            self._write_off_orphans(connection)
             return NoReservation.ASKED
         for (setting, scope), spent in zip(scopes.items(), (total or 0 for total in totals), strict=True):
             budget = self._budgets.get(setting) if account.snapshot or setting != "budget_usd" else None
             if budget is not None and amount and spent + amount > round(budget * NANO):
-                if self.write_off_the_dead(connection):
+                if self._write_off_orphans(connection):
                     return NoReservation.CROWDED
                 raise BudgetError(
                     f"{setting} = {budget:g} is reached: ${spent / NANO:.4f} is spent for the {scope}, and the next "
                     f"call could cost ${amount / NANO:.4f}. {RAISE_IT}"
                 )
-        row = {"key": key, "owner": self._me.name, "batch": batch, "nanodollars": amount, "model": model, "day": day}
+        row = {"key": key, "owner": self._lock.name, "batch": batch, "nanodollars": amount, "model": model, "day": day}
         ((call,),) = run(connection, _OPEN, **row, **vars(account)).fetchall()
         hold = Reservation(call, key, account.snapshot, day, amount)
         self._add(connection, hold, amount or 0)
         return hold
 
     def settle(self, connection: sa.Connection, hold: Reservation, response: Response | None) -> None:
-        """With no response or no usage the provider may still have billed, so all that was set aside stays."""
+        """Book a call's real cost. With no usage the provider may still have billed, so all that was held stays."""
         row: dict[str, Any] = dict.fromkeys(_RECEIPT) | {"status": UNCONFIRMED, "nanodollars": hold.nanodollars}
         if response:
             row |= {"served_model": response.served_model, "seconds": response.seconds}
@@ -147,19 +144,19 @@ class Ledger:
             self._add(connection, hold, (row["nanodollars"] or 0) - (hold.nanodollars or 0))
 
     def give_up(self, connection: sa.Connection, hold: Reservation, *, billed: bool) -> None:
-        """A call that the provider turned away, or never got, is not billed."""
+        """Close a failed call, and free its money unless the provider may have billed it."""
         if billed:
             self.settle(connection, hold, None)
         elif run(connection, _CANCEL, call=hold.call).rowcount:
             self._add(connection, hold, -(hold.nanodollars or 0))
 
-    def write_off_the_dead(self, connection: sa.Connection) -> bool:
-        """Books the calls of killed processes as unconfirmed. Returns whether any live call is in flight."""
+    def _write_off_orphans(self, connection: sa.Connection) -> bool:
+        """Book the calls of killed processes as unconfirmed. Return whether any live call is in flight."""
         owners = set(connection.scalars(_OWNERS))
-        dead = {owner for owner in owners if owner != self._me.name and not is_held(self._owners / owner)}
+        dead = {owner for owner in owners if owner != self._lock.name and not is_held(self._owners / owner)}
         if dead:
-            lost = CALLS.c.owner.in_(dead) & (CALLS.c.status == IN_FLIGHT) & CALLS.c.batch.is_(None)
-            connection.execute(CALLS.update().where(lost).values(status=UNCONFIRMED, open_key=None))
+            lost = CALLS.update().where(CALLS.c.owner.in_(dead), _LIVE)
+            connection.execute(lost.values(status=UNCONFIRMED, open_key=None))
         return bool(owners - dead)
 
     def _add(self, connection: sa.Connection, hold: Reservation, nanodollars: int) -> None:

@@ -24,18 +24,21 @@ _ENOUGH_HISTORY = 10
 
 @dataclass(frozen=True)
 class Prices:
+    """Turns one model's usage into dollars."""
+
     settings: Model
 
     def usd(self, usage: Usage, batch: bool = False) -> float | None:
-        tokens = self._tokens(usage)
+        """Return the cost of this usage in dollars, or None where a price is unknown."""
+        tokens = self._usd_for_tokens(usage)
         search = self._per_search if usage.searches else 0.0
         if tokens is None or search is None:
             return None
         return tokens * (_BATCH_SHARE if batch else 1) + search * usage.searches
 
-    def _tokens(self, usage: Usage) -> float | None:
+    def _usd_for_tokens(self, usage: Usage) -> float | None:
         if not (own := self.settings.usd_per_million):
-            return self._listed(
+            return self._list_price(
                 input_tokens=usage.input_tokens,
                 cache_read_tokens=usage.cached_tokens,
                 cache_write_tokens=usage.cache_write_tokens,
@@ -52,9 +55,9 @@ class Prices:
         if self.settings.usd_per_search is not None:
             return self.settings.usd_per_search
         # The library gives nothing for a unit that it has no price for.
-        return (self._listed(web_searches=1) or 0) - (self._listed() or 0) or None
+        return (self._list_price(web_searches=1) or 0) - (self._list_price() or 0) or None
 
-    def _listed(self, **counts: int) -> float | None:
+    def _list_price(self, **counts: int) -> float | None:
         import genai_prices
 
         usage, model = genai_prices.Usage(**counts), self.settings.model
@@ -71,19 +74,16 @@ def has_price(settings: Model) -> bool:
 
 
 def require_price(name: str, settings: Model, searches: bool) -> None:
-    if not settings.is_hosted:
-        return
+    unknown = f'models.{name}: "{settings.model}" has no known price'
     if not has_price(settings):
-        missing = "price, so no budget can hold it. Give usd_per_million = { input = …, output = … }; 0 if it is free"
-    elif searches and Prices(settings).usd(Usage(searches=1)) is None:
-        missing = "price for a web search, so no budget can hold it. Give usd_per_search"
-    else:
-        return
-    raise InputError(f'models.{name}: "{settings.model}" has no known {missing}.')
+        advice = "Give usd_per_million = { input = …, output = … }; 0 if it is free."
+        raise InputError(f"{unknown}, so no budget can hold it. {advice}")
+    if settings.is_hosted and searches and Prices(settings).usd(Usage(searches=1)) is None:
+        raise InputError(f"{unknown} for a web search, so no budget can hold it. Give usd_per_search.")
 
 
 def most_usage(request: Request) -> Usage:
-    """What to set aside for a call. No token is shorter than a byte, and writing to a cache costs the most."""
+    """Return the most that a call can use. No token is shorter than a byte, and cache writes cost the most."""
     texts = [request.system, str(request.output_schema or ""), *(message.text for message in request.messages)]
     searches = request.search.max_searches if request.search else 0
     tokens = _FRAMING_TOKENS + sum(len(text.encode()) for text in texts)
@@ -99,9 +99,9 @@ def most_usage(request: Request) -> Usage:
 def likely_and_most(asked: Request | str | tuple[str, str], history: Usage | None) -> tuple[Usage, Usage]:
     """Return the tokens that a call will probably take, and the most that it can."""
     if isinstance(asked, Request):
-        return _likely(asked, history), most_usage(asked)
+        return _likely_usage(asked, history), most_usage(asked)
     text = "".join(asked)
-    return Usage(input_tokens=_tokens(text)), Usage(input_tokens=len(text.encode()))
+    return Usage(input_tokens=_token_count(text)), Usage(input_tokens=len(text.encode()))
 
 
 def mean_usage(store: Store, model: str, task: str) -> Usage | None:
@@ -115,15 +115,15 @@ def mean_usage(store: Store, model: str, task: str) -> Usage | None:
     return Usage(input_tokens=round(read), output_tokens=round(written), searches=round(searches))
 
 
-def _tokens(*texts: str) -> int:
+def _token_count(*texts: str) -> int:
     return round(sum(len(text.encode()) for text in texts) / BYTES_PER_TOKEN)
 
 
-def _likely(request: Request, history: Usage | None) -> Usage:
+def _likely_usage(request: Request, history: Usage | None) -> Usage:
     if history and request.search:
         return history
     searches = min(_SEARCHES, request.search.max_searches) if request.search else 0
     written = _VERDICT_TOKENS if request.choices else _JSON_TOKENS if request.json_schema else _PROSE_TOKENS
     written = history.output_tokens if history else written + _THINKING_TOKENS * request.thinks
-    read = _tokens(request.system, *(message.text for message in request.messages)) + searches * _TOKENS_PER_SEARCH
+    read = _token_count(request.system, *(message.text for message in request.messages)) + searches * _TOKENS_PER_SEARCH
     return Usage(input_tokens=read, output_tokens=min(written, request.max_tokens), searches=searches)

@@ -1,7 +1,6 @@
 """The ledger, summed for the `spend` view."""
 
 from datetime import UTC, datetime
-from decimal import Decimal
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,10 +20,11 @@ _SUMS = ("input_tokens", "cached_tokens", "output_tokens", "searches", "seconds"
 def read_spend(home: Home) -> list[dict[str, Any]]:
     if not (store := Store(home.responses)).exists:
         return []
-    sums = (sa.func.sum(CALLS.c[name]).label(name) for name in _SUMS)
+    # Without the cast, PostgreSQL sums whole numbers to a decimal.
+    sums = (sa.func.sum(CALLS.c[name]).cast(CALLS.c[name].type).label(name) for name in _SUMS)
     query = sa.select(*_GROUPS, sa.func.count().label("calls"), *sums).group_by(*_GROUPS).order_by(*_GROUPS)
     with store.reading() as connection:
-        rows = [{name: _plain(v) for name, v in row.items()} for row in connection.execute(query).mappings()]
+        rows = [dict(row) for row in connection.execute(query).mappings()]
     for row in rows:
         amount = row.pop("nanodollars")
         row["usd"] = None if row.pop("unpriced") else amount / NANO
@@ -34,8 +34,3 @@ def read_spend(home: Home) -> list[dict[str, Any]]:
 def of_this_month(spend: list[dict[str, Any]]) -> list[dict[str, Any]]:
     month = f"{datetime.now(UTC):%Y-%m}"
     return [row for row in spend if row["day"].startswith(month)]
-
-
-def _plain(value: object) -> Any:
-    """PostgreSQL sums whole numbers to a decimal."""
-    return int(value) if isinstance(value, Decimal) else value
