@@ -43,7 +43,7 @@ class Blocklist:
         return tuple(sorted({*known, *self.settings.blocked_domains}))
 
     def sites_except_for(self, leads: Sequence[str]) -> tuple[str, ...]:
-        """A link that is offered must be open to the system, unless the note itself may be shown there."""
+        """Return the sites to block, less those of the offered links. Sites that may show the note stay blocked."""
         return tuple(s for s in self.sites if s in NOTE_MIRRORS or not any(is_on_site(url, s) for url in leads))
 
     def covers(self, url: str) -> bool:
@@ -51,7 +51,7 @@ class Blocklist:
         return bool(in_section) or not set(self.sites).isdisjoint(sites_above(unarchived(url)))
 
     def covers_document(self, document: Document) -> bool:
-        """The source's own documents answer to the user's list alone: each claim's embargo guards against those."""
+        """Whether a document is blocked. The source's own meet only the user's list, since embargoes guard them."""
         if document.url and document.origin in ("note", "dataset"):
             return not set(self.settings.blocked_domains).isdisjoint(sites_above(unarchived(document.url)))
         return bool(document.url) and self.covers(document.url or "")

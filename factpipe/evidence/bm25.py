@@ -31,19 +31,19 @@ def _spaced_terms(text: str) -> str:
     return text.translate(_ASCII_WORDS) if text.isascii() else " ".join(search_terms(text))
 
 
-def _each_spaced(texts: Sequence[str]) -> list[str]:
+def _chunk_terms(texts: Sequence[str]) -> list[str]:
     return [_spaced_terms(text) for text in texts]
 
 
-def _in_shares(texts: pl.Series) -> Iterator[list[str]]:
-    """Segmenting Chinese and Japanese is slow and holds the interpreter's lock, so much of it needs processes."""
-    shares = (texts.slice(start, _TEXTS_AT_ONCE).to_list() for start in range(0, len(texts), _TEXTS_AT_ONCE))
+def _terms_in_chunks(texts: pl.Series) -> Iterator[list[str]]:
+    """Yield the texts' terms, a chunk at a time. Segmenting much CJK text takes processes, as it holds the GIL."""
+    chunks = (texts.slice(start, _TEXTS_AT_ONCE).to_list() for start in range(0, len(texts), _TEXTS_AT_ONCE))
     if len(texts) < _LARGE or not texts.gather_every(100).str.contains(r"\p{Han}").any():
-        yield from map(_each_spaced, shares)
+        yield from map(_chunk_terms, chunks)
         return
     from joblib import Parallel, delayed
 
-    yield from Parallel(-1, return_as="generator")(map(delayed(_each_spaced), shares))
+    yield from Parallel(-1, return_as="generator")(map(delayed(_chunk_terms), chunks))
 
 
 def build_index(documents: pl.DataFrame, folder: Path) -> None:
@@ -52,14 +52,14 @@ def build_index(documents: pl.DataFrame, folder: Path) -> None:
     writer = tantivy.Index(_schema(), str(folder)).writer(heap_size=200_000_000, num_threads=1)
     rows = enumerate(positions(documents))
     with progress("Indexing evidence", len(documents)) as advance:
-        for share in _in_shares(documents["text"]):
-            for terms, (row, position) in zip(share, rows, strict=False):
+        for chunk in _terms_in_chunks(documents["text"]):
+            for terms, (row, position) in zip(chunk, rows, strict=False):
                 entry = tantivy.Document()
                 entry.add_text("words", terms)
                 entry.add_integer("row", row)
                 entry.add_integer("position", position)
                 writer.add_document(entry)
-            advance(len(share))
+            advance(len(chunk))
     writer.commit()
     writer.wait_merging_threads()
 
@@ -69,8 +69,8 @@ class Bm25Index:
         index = tantivy.Index.open(str(folder))
         self._schema, self._searcher = index.schema, index.searcher()
 
-    def _telling_terms(self, text: str) -> list[str]:
-        """In a large library, the words of over a tenth of its documents are stop words, whatever the language."""
+    def _query_terms(self, text: str) -> list[str]:
+        """Return a query's terms without stop words: in a large library, those in over a tenth of the documents."""
         terms, size = list(dict.fromkeys(_spaced_terms(text).split())), self._searcher.num_docs
         if size < _LARGE:
             return terms
@@ -78,10 +78,10 @@ class Bm25Index:
         return [term for term, count in counts.items() if 0 < count <= _COMMON_SHARE * size] or terms
 
     def search(self, text: str, window: Window) -> Iterator[int]:
-        """Rows, best first, for as long as the caller reads on."""
+        """Yield the matching rows within the window, best first, for as long as the caller reads on."""
         terms = [
             (Occur.Should, Query.term_query(self._schema, "words", term, index_option="freq"))
-            for term in self._telling_terms(text)
+            for term in self._query_terms(text)
         ]
         # A plain union can skip most documents unscored, so it comes first and its page is filtered here.
         query = Query.boolean_query(terms)

@@ -1,11 +1,10 @@
 """Retrieval that keeps a claim's own answer away from the system under test."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
-from os import cpu_count
+from itertools import islice
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ _FUSION_CONSTANT = 60
 
 
 def embedder_of(retriever: str) -> str | None:
+    """Return the model in a retriever's name, such as `minilm` in `dense-minilm`, or None for `bm25`."""
     return retriever.partition("-")[2] or None
 
 
@@ -58,6 +58,8 @@ class Embargo:
 
 
 class Library:
+    """The evidence documents, searched by BM25, by embeddings or by both."""
+
     def __init__(self, documents: pl.DataFrame, index: Path, blocklist: Blocklist, gateway: Gateway) -> None:
         self._documents, self._blocklist, self._gateway = documents, blocklist, gateway
         self._index = Bm25Index(index)
@@ -69,7 +71,7 @@ class Library:
     def search_all(
         self, queries: Sequence[tuple[str, Embargo]], count: int, retriever: str = "bm25"
     ) -> list[list[Document]]:
-        """What is too late, blocked or under embargo is passed over before the best `count` are taken."""
+        """Return each query's best `count` documents among those that are in time, unblocked and not embargoed."""
         embedder = embedder_of(retriever)
         if not len(self._documents):
             return [[] for _ in queries]
@@ -81,13 +83,12 @@ class Library:
             if embedder and vectors is not None:
                 rankings.append(self._nearest(embedder, vectors[number], embargo.window))
             depth = count if len(rankings) == 1 else max(count, _FUSED_DEPTH)
-            return _fused([list(islice(self._open(rows, embargo), depth)) for rows in rankings])[:count]
+            return _fuse_rankings([list(islice(self._allowed(rows, embargo), depth)) for rows in rankings])[:count]
 
         if len(queries) <= _QUERIES_AT_ONCE:
             return list(map(best, range(len(queries))))
-        shares = (range(len(queries))[n : n + _QUERIES_AT_ONCE] for n in range(0, len(queries), _QUERIES_AT_ONCE))
-        with ThreadPoolExecutor(cpu_count()) as pool:
-            return list(chain.from_iterable(pool.map(lambda share: list(map(best, share)), shares)))
+        with ThreadPool() as pool:
+            return pool.map(best, range(len(queries)), _QUERIES_AT_ONCE)
 
     def embed(self, embedder: str, queries: Sequence[str]) -> NDArray[np.float32]:
         if embedder not in self._vectors:
@@ -96,16 +97,16 @@ class Library:
         return self._gateway.embed(embedder, queries, "Embedding queries")
 
     def gold(self, claim: Claim) -> list[Document]:
-        """The documents that the source names, and the pages that the fact-checker cites."""
+        """Return the documents that the source names, and the pages that the fact-checker cites."""
         rows = (row for key in (*claim.gold_evidence, *claim.evidence_urls) for row in self._gold_rows.get(key, ()))
         return [self._document(row) for row in dict.fromkeys(rows)]
 
     def page(self, passage: Document, embargo: Embargo | None) -> list[Document]:
-        """The passages of its page that a search could have given too."""
+        """Return the passages of a passage's page that a search could have given too."""
         if not passage.page_id:
             return [passage]
         rows = (self._documents["page_id"] == passage.page_id).arg_true().to_list()
-        found = self._open(iter(rows), embargo) if embargo else map(self._document, rows)
+        found = self._allowed(iter(rows), embargo) if embargo else map(self._document, rows)
         return [document for document in found if not embargo or embargo.window.admits(document)]
 
     @cached_property
@@ -133,13 +134,13 @@ class Library:
     def _document(self, row: int) -> Document:
         return Document(**self._documents.row(row, named=True))
 
-    def _open(self, rows: Iterator[int], embargo: Embargo) -> Iterator[Document]:
+    def _allowed(self, rows: Iterator[int], embargo: Embargo) -> Iterator[Document]:
         documents = map(self._document, rows)
         return (d for d in documents if not (self._blocklist.covers_document(d) or embargo.covers(d)))
 
 
-def _fused(rankings: Sequence[Sequence[Document]]) -> list[Document]:
-    """By reciprocal rank, which needs no common scale."""
+def _fuse_rankings(rankings: Sequence[Sequence[Document]]) -> list[Document]:
+    """Merge rankings by reciprocal rank, which needs no common scale."""
     scores: dict[str, float] = {}
     for ranking in rankings:
         for rank, document in enumerate(ranking, start=1):

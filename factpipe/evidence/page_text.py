@@ -25,7 +25,7 @@ class PageText:
 
 
 def html_tree(content: bytes | str) -> Any:
-    """None where it is not HTML."""
+    """Return the page's lxml tree, or None if it is not HTML."""
     # It warns of a SOCKS library that only its own downloader would use.
     with warnings.catch_warnings(action="ignore"):
         from trafilatura import load_html
@@ -45,12 +45,8 @@ def read_html(content: bytes | str) -> PageText:
     days = (find_date(tree, extensive_search=False, original_date=first) for first in (True, False))
     published, edited = (date.fromisoformat(day) if day else None for day in days)
     own_url = next(iter(tree.xpath("//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")), None)
-    return PageText(
-        _storable(extract(tree, include_comments=False, prune_xpath=_SURROUNDINGS) or ""),
-        published,
-        edited,
-        own_url and str(own_url),
-    )
+    text = extract(tree, include_comments=False, prune_xpath=_SURROUNDINGS) or ""
+    return PageText(_storable(text), published, edited, own_url and str(own_url))
 
 
 def read_pdf(content: bytes) -> PageText:
@@ -60,9 +56,8 @@ def read_pdf(content: bytes) -> PageText:
     reader = PdfReader(io.BytesIO(content))
     text = "\n".join(" ".join(page.extract_text().split()) for page in reader.pages[:_PDF_PAGES])
     try:
-        moments = (
-            (reader.metadata.creation_date, reader.metadata.modification_date) if reader.metadata else (None, None)
-        )
+        info = reader.metadata
+        moments = (info.creation_date, info.modification_date) if info else (None, None)
     except ValueError:
         moments = None, None
     published, edited = (moment and moment.date() for moment in moments)

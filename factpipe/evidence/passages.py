@@ -6,7 +6,7 @@ from factpipe.util.text.words import BYTES_PER_TOKEN, words
 
 
 def best_passage(text: str, claim: str, max_characters: int) -> str:
-    """The run of whole sentences, within the limit, that holds the most of the claim's words."""
+    """Return the run of whole sentences, within the limit, that holds the most of the claim's words."""
     sentences = split_sentences(strip_urls(text))
     wanted = set(words(claim))
     hits = [wanted.intersection(words(sentence)) for sentence in sentences]
@@ -21,7 +21,7 @@ def best_passage(text: str, claim: str, max_characters: int) -> str:
 
 
 def split_passages(text: str, max_characters: int = 1_000) -> list[str]:
-    """Runs of whole sentences. Only a sentence that is longer than a passage is cut."""
+    """Split a text into runs of whole sentences. Only a sentence that is longer than a passage is cut."""
     pieces = (
         s[start : start + max_characters] for s in split_sentences(text) for start in range(0, len(s), max_characters)
     )
@@ -35,5 +35,5 @@ def split_passages(text: str, max_characters: int = 1_000) -> list[str]:
 
 
 def within_tokens(text: str, tokens: int) -> str:
-    """By bytes, so that every model reads the same text whatever its tokenizer."""
+    """Cut a text to about `tokens`. It counts bytes, so every model reads the same whatever its tokenizer."""
     return text.encode()[: int(tokens * BYTES_PER_TOKEN)].decode(errors="ignore")

@@ -20,9 +20,5 @@ class Variants(BaseModel):
 
 def variant_queries(claims: Sequence[Claim], client: StructuredClient) -> list[list[str] | Failure]:
     values = [{"claim": claim.text, "language": language_name(claim.language)} for claim in claims]
-    return [
-        answer
-        if isinstance(answer, Failure)
-        else [query for query in answer.variants if query.strip()][:_MOST_VARIANTS]
-        for answer in client.ask(Variants, "claim_variants", values, "Writing variant queries")
-    ]
+    answers = client.ask(Variants, "claim_variants", values, "Writing variant queries")
+    return [a if isinstance(a, Failure) else list(filter(str.strip, a.variants))[:_MOST_VARIANTS] for a in answers]

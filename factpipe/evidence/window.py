@@ -13,6 +13,7 @@ Undated = Literal["none", "foreign", "all"]
 
 
 def positions(documents: pl.DataFrame) -> pl.Series:
+    """Return each document's place on the line that a `Window` cuts: `known_by` in microseconds, if it is dated."""
     undated = pl.when(pl.col("origin") == "dataset").then(_OWN_UNDATED).otherwise(_UNDATED)
     return documents.select(pl.col("known_by").dt.epoch("us").fill_null(undated)).to_series()
 
@@ -23,7 +24,7 @@ class Window(NamedTuple):
 
     @classmethod
     def until(cls, date: datetime | None, undated: Undated = "none") -> "Window":
-        """An undated claim gets no dated document, since none is known to precede it."""
+        """Return the window up to a claim's date. An undated claim gets no dated document: none surely precedes it."""
         low = {"none": _FIRST_DATE, "foreign": _UNDATED, "all": _OWN_UNDATED}[undated]
         return cls(low, _position(date) if date else _FIRST_DATE)
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from factpipe.evidence.passages import best_passage
-from factpipe.models.messages import Image, Request
+from factpipe.models.messages import Request
 from factpipe.models.money.prices import Prices, has_price, most_usage
 from factpipe.schema.records.benchmark import Document
 from factpipe.systems.base import NoAnswerError
@@ -46,8 +46,7 @@ class Agent(Reasoner):
             raise InputError(f"{where}.max_usd needs a known price. Give search.usd_per_query.")
 
     def reason(self, episode: Episode) -> Turns[Conclusion]:
-        images = episode.question.images
-        tools = ("search", "open", *(["look"] if images else []), "answer")
+        tools = ("search", "open", *(["look"] if episode.question.images else []), "answer")
         results: list[Document] = []
         seen: dict[str, Any] = {}
         for left in range(self.settings.max_steps or _STEPS, 0, -1):
@@ -60,7 +59,7 @@ class Agent(Reasoner):
                 raise NoAnswerError("unparsed", f'The agent asked for "{action.tool}", which is no tool of its own.')
             if tool == "answer":
                 break
-            seen = self._use(episode, tool, action.argument.strip(), results, images)
+            seen = self._use_tool(episode, tool, action.argument.strip(), results)
         request = self._request(episode, with_choices(Conclusion, "verdict", episode.choices), tools, 0, seen)
         if not self._affords(episode, request, times=1):
             raise NoAnswerError("truncated", f"An answer could cost more than is left of max_usd in {self.name}.")
@@ -74,13 +73,11 @@ class Agent(Reasoner):
             "agent", schema, goes_on=True, first=not episode.said, tools=tools, left=left, **observed
         )
 
-    def _use(
-        self, episode: Episode, tool: str, argument: str, results: list[Document], images: Sequence[Image]
-    ) -> dict[str, Any]:
-        """What the agent sees next. It opens results by number, so no page can send it to an address of its own."""
+    def _use_tool(self, episode: Episode, tool: str, argument: str, results: list[Document]) -> dict[str, Any]:
+        """Return what the agent sees next. It opens results by number, so no page can send it to another address."""
         if tool == "look":
             episode.trace.steps.append(TraceStep("look"))
-            return {"images": images, "notice": "The claim's images are attached."}
+            return {"images": episode.question.images, "notice": "The claim's images are attached."}
         if tool == "search":
             query = argument or episode.question.text
             found = episode.search(query, self.settings.top_k or _TOP_K)
@@ -96,7 +93,7 @@ class Agent(Reasoner):
         return {"page": episode.shown([whole])[0]}
 
     def _affords(self, episode: Episode, request: Request, times: int) -> bool:
-        """Counts the call, and a search after it, at their most."""
+        """Whether `max_usd` has room for the request `times` over and a search between, each at its highest cost."""
         model = self.config.models[self.model]
         if self.settings.max_usd is None:
             return True

@@ -41,6 +41,8 @@ class NoAnswerError(Exception):
 
 @dataclass(frozen=True)
 class Question:
+    """One claim as a system sees it, with the searches that it may make."""
+
     claim_id: str
     """It seeds draws, and is never shown to a model: a user's ids may spell the label."""
     text: str
@@ -61,6 +63,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Answer:
+    """A system's verdict on one claim. Where the verdict is None, `outcome` says why."""
+
     verdict: Label | None
     outcome: Outcome = "answered"
     text: str | None = None
@@ -72,6 +76,7 @@ class Answer:
 
     @classmethod
     def of_call(cls, response: Response) -> "Answer":
+        """Return the answer of a system that made one call, with the verdict read from the response."""
         verdict = parse_verdict(response.text) if response.outcome == "answered" else None
         outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
         trace = Trace([TraceStep.of_call("answer", response)], response.served_model)
@@ -143,12 +148,13 @@ class System(ABC):
         return False
 
     def check_settings(self) -> None:  # noqa: B027
-        """Raises for what its own kind cannot do."""
+        """Raise InputError for settings that this kind of system cannot work with."""
 
     def token_limit(self, local: int) -> int:
         return self.settings.max_tokens or self.gateway.token_limit(self.model, self.settings.effort, local)
 
     def recipe(self) -> dict[str, Any]:
+        """Return all that decides its answers besides the claims. Predictions are redone when this changes."""
         embedder = embedder_of(self.retriever) if self.needs_evidence else None
         retrieval = [
             self.retriever,
@@ -169,13 +175,15 @@ class System(ABC):
 
 
 class Checker(System):
+    """A system that answers all the questions of a slice in one call of `check`."""
+
     @abstractmethod
     def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
-        """One answer per question. `labels` is the benchmark's label set."""
+        """Return one answer per question, in order. `labels` is the benchmark's label set."""
 
 
 class Baseline(System):
-    """A shortcut that is fitted on the training claims of each slice."""
+    """A system that sees only the claims' texts, and is fitted on the training claims of each slice."""
 
     @abstractmethod
     def fit_predict(self, train: Sequence[tuple[str, Label]], texts: Sequence[str]) -> list[Label]: ...

@@ -40,7 +40,7 @@ class WordingOnly(Baseline):
         return verdicts
 
 
-class Example(Protocol):
+class LabelledClaim(Protocol):
     @property
     def claim_id(self) -> str: ...
     @property
@@ -53,8 +53,8 @@ class Example(Protocol):
     def cluster_id(self) -> str: ...
 
 
-def run_baseline(baseline: Baseline, claims: Sequence[Example]) -> dict[str, Answer]:
-    """By claim id, for the test claims. No claim is judged by a fit that saw its own cluster."""
+def run_baseline(baseline: Baseline, claims: Sequence[LabelledClaim]) -> dict[str, Answer]:
+    """Return the test claims' answers by claim id. No claim is judged by a fit that saw its own cluster."""
     train = [claim for claim in claims if claim.split == "train"]
     test = [claim for claim in claims if claim.split == "test"]
     if train:

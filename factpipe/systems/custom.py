@@ -47,7 +47,7 @@ class Custom(Checker):
 
     @cached_property
     def _source(self) -> Path:
-        """Found without running the module, which may be slow to import."""
+        """The function's file, found without running the module, which may be slow to import."""
         if not self.settings.function:
             raise InputError(f'systems.{self.name}.function: give one, as "package.module:callable".')
         module, home = self.settings.function.partition(":")[0], str(self.gateway.home.root)
@@ -82,7 +82,7 @@ class Custom(Checker):
         return function
 
     def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
-        """Answers are stored as they come, since the function may cost money too."""
+        """Call the function on each question, and store its answers as they come, since it may cost money too."""
         store, answers, recipe = self.gateway.store, [], self.recipe()
         with progress(self.name, len(questions)) as advance:
             for question in questions:

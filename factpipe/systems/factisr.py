@@ -26,7 +26,7 @@ class OpenJudgement(Judgement):
 
 
 def reflections(claim_id: str, influence: float, k: float, gamma: float, most: int, seed: int) -> int:
-    """`influence` runs from 0 to 1. The draws do not depend on the settings, so a larger k only adds reflections."""
+    """Draw how often to reflect, for an influence from 0 to 1. The draws are fixed, so a larger k only adds turns."""
     for n in range(most):
         if int(hash_value([seed, claim_id, n])[:13], 16) / 16**13 >= k * influence * gamma**n:
             return n
@@ -55,7 +55,7 @@ class FactIsr(Reasoner):
     def _judge(
         self, episode: Episode, turn: str, read: list[Document], new: list[Document], most: int
     ) -> Turns[Judgement]:
-        """Asks, and again after each further document that the model wants. Those are added to `read`."""
+        """Ask for a judgement, and again after each further document that the model wants, which joins `read`."""
         while True:
             may_ask = self.settings.augment and len(read) < most
             shape: type[Judgement] = OpenJudgement if may_ask else Judgement

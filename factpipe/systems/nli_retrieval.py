@@ -30,9 +30,8 @@ class NliRetrieval(Checker):
         for question, documents in zip(questions, found, strict=True):
             verdict, reason = _weigh([next(readings) for _ in documents], labels)
             steps = [TraceStep.of_reading("search", question.text, documents), TraceStep("answer", output=reason)]
-            answers.append(
-                Answer(verdict, "answered", reason, trace=Trace(steps, self.config.models[self.model].public_name))
-            )
+            trace = Trace(steps, self.config.models[self.model].public_name)
+            answers.append(Answer(verdict, "answered", reason, trace=trace))
         return answers
 
 

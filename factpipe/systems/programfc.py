@@ -6,7 +6,7 @@ from factpipe.models.structured import strict_schema
 from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.systems.base import VERDICT_WORDS, NoAnswerError
-from factpipe.systems.programs import Program, Truth, evaluate, filled
+from factpipe.systems.programs import Program, Truth, evaluate, fill_in_answers
 from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns, with_choices
 from factpipe.systems.trace import TraceStep
 
@@ -28,12 +28,11 @@ class ProgramFc(Reasoner):
         truths: dict[str, Truth] = {}
         reasons = []
         for name, step in program.named.items():
-            text = filled(step.text, answers)
+            text = fill_in_answers(step.text, answers)
             documents = episode.shown(episode.search(text, self.settings.top_k or _TOP_K))
             if step.call == "question":
-                request = episode.request(
-                    "answer_briefly", strict_schema(ShortAnswer), question=text, documents=documents
-                )
+                schema = strict_schema(ShortAnswer)
+                request = episode.request("answer_briefly", schema, question=text, documents=documents)
                 answers[name] = (yield from episode.ask("question", request, ShortAnswer, text)).answer
             else:
                 truths[name], reason = yield from self._verify(episode, text, documents)

@@ -27,7 +27,7 @@ class Program(BaseModel):
         return {f"s{number}": step for number, step in enumerate(self.steps, start=1)}
 
     def check(self, most_steps: int) -> None:
-        """Raises ValueError with what is wrong."""
+        """Raise ValueError, with what is wrong, if the program cannot be run."""
         if len(self.steps) > most_steps:
             raise ValueError(f"it has {len(self.steps)} steps, and the limit is {most_steps}")
         answered: set[str] = set()
@@ -40,12 +40,12 @@ class Program(BaseModel):
         evaluate(self.predict, dict.fromkeys(self.named.keys() - answered))
 
 
-def filled(text: str, answers: Mapping[str, str]) -> str:
+def fill_in_answers(text: str, answers: Mapping[str, str]) -> str:
     return _REFERENCE.sub(lambda reference: answers[reference[1]], text)
 
 
 def evaluate(expression: str, truths: Mapping[str, Truth]) -> Truth:
-    """`and`, `or` and `not` over three values: a false part refutes a conjunction, whatever else is unknown."""
+    """Evaluate `and`, `or` and `not` over three values: a false part refutes a conjunction, even beside unknowns."""
 
     def value(node: ast.expr) -> Truth:
         match node:

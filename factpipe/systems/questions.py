@@ -64,7 +64,7 @@ class ClaimMaterial:
         return self.open_library().page(passage, embargo)
 
     def _search_the_web(self, query: str, count: int) -> list[Document]:
-        """A document per page, of those passages that the library too would let the system read."""
+        """Return a document per page found, made of the passages that the library too would let the system read."""
         found = gatherer_for(self.system.context, self.claim.language).search([query], self.system.name)[query]
         if isinstance(found, Failure):
             raise NoAnswerError("error", found.cause)

@@ -30,19 +30,23 @@ _DOCUMENT_TOKENS = 3_000
 
 
 class Conclusion(BaseModel):
+    """What a `Reasoner` ends with. `verdict` is one of `Episode.choices`."""
+
     explanation: str
     verdict: str
 
 
 @cache
 def with_choices(shape: type[Shape], name: str, choices: tuple[str, ...]) -> dict[str, Any]:
-    """The schema with one field held to a list. Reading stays lenient, for endpoints that ignore schemas."""
+    """Return a schema with one field held to a list. Reading stays lenient, for endpoints that ignore schemas."""
     fields: dict[str, Any] = {name: (Literal[choices], ...)}
     return strict_schema(create_model(shape.__name__, __base__=shape, **fields))
 
 
 @dataclass
 class Episode:
+    """A `Reasoner`'s work on one claim. Its searches and turns go into the trace."""
+
     system: "Reasoner"
     question: Question
     labels: Sequence[Label]
@@ -61,6 +65,7 @@ class Episode:
         return found
 
     def shown(self, documents: Sequence[Document]) -> list[dict[str, str | None]]:
+        """Return the documents as a prompt shows them, each cut to the system's `document_tokens`."""
         limit = self.system.settings.document_tokens or _DOCUMENT_TOKENS
         return [
             {"url": d.url, "date": f"{d.published:%F}" if d.published else None, "text": within_tokens(d.text, limit)}
@@ -70,7 +75,7 @@ class Episode:
     def request(
         self, prompt: str, schema: dict[str, Any], *, goes_on: bool = False, images: Sequence[Image] = (), **values: Any
     ) -> Request:
-        """With `goes_on`, a new turn of the same conversation."""
+        """Return the request for a prompt filled with `values`. With `goes_on`, it continues the conversation."""
         question, system = self.question, self.system
         instructions, text = system.load_prompt(prompt).render(
             claim=question.text,
@@ -104,12 +109,15 @@ class Episode:
         return answer
 
     def conclude(self, prompt: str, **values: Any) -> Turns[Conclusion]:
+        """Take the last turn, which asks for an explanation and a verdict."""
         schema = with_choices(Conclusion, "verdict", self.choices)
         request = self.request(prompt, schema, images=self.question.images, **values)
         return (yield from self.ask("answer", request, Conclusion))
 
 
 class Reasoner(Checker):
+    """A system that takes several turns with a model. Write `reason`, and take each turn by `yield from`."""
+
     model_role = "generator"
     needs_evidence = True
     explains = True
@@ -119,14 +127,14 @@ class Reasoner(Checker):
     def reason(self, episode: Episode) -> Turns[Conclusion]: ...
 
     def with_most_items(self, schema: dict[str, Any], most: int) -> dict[str, Any]:
-        """Bounds the schema's lists for a local model. Not every provider accepts that."""
+        """Return the schema with its lists bounded, for a local model only: not every provider accepts bounds."""
         fields, bounds = schema["properties"], {"minItems": 1, "maxItems": most}
         bounded = {name: field | bounds if field["type"] == "array" else field for name, field in fields.items()}
         return schema if self.config.models[self.model].is_hosted else schema | {"properties": bounded}
 
     def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
         episodes = [Episode(self, question, labels) for question in questions]
-        running = {position: self._answered(episode) for position, episode in enumerate(episodes)}
+        running = {position: self._run_episode(episode) for position, episode in enumerate(episodes)}
         replies: dict[int, Any] = dict.fromkeys(running)
         answers: dict[int, Answer] = {}
         while replies:
@@ -140,7 +148,7 @@ class Reasoner(Checker):
             replies = dict(zip(requests, responses, strict=True))
         return [answers[position] for position in range(len(episodes))]
 
-    def _answered(self, episode: Episode) -> Turns[Answer]:
+    def _run_episode(self, episode: Episode) -> Turns[Answer]:
         try:
             conclusion = yield from self.reason(episode)
         except NoAnswerError as stop:

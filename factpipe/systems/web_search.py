@@ -46,7 +46,7 @@ class WebSearching(Checker):
         return [self._audited(response, q.leads) for q, response in zip(questions, responses, strict=True)]
 
     def _request(self, question: Question, labels: Sequence[Label]) -> Request:
-        """With no schema, since an answer that is held to one carries no citations."""
+        """Return a claim's request. It has no schema, since an answer that is held to one carries no citations."""
         prompt = self.load_prompt(self.prompts[0]).render(
             claim=question.text,
             date=question.date and question.date.date(),
@@ -59,7 +59,7 @@ class WebSearching(Checker):
         return Request.of(prompt, question.images, max_tokens=limit, effort=self.settings.effort, search=search)
 
     def _audited(self, response: Response, leads: Sequence[str]) -> Answer:
-        """Providers' filters leak, so what came back is checked."""
+        """Return the answer, with the blocked pages that it used all the same: providers' filters leak."""
         written = find_urls(response.text) if response.outcome in ("answered", "truncated") else []
         cited, consulted = _distinct([*response.cited_urls, *written]), _distinct(response.consulted_urls)
         offered = _distinct(leads)

@@ -31,11 +31,11 @@ class Crawler:
         return as_json(self.settings, *shaping) if self.settings.enabled else None
 
     @cached_property
-    def _visitor(self) -> PageFetcher:
+    def _fetcher(self) -> PageFetcher:
         return PageFetcher(self.settings, Transport(self.settings, **self._transport))
 
     def crawl(self, links: Mapping[str, datetime | None], task: str) -> dict[str, CrawledPage]:
-        """Each link with the moment nearest to which an archived copy is wanted."""
+        """Return each link's page, stored or fetched. A link's moment picks the archived copy, should one be needed."""
         keys = {url: hash_value(["page", url]) for url in links}
         stored = self._store.get(keys.values())
         pages = {url: CrawledPage(**stored[key]) for url, key in keys.items() if key in stored}
@@ -44,7 +44,7 @@ class Crawler:
         return {url: pages[url] for url in links}
 
     def images(self, links: Sequence[str]) -> dict[str, Image]:
-        """Those that can be had. With crawling off, none."""
+        """Return the images that can be had, by link. With crawling off there are none."""
         keys = {url: hash_value(["image", url]) for url in links if self.settings.enabled}
         stored = self._store.get(keys.values()) if keys else {}
         for url, key in keys.items():
@@ -55,19 +55,15 @@ class Crawler:
 
     def _fetch_image(self, url: str) -> Image | None:
         try:
-            return self._visitor.image(url)
+            return self._fetcher.image(url)
         except NoPageError as error:
             log.warning("The image at %s is left out: %s.", url, error)
             return None
 
     def _fetch(self, links: Mapping[str, datetime | None], task: str) -> dict[str, CrawledPage]:
-        visitor, pages = self._visitor, {}
-        visits = as_they_finish(
-            lambda url: (url, visitor.visit(url, links[url])),
-            _hosts_in_turn(links),
-            self.settings.concurrency,
-            threading.Event(),
-        )
+        fetcher, threads, urls = self._fetcher, self.settings.concurrency, _interleave_hosts(links)
+        visits = as_they_finish(lambda url: (url, fetcher.visit(url, links[url])), urls, threads, threading.Event())
+        pages = {}
         with progress(task, len(links)) as advance:
             for url, page in visits:
                 pages[url] = page
@@ -78,8 +74,8 @@ class Crawler:
         return pages
 
 
-def _hosts_in_turn(links: Mapping[str, object]) -> list[str]:
-    """So that the workers do not all wait for one host."""
+def _interleave_hosts(links: Mapping[str, object]) -> list[str]:
+    """Return the links with their hosts taking turns, so that the workers do not all wait for one host."""
     seen, turns = Counter[str | None](), {}
     for url in links:
         seen[host_of(url)] += 1
@@ -88,7 +84,7 @@ def _hosts_in_turn(links: Mapping[str, object]) -> list[str]:
 
 
 def outage(pages: Mapping[str, CrawledPage]) -> list[str]:
-    """The causes, if so many links failed in passing that the fault is likelier ours. The next run tries again."""
+    """Return the causes if so many links failed in passing that the fault is likely ours. The next run retries."""
     causes = [f"{url}: {page.detail}" for url, page in pages.items() if page.outcome in PASSING]
     return causes if len(pages) >= _ENOUGH_TO_JUDGE and len(causes) > len(pages) / 2 else []
 

@@ -22,7 +22,7 @@ Purpose = Literal["review", "cited", "searched"]
 
 @dataclass
 class WebGatherer:
-    """Serves one slice, and keeps the record of what became of each link."""
+    """Gathers the web documents of one slice, and keeps the record of what became of each link."""
 
     crawler: Crawler
     searcher: WebSearcher | None
@@ -32,17 +32,14 @@ class WebGatherer:
     failures: list[str] = field(default_factory=list)
 
     def crawl(self, links: Mapping[str, datetime | None], purpose: Purpose) -> dict[str, CrawledPage]:
-        """The links that gave a text."""
+        """Crawl the links, record each outcome, and return the pages that gave a text."""
         if not self.crawler.settings.enabled:
             return {}
-        blocked = {url for url in links if purpose != "review" and self.blocklist.covers(url)}
-        found = self.crawler.crawl(
-            {url: day for url, day in links.items() if url not in blocked}, f"Crawling {purpose} pages"
-        )
+        is_screened, task = purpose != "review", f"Crawling {purpose} pages"
+        blocked = {url for url in links if is_screened and self.blocklist.covers(url)}
+        found = self.crawler.crawl({url: day for url, day in links.items() if url not in blocked}, task)
         self.failures += outage(found)
-        blocked |= {
-            url for url, page in found.items() if purpose != "review" and self.blocklist.covers(page.final_url or "")
-        }
+        blocked |= {url for url, page in found.items() if is_screened and self.blocklist.covers(page.final_url or "")}
         found |= dict.fromkeys(sorted(blocked), CrawledPage(outcome="blocked"))
         for url, page in found.items():
             published = page.published and datetime.combine(page.published, time())
@@ -75,22 +72,11 @@ class WebGatherer:
 
     def _passages(self, url: str, page: CrawledPage, origin: str) -> list[Document]:
         page_id, last_day = f"page-{hash_value(url)[:16]}", _latest(page.published, page.edited)
-        shared: dict[str, Any] = {
-            "published": page.published and datetime.combine(page.published, time()),
-            "known_by": last_day and datetime.combine(last_day, time.max),
-        }
-        return [
-            Document(
-                evidence_id=f"{page_id}-{hash_value(text)[:8]}",
-                page_id=page_id,
-                language=self.language,
-                url=url,
-                text=text,
-                origin=origin,
-                **shared,
-            )
-            for text in split_passages(page.text)
-        ]
+        shared: dict[str, Any] = {"page_id": page_id, "language": self.language, "url": url, "origin": origin}
+        shared["published"] = page.published and datetime.combine(page.published, time())
+        shared["known_by"] = last_day and datetime.combine(last_day, time.max)
+        texts = split_passages(page.text)
+        return [Document(evidence_id=f"{page_id}-{hash_value(text)[:8]}", text=text, **shared) for text in texts]
 
 
 def _latest(*days: date | None) -> date | None:
@@ -98,7 +84,7 @@ def _latest(*days: date | None) -> date | None:
 
 
 def without_copies(documents: Iterable[Document], kept: set[str]) -> list[Document]:
-    """One of each text, as when a wire story is reprinted: the earliest. Gold evidence, in `kept`, always stays."""
+    """Return only the earliest copy of each text, such as a wire story. Gold evidence, in `kept`, always stays."""
     seen: set[str] = set()
     documents = list(documents)
     places = {document.evidence_id: place for place, document in reversed(list(enumerate(documents)))}

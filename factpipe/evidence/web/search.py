@@ -83,12 +83,11 @@ class WebSearcher:
         return {"engine": self.name, "url": self._url}
 
     def search(self, queries: Sequence[str], task: str) -> dict[str, list[Hit] | Failure]:
-        """By query."""
-        stored = self.gateway.store.get(map(self._key, set(queries)))
-        found: dict[str, list[Hit] | Failure] = {
-            q: _stored_hits(stored[self._key(q)]) for q in queries if self._key(q) in stored
-        }
-        missing = [query for query in dict.fromkeys(queries) if query not in found]
+        """Return each query's hits, stored or fetched, or why it has none."""
+        keys = {query: self._key(query) for query in queries}
+        stored = self.gateway.store.get(keys.values())
+        found = {query: _stored_hits(stored[key]) for query, key in keys.items() if key in stored}
+        missing = [query for query in keys if query not in found]
         return found | (self._fetch(missing, task) if missing else {})
 
     def _key(self, query: str) -> str:
@@ -101,7 +100,7 @@ class WebSearcher:
             for query in queries:
                 try:
                     in_outage = len(failures) >= _FAILURES_IN_AN_OUTAGE
-                    found[query] = failures[-1] if in_outage else retrying(_RETRIES)(self._paid, query, task)
+                    found[query] = failures[-1] if in_outage else retrying(_RETRIES)(self._pay_for, query, task)
                     failures = failures if in_outage else []
                 except (CallError, BudgetError) as error:
                     failures.append(Failure(f"{self.name}: {error}"))
@@ -109,7 +108,7 @@ class WebSearcher:
                 advance(1)
         return found
 
-    def _paid(self, query: str, task: str) -> list[Hit]:
+    def _pay_for(self, query: str, task: str) -> list[Hit]:
         store, ledger, key = self.gateway.store, self.gateway.ledger, self._key(query)
         account = Account(self.gateway.account.snapshot, self.gateway.account.stage, task)
         while True:
@@ -143,9 +142,10 @@ class WebSearcher:
         # Brave takes 50 words and 400 characters. To SearXNG, a word that starts with ! or : is a command.
         words = " ".join(word.lstrip("!:<") for word in query.split()[:50])[:400]
         parameters = {"q": words, **self._engine.parameters}
-        return get_json(self._url, self._check, self._engine.hits, params=parameters, headers=self._headers())[:RESULTS]
+        hits = get_json(self._url, self._check_status, self._engine.hits, params=parameters, headers=self._headers())
+        return hits[:RESULTS]
 
-    def _check(self, reply: httpx2.Response, body: str) -> None:
+    def _check_status(self, reply: httpx2.Response, body: str) -> None:
         if (status := reply.status_code) == 402:
             raise EmptyAccountError(f"The {self.name} account is out of money.")
         if status in (401, 403, 404) or 300 <= status < 400:

@@ -51,7 +51,7 @@ class Transport:
         self._pacer = Pacer()
 
     def get(self, url: httpx2.URL, pause: float = 0) -> Reply:
-        """Follows no redirect. `pause` is a site's own wish, where that is longer than the config's."""
+        """GET one address, without redirects. `pause` is the site's wish, which counts if longer than the config's."""
         addresses = self._checked_addresses(url)
         self._pacer.wait(url.host, max(pause, self._settings.seconds_per_host))
         try:
@@ -79,7 +79,7 @@ class Transport:
         return addresses
 
     def _read(self, url: httpx2.URL, address: str) -> Reply:
-        """Connects to the address that was checked, so that a second lookup cannot give another."""
+        """Read the reply from the IP address that was checked, so that a second lookup cannot give another."""
         seconds, limit = self._settings.timeout, self._settings.max_megabytes * 1e6
         headers = {"host": url.netloc.decode(), "user-agent": f"{AGENT}/{__version__}", "accept-encoding": "gzip"}
         pinned, content = url.copy_with(host=address), bytearray()

@@ -72,7 +72,7 @@ class PageFetcher:
         )
 
     def _follow(self, link: str, obey_robots: bool) -> tuple[httpx2.URL, Reply]:
-        """Each hop is guarded anew."""
+        """Follow a link's redirects, guarding each hop anew, and return the last address and its reply."""
         try:
             url = httpx2.URL(link)
             for _ in range(_REDIRECTS + 1):
@@ -96,7 +96,7 @@ class PageFetcher:
         return min(robots.crawl_delay(AGENT) or 0, _LONGEST_PAUSE)
 
     def _read_robots(self, address: str) -> Protego | NoPageError:
-        """As RFC 9309 has it: a missing file allows all, and one that the server fails on allows nothing."""
+        """Return a site's rules. By RFC 9309 a missing file allows all, and one that the server fails on, nothing."""
         try:
             _, reply = self._follow(address, obey_robots=False)
         except NoPageError as error:
