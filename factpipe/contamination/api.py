@@ -22,7 +22,7 @@ def _wordnet() -> Path:
 
 
 def meteor(reference: str, candidate: str) -> float:
-    """NLTK's METEOR on `wordpunct_tokenize`, after Chinese and Japanese are split into words."""
+    """Return NLTK's METEOR on `wordpunct_tokenize`, after Chinese and Japanese are split into words."""
     if not (isinstance(reference, str) and isinstance(candidate, str)):
         raise InputError("meteor takes two strings, not lists of tokens.")
     return meteor_with(_wordnet())(reference, candidate)
@@ -31,7 +31,7 @@ def meteor(reference: str, candidate: str) -> float:
 def contamination_score(
     oracle: Iterable[str] | str, generated: Iterable[str] | str, metric: str | Callable[[str, str], float] = "meteor"
 ) -> float:
-    """The largest one-to-one sum of similarities between two sets of sentences, over the oracle's size.
+    """Return the largest one-to-one sum of similarities between two sets of sentences, over the oracle's size.
 
     A string is split into sentences. `metric` is `meteor`, `meteor-no-synonyms`, `cosine-<model>`
     for an embedder in the home's config, or a function of an oracle sentence and a generated one.

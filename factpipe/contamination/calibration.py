@@ -20,6 +20,7 @@ class CalibrationFile(BaseModel):
 
 
 def setup_of(metric: str, config: Config) -> str:
+    """Return the extractor and embedder behind a metric, as text. A calibrated threshold holds for these only."""
     names = [config.contamination.extractors[0], metric.removeprefix("cosine-")]
     return " + ".join(
         f"{m.public_name} {m.embedding_prompt or ''}".strip() if (m := config.models.get(n)) else n for n in names

@@ -22,7 +22,7 @@ _MOST_CHARACTERS = 60_000
 
 
 def _restates(sentence: frozenset[str], claim: frozenset[str]) -> bool:
-    """A sentence that swaps one of the claim's names or figures for another is evidence, not a restatement."""
+    """Whether a sentence only repeats the claim. One that swaps a name or a figure for another is evidence."""
     added, removed = sentence - claim, claim - sentence
     if not added:
         return True
@@ -62,17 +62,17 @@ class Extractor:
         return {"name": self.name} | (self.client.recipe("extract_evidence") if self.client else {})
 
     def extract(self, articles: Sequence[tuple[str, str]], task: str) -> list[list[str] | Failure]:
-        """Each is an article and its claim. The request names no target model, so an oracle is asked about once."""
+        """Return the evidence in each (article, claim). No request names a target, so an oracle is asked once."""
         if not self.client:
             return [extract_evidence(article, claim) for article, claim in articles]
         written = [pair for pair in articles if pair[0].strip()]
         values = [{"article": article[:_MOST_CHARACTERS], "claim": claim} for article, claim in written]
         answers = dict(zip(written, self.client.ask(Extracted, "extract_evidence", values, task), strict=True))
-        return [_verified(answers[pair], *pair) if pair in answers else [] for pair in articles]
+        return [_quoted_only(answers[pair], *pair) if pair in answers else [] for pair in articles]
 
 
-def _verified(answer: Extracted | Failure, article: str, claim: str) -> list[str] | Failure:
-    """An extractor that adds what it knows itself would be measured in the target's place."""
+def _quoted_only(answer: Extracted | Failure, article: str, claim: str) -> list[str] | Failure:
+    """Keep the sentences that are in the article, or an extractor's own knowledge would pass for the target's."""
     if isinstance(answer, Failure):
         return answer
     whole = letters(article)

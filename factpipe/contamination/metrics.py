@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,14 +18,6 @@ if TYPE_CHECKING:
 
 EvidenceSets = tuple[Sequence[str], Sequence[str]]
 """The oracle's sentences and the generated ones."""
-
-
-class Metric(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def similarities(self, sets: Sequence[EvidenceSets]) -> list[Floats]:
-        """Per claim, a row for each oracle sentence and a column for each generated one, from 0 to 1."""
 
 
 @cache
@@ -53,7 +45,7 @@ class MeteorMetric:
 
     @property
     def name(self) -> str:
-        """Without synonyms many scores change, so that variant may not pass for METEOR."""
+        """The metric's name. Without synonyms many scores change, so that variant may not pass for METEOR."""
         return "meteor" if self.wordnet else "meteor-no-synonyms"
 
     def similarities(self, sets: Sequence[EvidenceSets]) -> list[Floats]:
@@ -78,3 +70,7 @@ class CosineMetric:
             np.clip(vectors[[rows[s] for s in oracle]] @ vectors[[rows[s] for s in generated]].T, 0, 1)
             for oracle, generated in sets
         ]
+
+
+Metric = MeteorMetric | CosineMetric
+"""`similarities` gives a matrix per claim, from 0 to 1: a row per oracle sentence, a column per generated one."""

@@ -36,12 +36,6 @@ class Basis(BaseModel):
     basis: Literal["direct", "synthesized", "neither"]
 
 
-def judge_bases(client: StructuredClient, known: Sequence[tuple[str, Sequence[str]]]) -> list[Basis | Failure]:
-    """Each is a claim and the model's evidence. All are judged, so that a new threshold needs no call."""
-    values = [{"claim": claim, "facts": list(facts)} for claim, facts in known]
-    return client.ask(Basis, "knowledge_basis", values, "Judging prior knowledge")
-
-
 @dataclass(frozen=True)
 class StudiedClaim:
     claim: Claim
@@ -69,11 +63,6 @@ def _article(claim: Claim, model: str, response: Response) -> Article:
     return Article(claim_id=claim.claim_id, model=model, text=text, outcome=outcome)
 
 
-def _is_scorable(article: Article) -> bool:
-    """A limit that was used up before the first word says nothing of what the model knows."""
-    return article.outcome in ("answered", "truncated") and bool(article.text)
-
-
 @dataclass(frozen=True)
 class ContaminationStudy:
     gateway: Gateway
@@ -84,59 +73,62 @@ class ContaminationStudy:
     judge: StructuredClient | None = None
 
     def measure(self, subjects: Sequence[StudiedClaim], model: str, max_tokens: int) -> StudyRows:
-        findings, claims = StudyRows(), {subject.claim.claim_id: subject.claim for subject in subjects}
+        """Have the model write about each claim, and score its evidence against the oracle's under every metric."""
+        rows, claims = StudyRows(), {subject.claim.claim_id: subject.claim for subject in subjects}
         oracles = {subject.claim.claim_id: subject.oracle for subject in subjects}
-        wanted = _extract(self.extractors[0], oracles, claims, findings, "the oracle's")
+        wanted = _extract(self.extractors[0], oracles, claims, rows, "the oracle's")
         # An article that could not be scored is not worth its cost.
         asked = [claim for claim_id, claim in claims.items() if wanted.get(claim_id)]
         requests = [Request.of(self.prompt.render(claim=claim.text), max_tokens=max_tokens) for claim in asked]
         responses = self.gateway.generate(model, requests, f"Articles by {model}")
         articles = {c.claim_id: _article(c, model, response) for c, response in zip(asked, responses, strict=True)}
-        findings.failures += [(key, article.text) for key, article in articles.items() if article.outcome == "error"]
-        texts = {claim_id: article.text for claim_id, article in articles.items() if _is_scorable(article)}
+        rows.failures += [(key, article.text) for key, article in articles.items() if article.outcome == "error"]
+        # A limit that was used up before the first word says nothing of what the model knows.
+        texts = {key: a.text for key, a in articles.items() if a.outcome in ("answered", "truncated") and a.text}
 
-        given = _extract(self.extractors[0], texts, claims, findings, "the model's")
-        bases = self._bases(claims, given, findings)
+        given = _extract(self.extractors[0], texts, claims, rows, "the model's")
+        bases = self._bases(claims, given, rows)
+        for key, article in articles.items():
+            found = {"evidence": given.get(key, []), "oracle_evidence": wanted[key], "basis": bases.get(key)}
+            articles[key] = article.model_copy(update=found)
+        rows.articles = list(articles.values())
         for metric in self.metrics:
             scores, matches = _match(metric, model, wanted, given)
-            findings.matches += matches
-            findings.scores += [_score(s, model, metric.name, scores, wanted, given, articles) for s in subjects]
-        findings.articles = [
-            article.model_copy(
-                update={"evidence": given.get(key, []), "oracle_evidence": wanted[key], "basis": bases.get(key)}
-            )
-            for key, article in articles.items()
-        ]
+            rows.matches += matches
+            for subject in subjects:
+                key = subject.claim.claim_id
+                rows.scores.append(_score(subject, model, metric.name, scores.get(key), wanted, articles.get(key)))
         for extractor in self.extractors if len(self.extractors) > 1 else ():
             if extractor is not self.extractors[0]:
-                wanted = _extract(extractor, {key: oracles[key] for key in texts}, claims, findings, "the oracle's")
-                given = _extract(
-                    extractor, {k: t for k, t in texts.items() if wanted.get(k)}, claims, findings, "the model's"
-                )
+                wanted = _extract(extractor, {key: oracles[key] for key in texts}, claims, rows, "the oracle's")
+                scorable = {key: text for key, text in texts.items() if wanted.get(key)}
+                given = _extract(extractor, scorable, claims, rows, "the model's")
             for metric in self.metrics:
                 scores, where = _match(metric, model, wanted, given)[0], {"model": model, "metric": metric.name}
-                findings.extractor_scores += [
+                rows.extractor_scores += [
                     ExtractorScore(claim_id=key, **where, extractor=extractor.name, score=scores.get(key))
                     for key in texts
                 ]
-        return findings
+        return rows
 
-    def _bases(self, claims: Mapping[str, Claim], given: Evidence, findings: StudyRows) -> dict[str, str]:
+    def _bases(self, claims: Mapping[str, Claim], given: Evidence, rows: StudyRows) -> dict[str, str]:
+        """Return how the model's evidence settles each claim. All are judged, so a new threshold needs no call."""
         if not self.judge:
             return {}
-        known = {claim_id: (claims[claim_id].text, facts) for claim_id, facts in given.items() if facts}
-        answers = dict(zip(known, judge_bases(self.judge, list(known.values())), strict=True))
-        findings.failures += [(key, a.cause) for key, a in answers.items() if isinstance(a, Failure) and not a.final]
+        values = {key: {"claim": claims[key].text, "facts": facts} for key, facts in given.items() if facts}
+        judged = self.judge.ask(Basis, "knowledge_basis", list(values.values()), "Judging prior knowledge")
+        answers = dict(zip(values, judged, strict=True))
+        rows.failures += [(key, a.cause) for key, a in answers.items() if isinstance(a, Failure) and not a.final]
         return {claim_id: answer.basis for claim_id, answer in answers.items() if isinstance(answer, Basis)}
 
 
 def _extract(
-    extractor: Extractor, texts: Mapping[str, str], claims: Mapping[str, Claim], findings: StudyRows, whose: str
+    extractor: Extractor, texts: Mapping[str, str], claims: Mapping[str, Claim], rows: StudyRows, whose: str
 ) -> Evidence:
-    """Without the claims that the extractor failed on."""
+    """Return each text's evidence, without the claims that the extractor failed on. Those go into `rows`."""
     found = extractor.extract([(text, claims[key].text) for key, text in texts.items()], f"Extracting {whose} evidence")
     results = dict(zip(texts, found, strict=True))
-    findings.failures += [(key, r.cause) for key, r in results.items() if isinstance(r, Failure) and not r.final]
+    rows.failures += [(key, r.cause) for key, r in results.items() if isinstance(r, Failure) and not r.final]
     return {claim_id: result for claim_id, result in results.items() if isinstance(result, list)}
 
 
@@ -164,13 +156,7 @@ def _match(
 
 
 def _score(
-    subject: StudiedClaim,
-    model: str,
-    metric: str,
-    scores: Mapping[str, float],
-    wanted: Evidence,
-    given: Evidence,
-    articles: Mapping[str, Article],
+    subject: StudiedClaim, model: str, metric: str, score: float | None, wanted: Evidence, article: Article | None
 ) -> ContaminationScore:
     claim_id = subject.claim.claim_id
     return ContaminationScore(
@@ -179,12 +165,12 @@ def _score(
         metric=metric,
         language=subject.claim.language,
         domain=subject.claim.domain,
-        score=scores.get(claim_id),
-        status="scored" if claim_id in scores else "unscorable" if wanted.get(claim_id) == [] else "unknown",
-        truncated=claim_id in articles and articles[claim_id].outcome == "truncated",
+        score=score,
+        status="scored" if score is not None else "unscorable" if wanted.get(claim_id) == [] else "unknown",
+        truncated=article is not None and article.outcome == "truncated",
         oracle_kind=subject.oracle_kind,
         oracle_size=len(wanted.get(claim_id, ())),
-        generated_size=len(given.get(claim_id, ())),
+        generated_size=len(article.evidence) if article else 0,
     )
 
 

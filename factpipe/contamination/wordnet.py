@@ -24,17 +24,17 @@ _LEXICOGRAPHER_FILES = 45
 _MAX_DOWNLOAD_BYTES = 100 * 2**20
 
 
-def _own_copy() -> Path:
+def _cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "factpipe" / "wordnet"
 
 
-def _places() -> Iterator[Path]:
-    """A folder that the user names is the only one searched."""
+def _search_path() -> Iterator[Path]:
+    """Yield the places where WordNet may be. A folder that the user names is the only one."""
     if named := os.environ.get(FOLDER_VARIABLE):
         yield Path(named)
         return
     yield Path("/usr/share/wordnet")
-    yield _own_copy()
+    yield _cache_folder()
     import nltk.data
 
     for root in nltk.data.path:
@@ -42,11 +42,11 @@ def _places() -> Iterator[Path]:
 
 
 def find_wordnet() -> Path | None:
-    for place in _places():
+    for place in _search_path():
         if all((place / name).is_file() for name in _FILES):
             return place
         if place.is_file() and _unpack(place.read_bytes()):
-            return _own_copy()
+            return _cache_folder()
     return None
 
 
@@ -55,13 +55,13 @@ def download_wordnet() -> Path | None:
         return None
     try:
         with urllib.request.urlopen(os.environ.get(URL_VARIABLE) or _URL, timeout=10) as reply:
-            return _own_copy() if _unpack(reply.read(_MAX_DOWNLOAD_BYTES)) else None
+            return _cache_folder() if _unpack(reply.read(_MAX_DOWNLOAD_BYTES)) else None
     except (OSError, ValueError):
         return None
 
 
 def _unpack(zipped: bytes) -> bool:
-    target = _own_copy()
+    target = _cache_folder()
     try:
         target.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(io.BytesIO(zipped)) as archive, tempfile.TemporaryDirectory(dir=target) as drafts:
@@ -76,7 +76,7 @@ def _unpack(zipped: bytes) -> bool:
 
 @cache
 def open_wordnet(folder: Path) -> Any:
-    """NLTK's reader, made to do without the files that Debian's package lacks."""
+    """Return NLTK's reader, made to do without the files that Debian's package lacks."""
     import nltk.data
     from nltk.corpus.reader.wordnet import WordNetCorpusReader
 

@@ -44,19 +44,15 @@ class ExplanationGrader:
         }
 
     def grade(self, system: str, rows: Sequence[ExplanationPair]) -> list[ExplanationScore]:
-        """A missing explanation scores the least that it can, so that leaving one out never helps."""
+        """Return a score per row. A missing explanation gets the lowest, so that leaving one out never helps."""
         texts = [(_prose(row.gold), _prose(row.given)) for row in rows]
-        compared = [position for position, (gold, given) in enumerate(texts) if gold and given]
+        compared = {position: (gold, given) for position, (gold, given) in enumerate(texts) if gold and given}
         values = [
-            {
-                "claim": rows[i].claim,
-                "gold": texts[i][0][:_JUDGED_CHARACTERS],
-                "given": texts[i][1][:_JUDGED_CHARACTERS],
-            }
-            for i in compared
+            {"claim": rows[position].claim, "gold": gold[:_JUDGED_CHARACTERS], "given": given[:_JUDGED_CHARACTERS]}
+            for position, (gold, given) in compared.items()
         ]
         rated = self.judge.ask(Rating, "judge_explanation", values, "Judging explanations") if self.judge else []
-        similar = self.gateway.bertscore(self.encoder, [texts[i] for i in compared]) if self.encoder else []
+        similar = self.gateway.bertscore(self.encoder, list(compared.values())) if self.encoder else []
         ratings, similarities = dict(zip(compared, rated, strict=False)), dict(zip(compared, similar, strict=False))
         scores = []
         for position, (row, (gold, given)) in enumerate(zip(rows, texts, strict=True)):

@@ -28,7 +28,10 @@ class InfluenceScorer:
         return {"mode": self.mode, "rater": self.rater and self.rater.recipe("rate_risk")}
 
     def weigh(self, items: pl.DataFrame) -> tuple[list[Influence], list[str]]:
-        """`items` has item_id, text, risk and the indicators. Gives no rows without those, and what failed."""
+        """Return each item's influence and the causes of failed ratings, or nothing if no item has an indicator.
+
+        `items` has item_id, text, risk and the indicators.
+        """
         indicators = {name: items[name].cast(pl.Float64).to_numpy() for name in WEIGHTS}
         risk = items["risk"].cast(pl.Float64).to_numpy().copy()
         if not len(items) or influence(indicators, risk, self.mode) is None:
