@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import polars as pl
-
-from factpipe.scoring.counts import Counts, macro_f1
+from factpipe.scoring.counts import plain_scores
 from factpipe.util.shipped import sql
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.views import connect
@@ -13,7 +11,7 @@ Rows = list[dict[str, Any]]
 
 
 def compare_snapshots(a: SnapshotStore, b: SnapshotStore) -> tuple[Rows, Rows, dict[str, int]]:
-    """The claims that differ, each system's macro-F1 on the test claims that both hold, and the test sets' sizes."""
+    """Return the claims that differ, each system's macro-F1 on the shared test claims, and the test sets' sizes."""
     with connect({a, b}) as database:
         claims, answers, tests = (
             database.sql(sql(f"diff/{name}"), params={"a": a.snapshot, "b": b.snapshot}).pl()
@@ -21,12 +19,9 @@ def compare_snapshots(a: SnapshotStore, b: SnapshotStore) -> tuple[Rows, Rows, d
         )
     scores = []
     for (system,), rows in answers.group_by("system", maintain_order=True):
-        before, after = (_macro_f1(rows[f"label_{side}"], rows[f"verdict_{side}"]) for side in "ab")
+        sides = ((rows[f"label_{side}"].to_list(), rows[f"verdict_{side}"].to_list()) for side in "ab")
+        before, after = (plain_scores(labels, verdicts)["macro_f1"] for labels, verdicts in sides)
         changed = int(rows["verdict_a"].ne_missing(rows["verdict_b"]).sum())
         counts = {"system": system, "n": len(rows), "verdicts_changed": changed, "failed": int(rows["failed"].sum())}
         scores.append(counts | {"macro_f1_a": before, "macro_f1_b": after, "difference": after - before})
     return claims.to_dicts(), scores, tests.row(0, named=True)
-
-
-def _macro_f1(labels: pl.Series, verdicts: pl.Series) -> float:
-    return float(macro_f1(*Counts.of(labels.to_list(), [verdicts.to_list()]).totals())[0, 0])

@@ -11,6 +11,7 @@ from factpipe.assets import ASSETS
 from factpipe.home import SCRATCH_LOCK, Home
 from factpipe.models.money.spend import read_spend
 from factpipe.operations.inbox import signature
+from factpipe.scoring.grouping import group_by
 from factpipe.util.errors import FactpipeError
 from factpipe.util.liveness import is_held
 from factpipe.warehouse.feeds import feed_of, in_order
@@ -22,19 +23,17 @@ _SECONDS_TO_TAKE_A_LOCK = 60
 
 
 def beyond_the_newest(home: Home, keep: int) -> list[str]:
-    """Per feed, and counting those with a leaderboard alone, so that failed drops cannot push out the last good one."""
-    feeds: dict[str, list[SnapshotStore]] = {}
-    for store in sorted(stored_snapshots(home), key=lambda store: in_order(store.snapshot)):
-        feeds.setdefault(feed_of(store.snapshot), []).append(store)
+    """Return the snapshots older than each feed's newest `keep` scored ones. A failed drop pushes out none."""
+    ordered = sorted(stored_snapshots(home), key=lambda store: in_order(store.snapshot))
     old = []
-    for stores in feeds.values():
+    for stores in group_by(ordered, lambda store: feed_of(store.snapshot)).values():
         ranked = [position for position, store in enumerate(stores) if store.manifest().get(LEADERBOARDS)]
         old += [store.snapshot for store in stores[: ranked[-keep]]] if len(ranked) >= keep else []
     return old
 
 
 def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool) -> dict[Path, int]:
-    """What goes, with its size in bytes. Responses and spend always stay."""
+    """Delete the snapshots and all unused files, and return each path's size in bytes. Responses and spend stay."""
     with home.gate():
         if any(map(is_held, home.at_work.glob("*"))):
             raise FactpipeError("A run is at work in this home. Try again when it has ended.")
@@ -48,11 +47,8 @@ def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool)
         spend = read_spend(home)
         # Nothing is written until space is free. Each goes in one move, and the next `gc` clears what a crash leaves.
         for path in sizes:
-            moved = (
-                Path(shutil.move(path, home.root / "tmp" / f"tmp-{uuid.uuid4().hex}"))
-                if path.parent == home.data
-                else path
-            )
+            aside = home.root / "tmp" / f"tmp-{uuid.uuid4().hex}"
+            moved = Path(shutil.move(path, aside)) if path.parent == home.data else path
             shutil.rmtree(moved) if moved.is_dir() and not moved.is_symlink() else moved.unlink()
         for name, drop in home.drops().items():
             if name in snapshots:
@@ -62,7 +58,7 @@ def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool)
 
 
 def _unreferenced(store: SnapshotStore) -> Iterator[Path]:
-    """With no manifest all files stay: it may have been moved away by mistake."""
+    """Yield the files that the manifest does not name. With no manifest all stay: it may have been moved by mistake."""
     entries = store.manifest().slices.values()
     named = (name for e in entries for name in (*(t.file for t in e.tables.values()), *e.folders.values()) if name)
     used = {store.folder / name for name in named}

@@ -18,7 +18,7 @@ def _files(drop: Path) -> list[Path]:
 
 
 def signature(drop: Path) -> str | None:
-    """Changes whenever a file does. None if one vanished while it was looked at."""
+    """Return a hash that changes whenever a file of the drop does. None if one vanished while it was looked at."""
     try:
         stats = {str(path.relative_to(drop)): path.stat() if path.exists() else path.lstat() for path in _files(drop)}
     except FileNotFoundError:
@@ -27,7 +27,7 @@ def signature(drop: Path) -> str | None:
 
 
 def lack(drop: Path) -> str | None:
-    """Why a drop that has stopped growing is still not whole."""
+    """Return why a drop that has stopped growing is still not whole, or None if it is."""
     if unfinished := [path.name for path in _files(drop) if _UNFINISHED.fullmatch(path.name)]:
         return f"{unfinished[0]} is still being written"
     try:

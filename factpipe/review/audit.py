@@ -38,7 +38,7 @@ class Sheet(BaseModel):
 
 
 def row_id(claim_id: str, text: str) -> str:
-    """It stands for the wording too, so a judgement never passes to a claim that was rewritten."""
+    """Return a claim's id in a sheet. It hashes the wording too, so no judgement passes to a rewritten claim."""
     # With a letter first, so that no spreadsheet takes it for a number.
     return f"a{hash_value([claim_id, text])[:12]}"
 
@@ -48,7 +48,7 @@ def sheet_files(home: Home) -> list[Path]:
 
 
 def judgements_of(home: Home, claims: pl.DataFrame) -> list[Judgement]:
-    """A rater counts once for a claim, in however many sheets that judgement came."""
+    """Return the stored judgements of these claims. A rater counts once per claim, in however many sheets."""
     sheets = [read_saved(path, Sheet) for path in sheet_files(home)]
     ids = [row_id(*claim) for claim in claims.select("claim_id", "text").iter_rows()] if sheets else []
     return list({(own, j.rater): j for own in ids for sheet in sheets for j in sheet.judgements.get(own, ())}.values())
@@ -57,18 +57,18 @@ def judgements_of(home: Home, claims: pl.DataFrame) -> list[Judgement]:
 def import_sheets(
     context: RunContext, store: SnapshotStore, entries: Sequence[Entry], paths: Sequence[Path], audited_by: str
 ) -> None:
-    """All or none. A sheet replaces the one of the same name that was imported for this snapshot before."""
+    """Import all the sheets, or none if one is faulty. Each replaces this snapshot's earlier sheet of that name."""
     home, tested = context.home, store.read(CLAIMS, *entries, where=pl.col("split") == "test")
     ids = {row_id(claim.claim_id, claim.text): claim.claim_id for claim in tested}
     sheets = {path: read_saved(path, Sheet) for path in sheet_files(home)}
     written: dict[Path, Sheet] = {}
     for path in paths:
-        sheet = Sheet(sha256=hash_file(one_file(path).path), judgements=_read(path, ids, context, audited_by))
+        sheet = Sheet(sha256=hash_file(one_file(path).path), judgements=_read_sheet(path, ids, context, audited_by))
         target = home.audits / f"{store.snapshot} {path.stem}.json"
         if target in written:
             raise InputError(f"Two sheets are named {path.stem}. Rename one, so that both raters count.")
         for other, known in (sheets | written).items():
-            if other != target and (clash := _clash(sheet, known)):
+            if other != target and (clash := _disagreement(sheet, known)):
                 raise InputError(
                     f"{path}: {clash} otherwise than in {other.stem}. If that is another rater, use the columns of "
                     f"another number. If it is a revision, give the file the first one's name, or delete {other}."
@@ -80,7 +80,7 @@ def import_sheets(
         home.write(target, sheet.model_dump_json())
 
 
-def _clash(sheet: Sheet, known: Sheet) -> str | None:
+def _disagreement(sheet: Sheet, known: Sheet) -> str | None:
     for own, judgements in sheet.judgements.items():
         before = {j.rater: j.model_dump(exclude={"audited_by"}) for j in known.judgements.get(own, ())}
         for judgement in judgements:
@@ -89,7 +89,7 @@ def _clash(sheet: Sheet, known: Sheet) -> str | None:
     return None
 
 
-def _read(path: Path, ids: dict[str, str], context: RunContext, audited_by: str) -> dict[str, list[Judgement]]:
+def _read_sheet(path: Path, ids: dict[str, str], context: RunContext, audited_by: str) -> dict[str, list[Judgement]]:
     file, reading, seen, judged = one_file(path), context.config.reading, set(), {}
     for row in read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True)):
         where, own = f"{file}, {row.place}", str(row.values["id"]).lower()

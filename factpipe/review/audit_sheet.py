@@ -8,29 +8,26 @@ from factpipe.context import RunContext
 from factpipe.review.audit import row_id
 from factpipe.schema.records.benchmark import Claim, Pair
 from factpipe.schema.tables import CLAIM_EVIDENCE, CLAIMS, PAIRS
+from factpipe.scoring.grouping import group_by
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_value
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
 _EXPORTED_RATERS = 1, 2
-
 _CELL_CHARACTERS = 8_000
 
 
 def draw_sheet(
     context: RunContext, store: SnapshotStore, entries: Sequence[Entry], per_language: int
 ) -> tuple[list[str], list[list[str]]]:
-    """Its columns and rows: in a seeded order, with no label, and no system's answer."""
+    """Return the audit sheet's columns and rows: in a seeded order, with no label and no system's answer."""
     seed = context.config.seed
     claims = store.read(CLAIMS, *entries, where=pl.col("split") == "test")
     if not claims:
         raise InputError(f'The snapshot "{store.snapshot}" has no current test claims. Run it first.')
-    drawn = [
-        claim
-        for language in sorted({claim.language for claim in claims})
-        for claim in _evenly([claim for claim in claims if claim.language == language], per_language, seed)
-    ]
+    languages = group_by(claims, lambda claim: claim.language)
+    drawn = [claim for _, own in sorted(languages.items()) for claim in _stratified_sample(own, per_language, seed)]
     pairs = {pair.item_id: pair for pair in store.read(PAIRS, *entries)}
     documents = {document.evidence_id: document.text for document in store.read(CLAIM_EVIDENCE, *entries)}
     rated = any(claim.risk for claim in claims)
@@ -44,8 +41,8 @@ def draw_sheet(
     return [*shown, *blanks], rows
 
 
-def _evenly(claims: Sequence[Claim], count: int, seed: int) -> Sequence[Claim]:
-    """Each domain and label in proportion, and each claim with the same chance, so error rates need no weights."""
+def _stratified_sample(claims: Sequence[Claim], count: int, seed: int) -> Sequence[Claim]:
+    """Sample each domain and label in proportion. Every claim has the same chance, so error rates need no weights."""
     ordered = sorted(claims, key=lambda claim: (claim.domain, claim.label, hash_value([seed, claim.claim_id])))
     if len(ordered) <= count:
         return ordered

@@ -34,13 +34,12 @@ _COLUMNS = Columns(required={"id": ["row_id"]}, optional={**_RATERS, "adjudicate
 
 @dataclass(frozen=True)
 class _Case:
-    claim_id: str
     cells: list[str]
     scores: dict[str, float]
 
 
 def _cases(store: SnapshotStore, entries: Sequence[Entry]) -> dict[str, _Case]:
-    """By row id, which stands for the texts: a label never passes to an article that was written anew."""
+    """Return the scored articles by row id. It hashes the texts, so no label passes to an article written anew."""
     claims = {claim.claim_id: claim.text for claim in store.read(CLAIMS, *entries)}
     scores: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for row in store.read(CONTAMINATION, *entries):
@@ -51,34 +50,31 @@ def _cases(store: SnapshotStore, entries: Sequence[Entry]) -> dict[str, _Case]:
         if own := scores.get((article.claim_id, article.model)):
             cells = [claims[article.claim_id], "\n".join(article.oracle_evidence), "\n".join(article.evidence)]
             # With a letter first, so that no spreadsheet takes it for a number.
-            cases[f"r{hash_value([article.claim_id, article.model, cells])[:12]}"] = _Case(article.claim_id, cells, own)
+            cases[f"r{hash_value([article.claim_id, article.model, cells])[:12]}"] = _Case(cells, own)
     if not cases:
         raise InputError(f'The snapshot "{store.snapshot}" has no current contamination scores. Run it first.')
     return cases
 
 
 def sample_rows(context: RunContext, store: SnapshotStore, entries: Sequence[Entry]) -> list[list[str]]:
-    """Blind: in a seeded order, without the model's name and without the scores."""
+    """Return a fifth of the articles to label: in a seeded order, without the model's name and without the scores."""
     cases = _cases(store, entries)
-    drawn = sorted(cases, key=lambda row_id: hash_value([context.config.seed, row_id]))[
-        : math.ceil(_SHARE * len(cases))
-    ]
+    shuffled = sorted(cases, key=lambda row_id: hash_value([context.config.seed, row_id]))
+    drawn = shuffled[: math.ceil(_SHARE * len(cases))]
     if len(drawn) < _LEAST_LABELS:
         log.warning("A fifth is only %d rows, and calibrating needs %d. Score more claims.", len(drawn), _LEAST_LABELS)
     return [[row_id, *cases[row_id].cells, "", "", ""] for row_id in drawn]
 
 
 def _labelled(context: RunContext, sheet: Path, cases: dict[str, _Case]) -> Iterator[tuple[_Case, list[bool], bool]]:
-    """Each with its raters' labels and the one that counts."""
+    """Yield each labelled case of the sheet, with its raters' labels and the one that counts."""
     file, seen, blank = one_file(sheet), set(), 0
     for row in read_rows(file, _COLUMNS, context.config.reading.encoding, BrokenRows(file, strict=True)):
         where, row_id = f"{file}, {row.place}", str(row.values["id"])
-        if row_id in seen or row_id not in cases:
-            cause = (
-                "is there twice"
-                if row_id in seen
-                else "is not among this snapshot's current scores. Export the sheet again"
-            )
+        if row_id in seen:
+            raise InputError(f'{where}: the row_id "{row_id}" is there twice.')
+        if row_id not in cases:
+            cause = "is not among this snapshot's current scores. Export the sheet again"
             raise InputError(f'{where}: the row_id "{row_id}" {cause}.')
         seen.add(row_id)
         labels = [label for name in _RATERS if (label := yes_or_no(row.values[name], where)) is not None]
@@ -98,7 +94,7 @@ def _labelled(context: RunContext, sheet: Path, cases: dict[str, _Case]) -> Iter
 def calibrate(
     context: RunContext, store: SnapshotStore, entries: Sequence[Entry], sheet: Path
 ) -> dict[str, Calibrated]:
-    """By metric. The result is stored in the home, and holds for all its snapshots."""
+    """Find each metric's best threshold from a labelled sheet. Store them in the home, for all its snapshots."""
     rows = list(_labelled(context, sheet, _cases(store, entries)))
     truths = [truth for _, _, truth in rows]
     if len(rows) < _LEAST_LABELS or len(set(truths)) < 2:

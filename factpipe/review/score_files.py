@@ -14,9 +14,9 @@ from factpipe.explanations.influence import influence_scorer_for
 from factpipe.home import default_snapshot_name
 from factpipe.models.money.ledger import Account
 from factpipe.schema.records.benchmark import Claim
+from factpipe.schema.records.explanations import ExplanationScore
 from factpipe.scoring.leaderboard import GoldClaim, Leaderboard, RankedSystem, build_leaderboard
-from factpipe.scoring.measures import Measures
-from factpipe.scoring.terms import explanation_terms
+from factpipe.scoring.measures import Measures, explanation_terms
 from factpipe.sources.claims_table import OwnClaim, read_claims
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.predictions_file import Answers, OutsideAnswer, read_predictions
@@ -38,25 +38,24 @@ def score_files(
     if not test:
         raise InputError(f"{claims_path} holds no test claims.")
     ids, stems = [claim.claim_id for claim in claims], [default_snapshot_name(path) for path in prediction_paths]
-    entrants = {name: _baseline(context, name, claims) for name in BASELINES} if baselines else {}
+    systems = {name: _baseline(context, name, claims) for name in BASELINES} if baselines else {}
     context.gateway.book_under(Account(default_snapshot_name(claims_path), "score"))
-    graded = _Explanations(context, claims_path, claims)
+    graded = _ExplanationScorer(context, claims_path, claims)
     for path, stem in zip(prediction_paths, stems, strict=True):
         default_name = stem if stems.count(stem) == 1 else str(path)
         for name, answers in read_predictions(one_file(path), default_name, config.reading).items():
-            if name in entrants:
+            if name in systems:
                 raise InputError(f'{path}: the system "{name}" is given twice.')
-            check_ids(
-                f"{path}" if name == default_name else f"{path} ({name})", answers, ids, [c.claim_id for c in test]
-            )
+            where = f"{path}" if name == default_name else f"{path} ({name})"
+            check_ids(where, answers, ids, [claim.claim_id for claim in test])
             own = {claim_id: (given.verdict, given.outcome) for claim_id, given in answers.items()}
-            entrants[name] = RankedSystem(name, own, measures=graded.measures(name, answers))
+            systems[name] = RankedSystem(name, own, measures=graded.measures(name, answers))
     gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in test]
-    return build_leaderboard(gold, list(entrants.values()), {}, config.scoring.draws, config.seed)
+    return build_leaderboard(gold, list(systems.values()), {}, config.scoring.draws, config.seed)
 
 
 @dataclass
-class _Explanations:
+class _ExplanationScorer:
     context: RunContext
     path: Path
     claims: Sequence[OwnClaim]
@@ -68,8 +67,7 @@ class _Explanations:
         if not any(claim.explanation for claim in test):
             log.warning("%s has no explanation column, so the explanations of %s are not scored.", self.path, system)
             return {}
-        scores = grader_for(self.context).grade(system, explained_by(answers, test))
-        stop_at([score.reason or "" for score in scores if score.status == "judge_failed"])
+        scores = grade_explanations(self.context, system, answers, test)
         verdicts = {claim_id: own.verdict for claim_id, own in answers.items()}
         return explanation_terms(scores, {c.claim_id: c.label for c in test}, verdicts, self._influence)
 
@@ -82,22 +80,27 @@ class _Explanations:
             {"item_id": c.claim_id, "text": c.text, **c.signals(f"{self.path}, {c.row.place}")} for c in self.claims
         ]
         rows, failures = influence_scorer_for(self.context).weigh(pl.DataFrame(items, infer_schema_length=None))
-        stop_at(failures)
+        _raise_on_judge_failures(failures)
         if not rows:
             log.warning("HCPI is absent, since %s has no views, discussions, engagements or posts.", self.path)
         return {row.item_id: row.influence for row in rows}
 
 
-def explained_by(answers: Answers, claims: Sequence[OwnClaim | Claim]) -> list[ExplanationPair]:
-    """A claim with no answer has no explanation either."""
+def grade_explanations(
+    context: RunContext, system: str, answers: Answers, claims: Sequence[OwnClaim | Claim]
+) -> list[ExplanationScore]:
+    """Return a grade per claim, or raise if the judge failed. A claim with no answer has no explanation either."""
     given = (answers.get(claim.claim_id, OutsideAnswer(None, "error", None, None)) for claim in claims)
-    return [
+    pairs = [
         ExplanationPair(claim.claim_id, claim.text, claim.explanation, own.explanation, own.verdict == claim.label)
         for claim, own in zip(claims, given, strict=True)
     ]
+    grades = grader_for(context).grade(system, pairs)
+    _raise_on_judge_failures([grade.reason or "" for grade in grades if grade.status == "judge_failed"])
+    return grades
 
 
-def stop_at(failures: Sequence[str]) -> None:
+def _raise_on_judge_failures(failures: Sequence[str]) -> None:
     if failures:
         raise FactpipeError(f"The judge failed {len(failures)} times, as with: {failures[0]}. Run this again to retry.")
 
@@ -111,19 +114,20 @@ def _baseline(context: RunContext, name: str, claims: Sequence[OwnClaim]) -> Ran
     return RankedSystem(name, answers, remark=remark)
 
 
-def _some(ids: Collection[str]) -> str:
+def _quoted(ids: Collection[str]) -> str:
     return ", ".join(f'"{claim_id}"' for claim_id in list(ids)[:_MOST_IDS]) + ", …" * (len(ids) > _MOST_IDS)
 
 
 def check_ids(where: str, answers: Answers, claims: Sequence[str], test: Sequence[str]) -> None:
+    """Raise if the answers' ids do not fit the claims at all, and warn of single unknown or missing ones."""
     known = set(claims)
     unknown = [claim_id for claim_id in answers if claim_id not in known]
     missing = [claim_id for claim_id in test if claim_id not in answers]
     if len(missing) == len(test):
-        raise InputError(f"{where} answers no test claim. Its ids are {_some(answers)}; theirs are {_some(test)}.")
+        raise InputError(f"{where} answers no test claim. Its ids are {_quoted(answers)}; theirs are {_quoted(test)}.")
     if unknown == ["0"] and missing == [str(len(claims))]:
         raise InputError(f"{where} numbers the claims from 0, and the claims table from 1. Give both the same ids.")
     if unknown:
-        log.warning("%s: ids that belong to no claim are ignored (%d): %s.", where, len(unknown), _some(unknown))
+        log.warning("%s: ids that belong to no claim are ignored (%d): %s.", where, len(unknown), _quoted(unknown))
     if missing:
-        log.warning("%s: claims with no answer count as wrong (%d): %s.", where, len(missing), _some(missing))
+        log.warning("%s: claims with no answer count as wrong (%d): %s.", where, len(missing), _quoted(missing))

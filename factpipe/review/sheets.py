@@ -18,9 +18,9 @@ def write_sheet(path: Path, columns: Sequence[str], rows: Sequence[Sequence[str]
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix.lower() == ".xlsx":
         _write_workbook(path, columns, rows)
-        return
-    # Without the mark, Excel takes UTF-8 for another encoding.
-    write_csv(path, columns, rows, "utf-8-sig")
+    else:
+        # Without the mark, Excel takes UTF-8 for another encoding.
+        write_csv(path, columns, rows, "utf-8-sig")
 
 
 def _write_workbook(path: Path, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

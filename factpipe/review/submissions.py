@@ -13,7 +13,7 @@ from factpipe.context import RunContext
 from factpipe.explanations.grader import grader_for
 from factpipe.home import Home, default_snapshot_name
 from factpipe.models.money.ledger import Account
-from factpipe.review.score_files import check_ids, explained_by, stop_at
+from factpipe.review.score_files import check_ids, grade_explanations
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.explanations import ExplanationScore
 from factpipe.schema.records.results import Prediction, SystemCard
@@ -49,7 +49,7 @@ def submission_files(home: Home, snapshot: str) -> list[Path]:
 def submit(
     context: RunContext, store: SnapshotStore, entries: Sequence[Entry], path: Path, name: str | None, track: Track
 ) -> list[str]:
-    """Returns the systems' names. One that was submitted before is replaced."""
+    """Store a file's predictions and return their systems' names. A system submitted before is replaced."""
     claims = store.read(CLAIMS, *entries)
     tested = [claim for claim in claims if claim.split == "test"]
     if not tested:
@@ -77,9 +77,8 @@ def _submission(
     context: RunContext, name: str, answers: Answers, tested: Sequence[Claim], track: Track, sha256: str
 ) -> Submission:
     given = [(claim, answers[claim.claim_id]) for claim in tested if claim.claim_id in answers]
-    explained = explained_by(answers, tested)
-    grades = grader_for(context).grade(name, explained) if any(answer.explanation for _, answer in given) else []
-    stop_at([grade.reason or "" for grade in grades if grade.status == "judge_failed"])
+    is_explained = any(answer.explanation for _, answer in given)
+    grades = grade_explanations(context, name, answers, tested) if is_explained else []
     predictions = [
         Prediction(
             claim_id=claim.claim_id,
@@ -112,7 +111,7 @@ def withdraw(home: Home, snapshot: str, name: str) -> None:
 
 
 def submitted(context: RunContext, snapshot: str, tested: pl.DataFrame) -> dict[Table[Any], list[Any]]:
-    """An answer to a claim that has since been reworded counts as missing."""
+    """Return the submitted systems' rows by table. An answer to a claim that was since reworded counts as missing."""
     rows: dict[Table[Any], list[Any]] = {SYSTEMS: [], PREDICTIONS: [], EXPLANATION_SCORES: []}
     for path in submission_files(context.home, snapshot):
         if path.stem in systems_for(context):
@@ -123,21 +122,11 @@ def submitted(context: RunContext, snapshot: str, tested: pl.DataFrame) -> dict[
             own.golds.get(claim_id) == hash_value(gold)[:12] and (claim_id in valid or claim_id not in own.wordings)
             for claim_id, _, gold in texts
         )
-        regrade = (
-            "; submit it again to have its explanations scored as the others'"
-            if own.grades and not is_comparable
-            else ""
-        )
+        remark = "self-reported"
+        if own.grades and not is_comparable:
+            remark += "; submit it again to have its explanations scored as the others'"
         rows[PREDICTIONS] += [row for row in own.predictions if row.claim_id in valid]
         rows[EXPLANATION_SCORES] += own.grades if is_comparable else []
-        rows[SYSTEMS].append(
-            SystemCard(
-                system=path.stem,
-                kind="outside",
-                track=own.track,
-                settings=json.dumps({"sha256": own.sha256}),
-                remark=f"self-reported{regrade}",
-                self_reported=True,
-            )
-        )
+        card = {"system": path.stem, "track": own.track, "settings": json.dumps({"sha256": own.sha256})}
+        rows[SYSTEMS].append(SystemCard(**card, kind="outside", remark=remark, self_reported=True))
     return rows

@@ -9,7 +9,7 @@ THRESHOLDS = [step / 100 for step in range(101)]
 
 
 def agreement(rows: Sequence[Sequence[Hashable]]) -> tuple[float, float | None]:
-    """The share of agreeing pairs of raters, and kappa: Cohen's for two, Fleiss's for more. A row is one item."""
+    """Return the share of agreeing pairs of raters, and kappa (Cohen's for two, else Fleiss's). A row is one item."""
     observed = fmean(fmean(a == b for a, b in combinations(row, 2)) for row in rows)
     first = second = Counter(rating for row in rows for rating in row)
     if all(len(row) == 2 for row in rows):
@@ -19,7 +19,7 @@ def agreement(rows: Sequence[Sequence[Hashable]]) -> tuple[float, float | None]:
 
 
 def wilson(hits: int, count: int) -> tuple[float, float]:
-    """The 95% interval of a share."""
+    """Return Wilson's 95% interval of a share."""
     from scipy.stats import binomtest
 
     low, high = binomtest(hits, count).proportion_ci(method="wilson")
@@ -27,13 +27,13 @@ def wilson(hits: int, count: int) -> tuple[float, float]:
 
 
 def sweep(scores: Sequence[float], truths: Sequence[bool]) -> list[float]:
-    """The accuracy at each of `THRESHOLDS`."""
+    """Return the accuracy at each of `THRESHOLDS`."""
     return [
         fmean((score > limit) == truth for score, truth in zip(scores, truths, strict=True)) for limit in THRESHOLDS
     ]
 
 
 def best_threshold(accuracies: Sequence[float]) -> float:
-    """The middle one of those that tie, which leaves the most room on both sides."""
+    """Return the most accurate threshold: of several, the middle one, which leaves the most room on both sides."""
     best = [limit for limit, accuracy in zip(THRESHOLDS, accuracies, strict=True) if accuracy == max(accuracies)]
     return best[len(best) // 2]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Literal
 
 from factpipe.schema.records.alignment import GuidedEffect, SourceAlignment, TopHost
 from factpipe.schema.records.results import Prediction
@@ -53,12 +52,12 @@ def align_sources(
     draws: int,
     seed: int,
 ) -> Alignment:
-    """`links` holds the fact-checker's URLs by claim id."""
+    """Compare each system's citations with the fact-checker's, per slice. `links` holds those URLs by claim id."""
     found = Alignment()
     for (language, domain, _), members in slices(sorted(claims), {}) if searchers else ():
-        part = _Slice(language, domain, members, [hosts(links[c.claim_id]) for c in members], draws, seed)
+        part = _SliceAlignment(language, domain, members, [hosts(links[c.claim_id]) for c in members], draws, seed)
         present = [searcher for searcher in searchers if any(c.claim_id in searcher.answers for c in members)]
-        found.hosts += part.top_hosts(None, part.wanted)
+        found.hosts += part.top_hosts(None, part.gold)
         for searcher in present:
             found.systems.append(part.alignment(searcher))
             found.hosts += part.top_hosts(searcher.name, [hosts(searcher.cited(claim)) for claim in members])
@@ -70,11 +69,12 @@ def align_sources(
 
 
 @dataclass(frozen=True)
-class _Slice:
+class _SliceAlignment:
     language: str
     domain: str
     claims: Sequence[GoldClaim]
-    wanted: Sequence[set[str]]
+    gold: Sequence[set[str]]
+    """The hosts that the fact-checker cites for each claim."""
     draws: int
     seed: int
 
@@ -83,13 +83,13 @@ class _Slice:
         return [claim.cluster_id for claim in self.claims]
 
     def _hits(self, searcher: SearchingSystem) -> list[float]:
-        return [float(bool(hosts(searcher.cited(c)) & own)) for c, own in zip(self.claims, self.wanted, strict=True)]
+        return [float(bool(hosts(searcher.cited(c)) & own)) for c, own in zip(self.claims, self.gold, strict=True)]
 
-    def _volumes(self, searcher: SearchingSystem) -> list[float]:
+    def _url_counts(self, searcher: SearchingSystem) -> list[float]:
         return [len(set(searcher.cited(claim))) for claim in self.claims]
 
     def alignment(self, searcher: SearchingSystem) -> SourceAlignment:
-        hits, volumes = self._hits(searcher), self._volumes(searcher)
+        hits, url_counts = self._hits(searcher), self._url_counts(searcher)
         low, high = mean_interval(hits, self._clusters, self.draws, self.seed) or (0, 1)
         return SourceAlignment(
             system=searcher.name,
@@ -101,8 +101,8 @@ class _Slice:
             hit_rate=fmean(hits),
             hit_rate_low=low,
             hit_rate_high=high,
-            mean_urls=fmean(volumes),
-            share_with_urls=fmean(volume > 0 for volume in volumes),
+            mean_urls=fmean(url_counts),
+            share_with_urls=fmean(count > 0 for count in url_counts),
         )
 
     def top_hosts(self, system: str | None, cited: Sequence[set[str]]) -> list[TopHost]:
@@ -116,16 +116,11 @@ class _Slice:
     def effects(self, guided: SearchingSystem, unguided: SearchingSystem) -> Iterator[GuidedEffect]:
         names = {"guided_system": guided.name, "open_system": unguided.name}
         where = {**names, "language": self.language, "domain": self.domain, "n": len(self.claims)}
-        verdicts = (
-            [claim.label for claim in self.claims],
-            guided.verdicts(self.claims),
-            unguided.verdicts(self.claims),
-        )
-        f1 = compare(*verdicts, clusters=self._clusters, draws=self.draws, seed=self.seed)
+        labels = [claim.label for claim in self.claims]
+        verdicts = guided.verdicts(self.claims), unguided.verdicts(self.claims)
+        f1 = compare(labels, *verdicts, clusters=self._clusters, draws=self.draws, seed=self.seed)
         yield GuidedEffect(**where, measure="macro_f1", **vars(f1))
-        measure: Literal["mean_urls", "hit_rate"]
-        for measure in ("mean_urls", "hit_rate"):
-            per_claim = self._volumes if measure == "mean_urls" else self._hits
+        for measure, per_claim in (("mean_urls", self._url_counts), ("hit_rate", self._hits)):
             gains = [a - b for a, b in zip(per_claim(guided), per_claim(unguided), strict=True)]
             low, high = mean_interval(gains, self._clusters, self.draws, self.seed) or (None, None)
             p_value = sign_flip_p_value(gains, self._clusters, self.draws, self.seed)

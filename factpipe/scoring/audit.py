@@ -1,6 +1,5 @@
 """From raters' judgements to corrections and error rates."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
@@ -8,15 +7,9 @@ from factpipe.schema.records.audit import AuditSummary, Correction, Judgement
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.vocabulary import Label
 from factpipe.scoring.agreement import agreement, wilson
+from factpipe.scoring.grouping import group_by
 
 _REMOVE = "remove"
-
-
-def _by_claim(judgements: Sequence[Judgement]) -> dict[str, list[Judgement]]:
-    grouped = defaultdict(list)
-    for judgement in judgements:
-        grouped[judgement.claim_id].append(judgement)
-    return grouped
 
 
 def _verdicts(judgements: Iterable[Judgement]) -> list[str]:
@@ -29,8 +22,8 @@ def _ruling(judgements: Sequence[Judgement]) -> str | None:
 
 
 def corrections(claims: Sequence[Claim], judgements: Sequence[Judgement], labels: Sequence[Label]) -> list[Correction]:
-    """A claim whose right label the benchmark lacks is removed, since no system was offered it."""
-    judged = _by_claim(judgements)
+    """Return the changes that the audit ruled. A claim whose right label no system was offered is removed."""
+    judged = group_by(judgements, lambda judgement: judgement.claim_id)
     return [
         Correction(
             claim_id=claim.claim_id,
@@ -44,6 +37,7 @@ def corrections(claims: Sequence[Claim], judgements: Sequence[Judgement], labels
 
 
 def corrected(claims: Sequence[Claim], changes: Sequence[Correction]) -> list[Claim]:
+    """Return the claims with their corrected labels, and without the removed ones."""
     by_id = {change.claim_id: change for change in changes}
     return [
         claim.model_copy(update={"label": change.label, "labelled_by": change.audited_by}) if change else claim
@@ -53,11 +47,10 @@ def corrected(claims: Sequence[Claim], changes: Sequence[Correction]) -> list[Cl
 
 
 def summarise(claims: Sequence[Claim], judgements: Sequence[Judgement]) -> list[AuditSummary]:
-    """Per language only: each gets as many rows whatever its size, so a total would overweight the small ones."""
-    judged, languages = _by_claim(judgements), defaultdict(list)
-    for claim in claims:
-        if claim.claim_id in judged:
-            languages[claim.language].append((claim, judged[claim.claim_id]))
+    """Return findings per language, with no total: samples are equal, so it would overweight small languages."""
+    judged = group_by(judgements, lambda judgement: judgement.claim_id)
+    audited = [(claim, judged[claim.claim_id]) for claim in claims if claim.claim_id in judged]
+    languages = group_by(audited, lambda pair: pair[0].language)
     return [_summary(language, own) for language, own in sorted(languages.items())]
 
 

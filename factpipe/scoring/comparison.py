@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from factpipe.schema.vocabulary import LABELS
 from factpipe.scoring.counts import Counts, macro_f1
-from factpipe.scoring.resampling import bootstrap, interval, permutation_p_values
+from factpipe.scoring.resampling import bootstrap, bootstrap_interval, permutation_p_values
 from factpipe.util.errors import InputError, require_same_length
 
 
@@ -36,16 +36,16 @@ def compare(
     columns = {"gold": list(gold), "a": list(a), "b": list(b)}
     if clusters is not None:
         columns["clusters"] = list(clusters)
-    _check(columns, draws)
+    _check_inputs(columns, draws)
     counts = Counts.of(columns["gold"], [columns["a"], columns["b"]], columns.get("clusters"))
     observed = macro_f1(*counts.totals())[0]
     resampled, _ = bootstrap(counts, draws, seed)
-    low, high = interval(resampled[:, 0] - resampled[:, 1], counts.units, lowest=-1.0)
+    low, high = bootstrap_interval(resampled[:, 0] - resampled[:, 1], counts.units, lowest=-1.0)
     (p_value,) = permutation_p_values(counts, [(0, 1)], draws, seed)
     return Comparison(float(observed[0] - observed[1]), p_value, low, high)
 
 
-def _check(columns: dict[str, list[Hashable]], draws: int) -> None:
+def _check_inputs(columns: dict[str, list[Hashable]], draws: int) -> None:
     require_same_length(columns)
     labels = set(columns["gold"])
     if not labels:

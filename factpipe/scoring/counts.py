@@ -12,7 +12,7 @@ Integers = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Counts:
-    """One row per unit of resampling. Each system has `hits` and `said` per gold label."""
+    """The counts behind the scores, a row per unit of resampling. Each system has `hits` and `said` per gold label."""
 
     gold: Floats
     """units × labels"""
@@ -28,7 +28,7 @@ class Counts:
         verdicts: Sequence[Sequence[Hashable]],
         clusters: Sequence[Hashable] | None = None,
     ) -> "Counts":
-        """A verdict that is no gold label, or None, is wrong and is no label's false positive."""
+        """Count each system's verdicts. One that is None or no gold label is wrong, and no label's false positive."""
         codes = {label: code for code, label in enumerate(sorted(set(gold), key=str))}
         other = len(codes)
         coded = np.array([[codes.get(value, other) for value in row] for row in (gold, *verdicts)]).T
@@ -48,7 +48,7 @@ class Counts:
         return int(self.copies.sum())
 
     def weighted(self, weights: NDArray[np.number]) -> tuple[Floats, Floats]:
-        """The totals of `gold` and `systems` under each row of weights."""
+        """Return the totals of `gold` and `systems` under each row of weights."""
         # Counts are whole numbers far below 2^24, so single precision is exact, and twice as fast.
         narrow = weights.astype(np.float32)
         flat = self.systems.reshape(len(self.systems), -1).astype(np.float32)
@@ -60,7 +60,7 @@ class Counts:
 
 
 def cluster_sums(values: Sequence[float] | Floats, clusters: Sequence[Hashable]) -> Floats:
-    """A row per cluster, in the order in which they first appear."""
+    """Sum the values of each cluster. The rows are in the order in which the clusters first appear."""
     numbers: dict[Hashable, int] = {}
     units = np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters])
     order = np.argsort(units, kind="stable")
@@ -74,7 +74,7 @@ def _distinct_rows(coded: Integers, base: int) -> tuple[Integers, Integers]:
 
 
 def macro_f1(gold: Floats, systems: Floats) -> Floats:
-    """draws × systems. Stratified draws keep every label, so no denominator is zero."""
+    """Return macro-F1 as draws × systems. Stratified draws keep every label, so no denominator is zero."""
     f1 = 2 * systems[:, :, 0] / (systems[:, :, 1] + gold[:, None])
     return np.asarray(f1.mean(axis=-1))
 
@@ -84,9 +84,15 @@ def accuracy(gold: Floats, systems: Floats) -> Floats:
 
 
 def macro_precision(gold: Floats, systems: Floats) -> Floats:
-    """A label that a system never gives counts as 0."""
+    """Return macro precision as draws × systems. A label that a system never gives counts as 0."""
     return np.asarray((systems[:, :, 0] / np.maximum(systems[:, :, 1], 1)).mean(axis=-1))
 
 
 def macro_recall(gold: Floats, systems: Floats) -> Floats:
     return np.asarray((systems[:, :, 0] / gold[:, None]).mean(axis=-1))
+
+
+def plain_scores(gold: Sequence[Hashable], verdicts: Sequence[Hashable]) -> dict[str, float]:
+    """Return one system's accuracy and macro-F1, without intervals."""
+    totals = Counts.of(gold, [verdicts]).totals()
+    return {"accuracy": float(accuracy(*totals)[0, 0]), "macro_f1": float(macro_f1(*totals)[0, 0])}

@@ -17,19 +17,16 @@ def ecs_of(is_right: bool, consistency: Consistency) -> float:
 
 
 def contribution(gold: str, predicted: str | None, influence: float, ecs: float) -> float:
+    """Return what one claim adds to the numerator of HCPI."""
     return influence * (ecs if predicted == gold else _PENALTIES.get((gold, predicted or ""), 0.0))
 
 
 def hcpi(
     gold: Iterable[str], predicted: Iterable[str | None], influence: Iterable[float], ecs: Iterable[float | None]
 ) -> float:
-    """From -2 to 1. A prediction of None is wrong, and only a right one needs an ECS."""
-    columns: dict[str, list[Any]] = {
-        "gold": list(gold),
-        "predicted": list(predicted),
-        "influence": list(influence),
-        "ecs": list(ecs),
-    }
+    """Return TrendFact's HCPI, from -2 to 1. A prediction of None is wrong, and only a right one needs an ECS."""
+    given: dict[str, Iterable[Any]] = {"gold": gold, "predicted": predicted, "influence": influence, "ecs": ecs}
+    columns = {name: list(values) for name, values in given.items()}
     require_same_length(columns)
     earned, weights = [], []
     for label, verdict, weight, score in zip(*columns.values(), strict=True):

@@ -13,7 +13,7 @@ _WIDEST_RATIO = 10
 
 
 def influence(indicators: Mapping[str, Floats], risk: Floats, mode: Mode = "paper") -> Floats | None:
-    """NaN is a missing value. None where no indicator tells the claims' reach."""
+    """Return each claim's influence, or None if no indicator tells the claims' reach. NaN is a missing value."""
     present = {name: values for name, values in indicators.items() if not np.isnan(values).all()}
     if not any(np.nanmax(values) > 0 for values in present.values()):
         return None
@@ -28,7 +28,7 @@ def influence(indicators: Mapping[str, Floats], risk: Floats, mode: Mode = "pape
 
 
 def relative(scores: Floats) -> Floats:
-    """From 0 for the least influential to just under 1 for the most."""
+    """Rescale the scores, from 0 for the least influential to just under 1 for the most."""
     return np.asarray((scores - scores.min()) / (scores.max() - scores.min() + 1e-8))
 
 

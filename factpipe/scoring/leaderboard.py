@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from factpipe.schema.records.results import PairedTest, Score
 from factpipe.schema.vocabulary import ALL, TRACKS, Label, Outcome, Track
-from factpipe.scoring.counts import Counts, Floats, accuracy, macro_f1, macro_precision, macro_recall
+from factpipe.scoring.counts import Counts, accuracy, macro_f1, macro_precision, macro_recall
 from factpipe.scoring.measures import Measures, measured_columns
-from factpipe.scoring.resampling import bootstrap, holm, interval, permutation_p_values
+from factpipe.scoring.resampling import bootstrap, bootstrap_interval, holm, permutation_p_values
 
 SIGNIFICANCE = 0.05
 _TIE = 1e-12
@@ -53,18 +53,14 @@ class Leaderboard:
 
 
 def build_leaderboard(
-    claims: Sequence[GoldClaim],
-    entrants: Sequence[RankedSystem],
-    subsets: Mapping[str, set[str]],
-    draws: int,
-    seed: int,
+    claims: Sequence[GoldClaim], systems: Sequence[RankedSystem], subsets: Mapping[str, set[str]], draws: int, seed: int
 ) -> Leaderboard:
-    """`subsets` holds claim ids by name; the subset `all` is always scored."""
+    """Score, rank and test the systems on every slice. `subsets` holds claim ids by name; `all` is always scored."""
     board, scored = Leaderboard(), dict[tuple[GoldClaim, ...], Leaderboard]()
     for where, members in slices(sorted(claims), subsets):
         # With one language or one domain, several slices hold the same claims.
         if (key := tuple(members)) not in scored:
-            present = [entrant for entrant in entrants if any(c.claim_id in entrant.answers for c in members)]
+            present = [system for system in systems if any(c.claim_id in system.answers for c in members)]
             scored[key] = _score_slice(where, members, present, draws, seed) if present else Leaderboard()
         board.scores += [row.model_copy(update=where._asdict()) for row in scored[key].scores]
         board.tests += [row.model_copy(update=where._asdict()) for row in scored[key].tests]
@@ -72,6 +68,7 @@ def build_leaderboard(
 
 
 def slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iterator[tuple[Slice, list[GoldClaim]]]:
+    """Yield each combination of language, domain and subset with its claims, totals first."""
     for subset in (ALL, *subsets):
         groups: dict[Slice, list[GoldClaim]] = {}
         for claim in claims:
@@ -83,39 +80,49 @@ def slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iter
 
 
 def _score_slice(
-    where: Slice, claims: list[GoldClaim], entrants: list[RankedSystem], draws: int, seed: int
+    where: Slice, claims: list[GoldClaim], systems: list[RankedSystem], draws: int, seed: int
 ) -> Leaderboard:
     board = Leaderboard()
-    given = [[entrant.answers.get(c.claim_id, (None, "missing")) for c in claims] for entrant in entrants]
+    given = [[system.answers.get(c.claim_id, (None, "missing")) for c in claims] for system in systems]
     verdicts = [[verdict if outcome == "answered" else None for verdict, outcome in row] for row in given]
     outcomes = [Counter[str](outcome for _, outcome in row) for row in given]
-    counts = Counts.of([c.label for c in claims], verdicts, [c.cluster_id for c in claims])
+    ids, clusters = [c.claim_id for c in claims], [c.cluster_id for c in claims]
+    counts = Counts.of([c.label for c in claims], verdicts, clusters)
     metrics = (macro_f1, accuracy, macro_precision, macro_recall)
     f1s, accuracies, precisions, recalls = (metric(*counts.totals())[0] for metric in metrics)
-    ids, clusters = [c.claim_id for c in claims], [c.cluster_id for c in claims]
-    measured = measured_columns([entrant.measures for entrant in entrants], ids, clusters, draws, seed)
+    measured = measured_columns([system.measures for system in systems], ids, clusters, draws, seed)
     f1_draws, accuracy_draws = bootstrap(counts, draws, seed)
     unanswered = [tally["error"] + tally["missing"] for tally in outcomes]
 
+    def paired_tests(ranked: list[int]) -> Iterator[PairedTest]:
+        """Yield a test per pair. `ranked` runs from best to worst, so `system_a` is never the worse of the two."""
+        pairs = list(combinations(ranked, 2))
+        p_values = permutation_p_values(counts, pairs, draws, seed)
+        for (a, b), p_value, p_holm in zip(pairs, p_values, holm(p_values), strict=True):
+            low, high = bootstrap_interval(f1_draws[:, a] - f1_draws[:, b], counts.units, lowest=-1.0)
+            pair = {"track": systems[a].track, "system_a": systems[a].name, "system_b": systems[b].name}
+            gap = {"difference": f1s[a] - f1s[b], "low": low, "high": high}
+            yield PairedTest(**where._asdict(), **pair, **gap, p_value=p_value, p_holm=p_holm)
+
     for track in TRACKS:
-        listed = [i for i, entrant in enumerate(entrants) if entrant.track == track]
-        listed.sort(key=lambda i: (-round(f1s[i], 12), entrants[i].name))
-        ranked = [i for i in listed if entrants[i].rankable and not unanswered[i]]
-        tests = _paired_tests(where, entrants, ranked, counts, f1s, f1_draws, draws, seed)
+        listed = [i for i, system in enumerate(systems) if system.track == track]
+        listed.sort(key=lambda i: (-round(f1s[i], 12), systems[i].name))
+        ranked = [i for i in listed if systems[i].rankable and not unanswered[i]]
+        tests = list(paired_tests(ranked))
         board.tests += tests
         decided = [test for test in tests if test.p_holm < SIGNIFICANCE]
         for i in sorted(listed, key=lambda i: i not in ranked):
-            entrant, tally = entrants[i], outcomes[i]
-            flags = [entrant.contaminated[c.claim_id] for c in claims if c.claim_id in entrant.contaminated]
+            system, tally = systems[i], outcomes[i]
+            flags = [system.contaminated[c.claim_id] for c in claims if c.claim_id in system.contaminated]
             gap = unanswered[i] and f"not ranked: {unanswered[i]} of {len(claims)} claims unanswered"
-            f1_low, f1_high = interval(f1_draws[:, i], counts.units)
-            accuracy_low, accuracy_high = interval(accuracy_draws[:, i], counts.units)
+            f1_low, f1_high = bootstrap_interval(f1_draws[:, i], counts.units)
+            accuracy_low, accuracy_high = bootstrap_interval(accuracy_draws[:, i], counts.units)
             rank = 1 + sum(bool(f1s[other] > f1s[i] + _TIE) for other in ranked)
-            best = 1 + sum(test.system_b == entrant.name for test in decided)
-            worst = len(ranked) - sum(test.system_a == entrant.name for test in decided)
+            best = 1 + sum(test.system_b == system.name for test in decided)
+            worst = len(ranked) - sum(test.system_a == system.name for test in decided)
             board.scores.append(
                 Score(
-                    system=entrant.name,
+                    system=system.name,
                     track=track,
                     **where._asdict(),
                     n=len(claims),
@@ -136,44 +143,12 @@ def _score_slice(
                     errors=tally["error"],
                     missing=tally["missing"],
                     contaminated=sum(flags) / len(flags) if flags else None,
-                    leaks=None if entrant.leaked is None else sum(c.claim_id in entrant.leaked for c in claims),
-                    remark="; ".join(text for text in (gap, entrant.remark) if text) or None,
-                    self_reported=entrant.self_reported,
+                    leaks=None if system.leaked is None else sum(c.claim_id in system.leaked for c in claims),
+                    remark="; ".join(text for text in (gap, system.remark) if text) or None,
+                    self_reported=system.self_reported,
                     macro_precision=precisions[i],
                     macro_recall=recalls[i],
                     **measured[i],
                 )
             )
     return board
-
-
-def _paired_tests(
-    where: Slice,
-    entrants: list[RankedSystem],
-    ranked: list[int],
-    counts: Counts,
-    f1s: Floats,
-    f1_draws: Floats,
-    draws: int,
-    seed: int,
-) -> list[PairedTest]:
-    """`ranked` runs from best to worst, so `system_a` is never the worse of a pair."""
-    pairs = list(combinations(ranked, 2))
-    p_values = permutation_p_values(counts, pairs, draws, seed)
-    tests = []
-    for (a, b), p_value, p_holm in zip(pairs, p_values, holm(p_values), strict=True):
-        low, high = interval(f1_draws[:, a] - f1_draws[:, b], counts.units, lowest=-1.0)
-        tests.append(
-            PairedTest(
-                track=entrants[a].track,
-                **where._asdict(),
-                system_a=entrants[a].name,
-                system_b=entrants[b].name,
-                difference=f1s[a] - f1s[b],
-                low=low,
-                high=high,
-                p_value=p_value,
-                p_holm=p_holm,
-            )
-        )
-    return tests

@@ -15,12 +15,12 @@ class Matching(NamedTuple):
 
 
 def match_evidence(similarities: Floats) -> Matching:
-    """`similarities` has a row per oracle sentence, at least one, and a column per generated one."""
+    """Match sentences one to one. `similarities` is oracle sentences (at least one) × generated sentences."""
     rows, columns = linear_sum_assignment(similarities, maximize=True)
     score = float(similarities[rows, columns].sum()) / len(similarities)
     return Matching(score, list(zip(rows.tolist(), columns.tolist(), strict=True)))
 
 
 def recall_at(ranked: Sequence[str], gold: set[str], depth: int) -> float:
-    """With several gold documents, the share that is found."""
+    """Return the share of the gold documents that are among the first `depth` results."""
     return len(gold.intersection(ranked[:depth])) / len(gold)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from factpipe.scoring.counts import Floats, cluster_sums
-from factpipe.scoring.resampling import MIN_UNITS, chunks, resampled
+from factpipe.scoring.resampling import MIN_UNITS, chunk_sizes, draw_counts, percentile_interval
 
 
 def mean_interval(
@@ -17,22 +17,23 @@ def mean_interval(
 def ratio_intervals(
     terms: Sequence[Floats], clusters: Sequence[Hashable], draws: int, seed: int
 ) -> list[tuple[float, float] | None]:
-    """95%, for each array's first column summed over its second. None where too few clusters have a weight."""
+    """Return the 95% interval of sum(column 0) / sum(column 1) per array. None if too few clusters have a weight."""
     if not terms:
         return []
     sums = cluster_sums(np.hstack(terms), clusters)
     rng, copies = np.random.default_rng([seed, 2]), np.ones(len(sums), np.intp)
-    totals = np.concatenate([resampled(copies, size, rng) @ sums for size in chunks(draws, len(sums))])
+    totals = np.concatenate([draw_counts(copies, size, rng) @ sums for size in chunk_sizes(draws, len(sums))])
     intervals: list[tuple[float, float] | None] = []
     for above in range(0, sums.shape[1], 2):
         drawn = totals[totals[:, above + 1] > 0]
-        low, high = np.percentile(drawn[:, above] / drawn[:, above + 1], [2.5, 97.5]) if len(drawn) else (0, 0)
-        intervals.append((float(low), float(high)) if np.count_nonzero(sums[:, above + 1]) >= MIN_UNITS else None)
+        ends = percentile_interval(drawn[:, above] / drawn[:, above + 1]) if len(drawn) else (0.0, 0.0)
+        intervals.append(ends if np.count_nonzero(sums[:, above + 1]) >= MIN_UNITS else None)
     return intervals
 
 
 def sign_flip_p_value(differences: Sequence[float], clusters: Sequence[Hashable], draws: int, seed: int) -> float:
-    """The two-sided paired permutation test of a mean difference."""
+    """Return the p-value of a mean difference, by a two-sided paired permutation test."""
     sums, rng = cluster_sums(differences, clusters), np.random.default_rng([seed, 3])
-    flipped = np.concatenate([rng.choice([-1.0, 1.0], (size, len(sums))) @ sums for size in chunks(draws, len(sums))])
+    signs = (rng.choice([-1.0, 1.0], (size, len(sums))) for size in chunk_sizes(draws, len(sums)))
+    flipped = np.concatenate([chunk @ sums for chunk in signs])
     return (int(np.count_nonzero(np.abs(flipped) >= abs(sums.sum()) - 1e-9)) + 1) / (draws + 1)

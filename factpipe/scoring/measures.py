@@ -1,10 +1,13 @@
 """The leaderboard's columns that are sums over claims: explanation scores, HCPI and cost."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 import numpy as np
 
+from factpipe.schema.records.explanations import ExplanationScore
+from factpipe.schema.records.results import Prediction
 from factpipe.scoring.counts import Floats
+from factpipe.scoring.hot_claims import contribution, ecs_of
 from factpipe.scoring.means import ratio_intervals
 
 TEXT_MEASURES = ("bleu4", "rouge1", "rouge2", "rouge_l", "bertscore")
@@ -15,10 +18,50 @@ Measures = Mapping[str, Mapping[str, tuple[float, float]]]
 """By column and claim id, a term of the numerator and one of the denominator. A claim left out voids the column."""
 
 
+def explanation_terms(
+    scores: Sequence[ExplanationScore],
+    gold: Mapping[str, str],
+    verdicts: Mapping[str, str | None],
+    influence: Mapping[str, float],
+) -> Measures:
+    """Return each claim's terms of the explanation scores. One with no gold explanation weighs nothing."""
+    terms: dict[str, dict[str, tuple[float, float]]] = {name: {} for name in WITH_INTERVALS}
+    for score in scores:
+        claim_id, label, verdict = score.claim_id, gold[score.claim_id], verdicts.get(score.claim_id)
+        values = {name: getattr(score, name) for name in TEXT_MEASURES}
+        # From the label as it stands now, which an audit may have changed.
+        values["ecs"] = score.ecs and ecs_of(verdict == label, score.consistency or "divergent")
+        for name, own in terms.items():
+            if score.status == "no_gold":
+                own[claim_id] = 0, 0
+            elif values.get(name) is not None:
+                own[claim_id] = values[name], 1
+        if values["ecs"] and (weight := influence.get(claim_id)):
+            terms["hcpi"][claim_id] = contribution(label, verdict, weight, values["ecs"]), weight
+    return terms
+
+
+def cost_terms(predictions: Sequence[Prediction], claim_ids: Collection[str]) -> Measures:
+    """Return each claim's cost terms. A call that failed or was not made tells nothing, so it weighs nothing."""
+    terms: dict[str, dict[str, tuple[float, float]]] = {}
+    for row in predictions:
+        values = {
+            "usd_per_claim": row.usd,
+            "seconds_per_claim": row.seconds,
+            "tokens_per_claim": None if row.input_tokens is None else row.input_tokens + (row.output_tokens or 0),
+            "documents_per_claim": len(row.evidence_ids),
+        }
+        for name, value in values.items():
+            if row.outcome == "error" or value is not None:
+                terms.setdefault(name, {})[row.claim_id] = (0, 0) if row.outcome == "error" else (value or 0, 1)
+    unasked = dict.fromkeys(set(claim_ids) - {row.claim_id for row in predictions}, (0, 0))
+    return {name: {**own, **unasked} for name, own in terms.items()}
+
+
 def measured_columns(
     measures: Sequence[Measures], claim_ids: Sequence[str], clusters: Sequence[Hashable], draws: int, seed: int
 ) -> list[dict[str, float]]:
-    """For each system. All are resampled together, which costs little more than one."""
+    """Return each system's columns and intervals. All are resampled together, at little more than the cost of one."""
     columns: list[dict[str, float]] = [{} for _ in measures]
     resampled: dict[tuple[int, str], Floats] = {}
     for system, own in enumerate(measures):

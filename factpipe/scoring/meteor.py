@@ -46,7 +46,7 @@ class Meteor:
         return float(f_mean * (1 - _GAMMA * (chunks / len(matches)) ** _BETA))
 
     def _align(self, candidate: _Sentence, reference: _Sentence) -> dict[int, int]:
-        """Exact words, then stems, then synonyms of stems. Only the words that both share are visited."""
+        """Match positions by exact word, then by stem, then by synonym. Only the words that both share are visited."""
         matches: dict[int, int] = {}
         for word in candidate.by_word.keys() & reference.by_word.keys():
             matches.update(zip(candidate.by_word[word], reference.by_word[word], strict=False))

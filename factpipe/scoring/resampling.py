@@ -11,13 +11,14 @@ MIN_UNITS = 5
 _CELLS_AT_ONCE = 2_000_000
 
 
-def chunks(draws: int, rows: int) -> Iterator[int]:
+def chunk_sizes(draws: int, rows: int) -> Iterator[int]:
+    """Split the draws into chunks that are small enough to hold in memory."""
     step = max(1, _CELLS_AT_ONCE // rows)
     return (min(step, draws - start) for start in range(0, draws, step))
 
 
-def resampled(copies: Integers, draws: int, rng: np.random.Generator) -> Integers:
-    """How often each row is drawn when as many units are drawn as there are."""
+def draw_counts(copies: Integers, draws: int, rng: np.random.Generator) -> Integers:
+    """Return how often each row is drawn, in each resample of as many units as there are."""
     units = int(copies.sum())
     if units > len(copies):
         return rng.multinomial(units, copies / units, size=draws)
@@ -26,34 +27,38 @@ def resampled(copies: Integers, draws: int, rng: np.random.Generator) -> Integer
 
 
 def bootstrap(counts: Counts, draws: int, seed: int) -> tuple[Floats, Floats]:
-    """Macro-F1 and accuracy, each draws × systems. A stratum is the set of labels in a unit."""
+    """Return resampled macro-F1 and accuracy, each draws × systems. A stratum is the set of labels in a unit."""
     rng = np.random.default_rng([seed, 0])
     strata = (counts.gold > 0) @ (1 << np.arange(counts.gold.shape[1]))
     order = np.argsort(strata, kind="stable")
     counts = Counts(counts.gold[order], counts.systems[order], counts.copies[order])
     groups = np.split(counts.copies, np.flatnonzero(np.diff(strata[order])) + 1)
     f1s, accuracies = [], []
-    for size in chunks(draws, len(counts.copies)):
-        totals = counts.weighted(np.hstack([resampled(copies, size, rng) for copies in groups]))
+    for size in chunk_sizes(draws, len(counts.copies)):
+        totals = counts.weighted(np.hstack([draw_counts(copies, size, rng) for copies in groups]))
         f1s.append(macro_f1(*totals))
         accuracies.append(accuracy(*totals))
     return np.concatenate(f1s), np.concatenate(accuracies)
 
 
-def interval(samples: Floats, units: int, lowest: float = 0.0) -> tuple[float, float]:
-    if units < MIN_UNITS:
-        return lowest, 1.0
+def percentile_interval(samples: Floats | Sequence[float]) -> tuple[float, float]:
+    """Return the ends of the middle 95% of the samples."""
     low, high = np.percentile(samples, [2.5, 97.5])
     return float(low), float(high)
 
 
+def bootstrap_interval(samples: Floats, units: int, lowest: float = 0.0) -> tuple[float, float]:
+    """Return the 95% interval, or the whole range from `lowest` to 1 where there are too few units."""
+    return percentile_interval(samples) if units >= MIN_UNITS else (lowest, 1.0)
+
+
 def permutation_p_values(counts: Counts, pairs: Sequence[tuple[int, int]], draws: int, seed: int) -> list[float]:
-    """Two-sided. Each draw swaps the two systems' answers on a random half of the units."""
+    """Return each pair's two-sided p-value. A draw swaps the two systems' answers on a random half of the units."""
     if not pairs:
         return []
     rng = np.random.default_rng([seed, 1])
     moved = np.concatenate(
-        [counts.weighted(_swaps(counts, size, rng))[1] for size in chunks(draws, len(counts.copies))]
+        [counts.weighted(_swaps(counts, size, rng))[1] for size in chunk_sizes(draws, len(counts.copies))]
     )
     gold, totals = counts.totals()
     observed = macro_f1(gold, totals)[0]

@@ -18,7 +18,7 @@ from factpipe.scoring.thresholds import Thresholds
 
 
 class ResultsInfo(BaseModel):
-    """What really ran. It holds no address, path or key."""
+    """The settings and models that really ran for a snapshot. It holds no address, path or key."""
 
     snapshot: str
     factpipe: str

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 
 class Calibrated(BaseModel):
+    """A metric's threshold as calibrated on a labelled sheet, with the facts of that sheet."""
+
     threshold: float
     accuracies: list[float]
     """At each threshold of the sweep."""
@@ -29,7 +31,7 @@ class Calibrated(BaseModel):
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The config's come first, then the calibrated ones, then the defaults."""
+    """Gives each metric's threshold: the config's if there is one, else the calibrated one, else the default."""
 
     own: Mapping[str, float] = field(default_factory=dict)
     calibrated: Mapping[str, Calibrated] = field(default_factory=dict)

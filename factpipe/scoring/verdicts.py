@@ -31,7 +31,7 @@ _JSON_KEYS = ("verdict", "label", "final_answer", "answer")
 
 
 def parse_verdict(answer: object) -> Label | None:
-    """`supported`, `refuted`, `nei` or `conflicting`; None where the answer gives no single verdict."""
+    """Return an answer's verdict: `supported`, `refuted`, `nei` or `conflicting`. None if it gives no single one."""
     if isinstance(answer, bool):
         return "supported" if answer else "refuted"
     if isinstance(answer, dict):
@@ -47,18 +47,18 @@ def parse_verdict(answer: object) -> Label | None:
 
 
 def label_from_word(word: str) -> Label | None:
-    """The label that a table cell such as `TRUE` or `Not Enough Info` names."""
+    """Return the label that a table cell such as `TRUE` or `Not Enough Info` names."""
     match = _ALONE.fullmatch(_plain(word).rstrip("."))
     return _label(match) if match else None
 
 
 def without_thoughts(answer: str) -> str:
-    """What follows the thinking. Thinking that never ends hides all that comes after its start."""
+    """Return what follows the model's thinking. Thinking that never ends hides all that comes after its start."""
     return _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0].strip()
 
 
 def json_object_in(answer: str) -> dict[str, object] | None:
-    """The outermost braces as JSON, which allows for a code fence or a sentence around them."""
+    """Parse the outermost braces as JSON, which allows for a code fence or a sentence around them."""
     try:
         found = json.loads(answer[answer.index("{") : answer.rindex("}") + 1], strict=False)
     except (ValueError, RecursionError):
@@ -77,7 +77,7 @@ def _label(match: re.Match[str]) -> Label:
 
 
 def _opens_a_list(match: re.Match[str]) -> bool:
-    """As in "true, false or unproven", where a model repeats its options."""
+    """Whether the verdict starts a list such as "true, false or unproven", where a model repeats its options."""
     comma = _LISTED.match(match.string, match.end())
     following = comma and _ALONE.match(match.string, comma.end())
     return bool(following and _label(following) != _label(match))

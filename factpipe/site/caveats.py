@@ -24,7 +24,7 @@ def caveats(results: Results) -> list[str]:
 
 
 def left_out(results: Results) -> str | None:
-    """Why claims are not in the controlled set. Its mix of labels may differ from the whole's."""
+    """Return a sentence on why claims are not in the controlled set, whose mix of labels may differ as a result."""
     flags, standings = results.rows(tables.STANDINGS), defaultdict(set)
     for flag in flags:
         standings[flag.claim_id].add(flag.standing)

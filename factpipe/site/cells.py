@@ -19,17 +19,17 @@ MEASURES = {
 
 
 def overall(rows: Iterable[Sliced], subset: str = ALL) -> list[Sliced]:
-    """Over all languages and domains."""
+    """Return the rows that cover all languages and domains."""
     return [row for row in rows if (row.language, row.domain, row.subset) == (ALL, ALL, subset)]
 
 
 def f1_by_language(scores: Iterable[Score]) -> dict[tuple[str, str], float]:
-    """By system and language, over all domains."""
+    """Return macro-F1 over all domains, by system and language."""
     return {(s.system, s.language): s.macro_f1 for s in scores if (s.domain, s.subset) == (ALL, ALL) and s.has_answers}
 
 
 def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
-    """The overall rows that have explanation scores, and the titles of the columns that any of them fills."""
+    """Return the overall rows that have explanation scores, and the titles of the columns that any of them fills."""
     rows = [score for score in overall(scores) if score.rouge1 is not None and score.has_answers]
     return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
 
@@ -43,16 +43,18 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 
 def estimate(row: object, name: str) -> str:
-    """A column with its `_low` and `_high`."""
+    """Format a column with the interval in its `_low` and `_high` columns."""
     value, *ends = (getattr(row, name + end) for end in ("", "_low", "_high"))
     return "–" if value is None else with_interval(value, *ends)
 
 
 def scored(score: Score, name: str) -> str:
+    """Format a score with its interval, or give a dash if the system has no answers."""
     return estimate(score, name) if score.has_answers else "–"
 
 
 def paired(test: PairedTest) -> tuple[str, ...]:
+    """Format a paired test as the cells of one row."""
     difference = with_interval(test.difference, test.low, test.high)
     return test.system_a, test.system_b, difference, f"{test.p_value:.4f}", f"{test.p_holm:.4f}"
 
@@ -60,9 +62,8 @@ def paired(test: PairedTest) -> tuple[str, ...]:
 def rank(score: Score) -> str:
     if score.rank is None:
         return "–"
-    return (
-        str(score.rank) if score.rank_low == score.rank_high else f"{score.rank} ({score.rank_low}–{score.rank_high})"
-    )
+    bounds = "" if score.rank_low == score.rank_high else f" ({score.rank_low}–{score.rank_high})"
+    return f"{score.rank}{bounds}"
 
 
 def failures(score: Score) -> str:

@@ -16,11 +16,11 @@ CLAIMS_PER_SHARD = 50
 _DOCUMENT_CHARACTERS = 2_000
 _CODES = {"supported": "s", "refuted": "r", "nei": "n", "conflicting": "c"}
 _CODES |= {"refused": "R", "truncated": "T", "unparsed": "U", "error": "E"}
-_SCORE = ("system", "track", "language", "domain", "subset", "n", "macro_f1", "macro_f1_low", "macro_f1_high")
+_SCORE_COLUMNS = ("system", "track", "language", "domain", "subset", "n", "macro_f1", "macro_f1_low", "macro_f1_high")
 
 
-def _write(folder: Path, name: str, parts: dict[str, str]) -> None:
-    """`parts` are JSON already."""
+def _write_script(folder: Path, name: str, parts: dict[str, str]) -> None:
+    """Write a script that hands `parts`, which are JSON already, to the page."""
     body = ", ".join(f'"{key}": {value}' for key, value in parts.items())
     (folder / f"{name}.js").write_text(f'factpipe.receive("{name}", {{{body}}});\n', "utf-8", newline="\n")
 
@@ -30,14 +30,14 @@ def write_explorer_data(results: Results, folder: Path) -> None:
     claims = tables.CLAIMS.frame(results.audited_claims()).filter(split="test").sort("language", "domain", "claim_id")
     claims = claims.with_columns(shard=pl.int_range(pl.len()) // CLAIMS_PER_SHARD)
     scores = results.frame(tables.LEADERBOARD).filter(pl.col("errors") + pl.col("missing") < pl.col("n"))
-    _write(folder, "scores", {"rows": scores.select(_SCORE).write_json()})
-    _write(folder, "index", _index(results, claims))
+    _write_script(folder, "scores", {"rows": scores.select(_SCORE_COLUMNS).write_json()})
+    _write_script(folder, "index", _index(results, claims))
     for shard, parts in _details(results, claims).items():
-        _write(folder, str(shard), parts)
+        _write_script(folder, str(shard), parts)
 
 
 def _index(results: Results, claims: pl.DataFrame) -> dict[str, str]:
-    """Each system's answers are one string, with a letter per claim."""
+    """Return the list of claims, and each system's answers as one string with a letter per claim."""
     flags, ids = results.rows(tables.STANDINGS), claims.select("claim_id")
     clean = controlled_set(flags, results.about.studied_models)
     known = {flag.claim_id for flag in flags if flag.standing == "contaminated"}
@@ -56,10 +56,8 @@ def _index(results: Results, claims: pl.DataFrame) -> dict[str, str]:
 
 def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]]:
     answers = results.frame(tables.PREDICTIONS).drop("language", "domain", "served_model", "consulted_urls")
-    cited = [
-        answers.select("claim_id", evidence_id="evidence_ids"),
-        claims.select("claim_id", evidence_id="gold_evidence"),
-    ]
+    read = answers.select("claim_id", evidence_id="evidence_ids")
+    gold = claims.select("claim_id", evidence_id="gold_evidence")
     documents = results.frame(tables.EVIDENCE).select(
         "evidence_id", "url", "published", "origin", pl.col("text").str.head(_DOCUMENT_CHARACTERS)
     )
@@ -75,7 +73,7 @@ def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]
         "standings": results.frame(tables.STANDINGS),
         "matches": results.frame(tables.MATCHES),
         "articles": results.frame(tables.ARTICLES).select("claim_id", "model", "text"),
-        "documents": pl.concat(cited).explode("evidence_id").drop_nulls(),
+        "documents": pl.concat([read, gold]).explode("evidence_id").drop_nulls(),
     }
     shards: dict[int, dict[str, str]] = {shard: dict.fromkeys(per_claim, "[]") for shard in claims["shard"].unique()}
     for name, frame in per_claim.items():

@@ -10,9 +10,9 @@ import jinja2
 import polars as pl
 
 from factpipe.schema import tables
-from factpipe.schema.records.alignment import TopHost
 from factpipe.schema.records.results import PairedTest, Score
 from factpipe.schema.vocabulary import ALL, TRACKS
+from factpipe.scoring.grouping import group_by
 from factpipe.scoring.results import Results
 from factpipe.site import cells, charts
 from factpipe.site.caveats import caveats, left_out
@@ -27,24 +27,24 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= {"percent": cells.percent, "rank": cells.rank, "failures": cells.failures}
-TEMPLATES.filters |= {"per_thousand": cells.per_thousand}
-TEMPLATES.filters |= {"number": "{:,}".format, "decimal": cells.decimal, "dollars": cells.dollars, "loads": json.loads}
+TEMPLATES.filters |= {"percent": cells.percent, "rank": cells.rank, "failures": cells.failures, "loads": json.loads}
+TEMPLATES.filters |= {"number": "{:,}".format, "decimal": cells.decimal, "per_thousand": cells.per_thousand}
 
 
 def write_site(results: Results, folder: Path) -> None:
     shutil.copytree(_STATIC, folder / "static", copy_function=shutil.copyfile)
     write_explorer_data(results, folder / "data")
-    values = _values(results)
+    values = _template_values(results)
     for page in ("methods.html", "claims.html", "index.html"):
         (folder / page).write_text(TEMPLATES.get_template(page).render(values, page=page), "utf-8", newline="\n")
 
 
-def _values(results: Results) -> dict[str, Any]:
+def _template_values(results: Results) -> dict[str, Any]:
     about, summed = results.about, summaries(results)
     scores, rates, tests = (results.rows(t) for t in (tables.LEADERBOARD, tables.RATES, tables.PAIRED_TESTS))
     explained, measures = cells.explained(scores)
-    tracks = [_track(name, scores, tests) for name in TRACKS if any(score.track == name for score in scores)]
+    tracks = [_track_values(name, scores, tests) for name in TRACKS if any(score.track == name for score in scores)]
+    has_scores = any(rate.n for rate in rates)
     return {
         "about": about,
         "caveats": caveats(results),
@@ -56,17 +56,14 @@ def _values(results: Results) -> dict[str, Any]:
         "trend_chart": charts.trend_chart(results.neighbours.get(tables.LEADERBOARD.name)),
         "alignment": _totals(results.rows(tables.ALIGNMENT)),
         "effects": _totals(results.rows(tables.GUIDED_EFFECTS)),
-        "top_hosts": _top_hosts(results.rows(tables.TOP_HOSTS)),
+        "top_hosts": dict(group_by(_totals(results.rows(tables.TOP_HOSTS)), lambda row: (row.language, row.system))),
         "explained": explained,
         "measures": measures,
         "sweep_chart": charts.sweep_chart(summed["ablations"]),
         "rates": rates,
-        "threshold_chart": any(r.n for r in rates)
-        and charts.threshold_chart(results.rows(tables.CONTAMINATION), rates),
-        "funnel_chart": charts.funnel_chart(
-            {row["stage"]: row["items"] for row in about.funnel if row["fate"] == "kept"}
-        ),
-        "study": _study(results),
+        "threshold_chart": has_scores and charts.threshold_chart(results.rows(tables.CONTAMINATION), rates),
+        "funnel_chart": charts.funnel_chart({r["stage"]: r["items"] for r in about.funnel if r["fate"] == "kept"}),
+        "study": _contamination_values(results),
         "audit": results.rows(tables.AUDIT),
         "corrections": results.rows(tables.CORRECTIONS),
         "systems": results.rows(tables.SYSTEMS),
@@ -76,7 +73,7 @@ def _values(results: Results) -> dict[str, Any]:
     }
 
 
-def _study(results: Results) -> dict[str, Any]:
+def _contamination_values(results: Results) -> dict[str, Any]:
     others = results.neighbours.get(tables.RATES.name, tables.RATES.frame([]).with_columns(snapshot=pl.lit("")))
     others = others.filter(pl.col("model").is_in(list(results.about.cutoffs))).sort("model", maintain_order=True)
     beside = list(zip(others["snapshot"], tables.RATES.rows(others.drop("snapshot")), strict=True))
@@ -101,24 +98,16 @@ def _study(results: Results) -> dict[str, Any]:
 
 
 def _totals(rows: Sequence[Any]) -> list[Any]:
-    """Over all claims first, then per language."""
+    """Return the rows that cover all domains: that of all claims first, then one per language."""
     return [row for row in rows if row.domain == ALL]
 
 
-def _top_hosts(rows: Sequence[TopHost]) -> dict[tuple[str, str | None], list[TopHost]]:
-    grouped: dict[tuple[str, str | None], list[TopHost]] = {}
-    for row in _totals(rows):
-        grouped.setdefault((row.language, row.system), []).append(row)
-    return grouped
-
-
-def _track(name: str, scores: Sequence[Score], tests: Sequence[PairedTest]) -> dict[str, Any]:
+def _track_values(name: str, scores: Sequence[Score], tests: Sequence[PairedTest]) -> dict[str, Any]:
     subsets: list[dict[str, Any]] = []
     for subset in (ALL, "controlled"):
         if own := [score for score in cells.overall(scores, subset) if score.track == name]:
             points = [(s.system, s.macro_f1, s.macro_f1_low, s.macro_f1_high) for s in own if not s.unanswered]
             pairs = [test for test in cells.overall(tests, subset) if test.track == name]
-            subsets.append(
-                {"name": subset, "scores": own, "tests": pairs, "chart": charts.interval_chart(points, "Macro-F1")}
-            )
+            chart = charts.interval_chart(points, "Macro-F1")
+            subsets.append({"name": subset, "scores": own, "tests": pairs, "chart": chart})
     return {"name": name, "subsets": subsets, "on_all": {score.system: score for score in subsets[0]["scores"]}}
