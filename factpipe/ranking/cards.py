@@ -65,7 +65,7 @@ class CardWriter:
         )
 
     def absent_scores(self) -> list[str]:
-        """Why the columns on explanations are empty, where they are."""
+        """Return the reasons for which explanation columns are empty, if any are."""
         scoring, influence_entry = self.context.config.scoring, self.influence_entry
         if not any(system.explains for system in self.systems):
             return []

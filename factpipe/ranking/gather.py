@@ -24,7 +24,7 @@ from factpipe.warehouse.slices import CANDIDATES_KEY, CLUSTERS, INFLUENCE_KEY, L
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import connect_to
 
-_PER_CLAIM = (
+_PER_CLAIM: tuple[tables.Table[Any], ...] = (
     tables.CLAIMS,
     tables.CLAIM_CLUSTERS,
     tables.PREDICTIONS,
@@ -37,17 +37,14 @@ _PER_CLAIM = (
 
 
 def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], notices: Sequence[str]) -> Results:
-    """All that the scores rest on. `inputs` begins with the archive."""
+    """Collect all that the scores rest on. `inputs` begins with the archive."""
     config, entries = context.config, {entry.key: entry for entry in inputs}
-    frames: dict[tables.Table[Any], pl.DataFrame] = {
-        table: store.scan(table, *inputs).collect() for table in _PER_CLAIM
-    }
+    frames = {table: store.scan(table, *inputs).collect() for table in _PER_CLAIM}
     tested, influence_entry = frames[tables.CLAIMS].filter(split="test"), entries.get(INFLUENCE_KEY)
     # None is used while a risk score is still to come, since that would shift them all.
-    influence = store.scan(
-        tables.INFLUENCE, *([influence_entry] if influence_entry and not influence_entry.failures else [])
-    )
-    frames[tables.INFLUENCE] = influence.collect().join(tested, "item_id", "semi", maintain_order="left")
+    whole = [influence_entry] if influence_entry and not influence_entry.failures else []
+    influence = store.scan(tables.INFLUENCE, *whole).collect()
+    frames[tables.INFLUENCE] = influence.join(tested, "item_id", "semi", maintain_order="left")
     frames[tables.JUDGEMENTS] = tables.JUDGEMENTS.frame(judgements_of(context.home, frames[tables.CLAIMS]))
     cards = CardWriter(context, tested, frames[tables.PREDICTIONS], frames[tables.EXPLANATION_SCORES], influence_entry)
     frames[tables.SYSTEMS] = tables.SYSTEMS.frame(map(cards.card, cards.systems))
@@ -57,10 +54,9 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
     scored_models = frames[tables.CONTAMINATION]["model"].unique().sort()
     # Only with the clusters, which have embedded every claim, so that no model is called here.
     embedder = twin_embedder(context) if CLUSTERS in entries else None
-    is_checked = embedder and len(scored_models)
-    vectors = (
-        context.gateway.embed(embedder, tested["text"].to_list(), "Finding twins") if embedder and is_checked else None
-    )
+    vectors = None
+    if embedder and len(scored_models):
+        vectors = context.gateway.embed(embedder, tested["text"].to_list(), "Finding twins")
     helpers = {
         "judge of explanations and risk": config.scoring.judge,
         "BERTScore": config.scoring.bertscore,
@@ -77,7 +73,7 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
         selection=entries[CANDIDATES_KEY].recipe.settings["selection"],
         has_own_split=strategies_for(context)[source_named(archive.source).strategy].keeps_split,
         domain_methods=store.scan(tables.ITEM_DOMAINS, *inputs).select("method").collect()["method"].unique().sort(),
-        prompts=dict(sorted(pair for entry in inputs for pair in _prompts(entry.recipe.settings))),
+        prompts=dict(sorted(pair for entry in inputs for pair in _prompt_hashes(entry.recipe.settings))),
         draws=config.scoring.draws,
         seed=config.seed,
         studied_models=studied_models(context, [system.name for system in cards.systems]),
@@ -94,15 +90,15 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
     return Results(about, {table.name: frame for table, frame in frames.items()}, vectors)
 
 
-def _prompts(settings: Any) -> Iterator[tuple[str, str]]:
+def _prompt_hashes(settings: Any) -> Iterator[tuple[str, str]]:
     if isinstance(settings, dict):
         yield from (settings.get("prompts") or {}).items()
     for part in settings.values() if isinstance(settings, dict) else settings if isinstance(settings, list) else ():
-        yield from _prompts(part)
+        yield from _prompt_hashes(part)
 
 
 def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry], board: Entry) -> Results:
-    """Adds the scores, and what only the pages show."""
+    """Add the scores to the results, and what only the pages show."""
     frames = {table: store.scan(table, board).collect() for table in map(tables.TABLES.__getitem__, board.tables)}
     frames = {table: frame for table, frame in frames.items() if table.name not in results.frames}
     frames |= {t: store.scan(t, *inputs).collect() for t in (tables.TRACES, tables.RECALLS, tables.ARCHIVE_FILES)}
@@ -118,7 +114,7 @@ def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry]
 
 
 def with_neighbours(results: Results, store: SnapshotStore) -> Results:
-    """The scores of its feed's snapshots, and the contamination rates of the whole home, as they stand now."""
+    """Add the scores of the feed's snapshots, and the contamination rates of the whole home, as they stand now."""
     boards = [
         (other, entry)
         for other in sorted(stored_snapshots(store.home), key=lambda other: in_order(other.snapshot))

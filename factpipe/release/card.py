@@ -37,8 +37,9 @@ _CONTEXT = {term: f"cr:{term}" for term in _TERMS.split()} | {
 
 
 def write_card(results: Results, hashes: Mapping[str, str], licence: str | None, folder: Path) -> None:
-    """`hashes` holds that of each split's Parquet file."""
-    summed, printed = summaries(results), dict(printed_tables(results))
+    """Write README.md and croissant.json. `hashes` holds the hash of each split's Parquet file."""
+    summed = summaries(results)
+    data_files = [{"split": split, "path": f"data/{split}.parquet"} for split in hashes]
     features = [{"name": name, "list" if name == "evidence_urls" else "dtype": "string"} for name in COLUMNS]
     front = {
         "pretty_name": results.about.snapshot,
@@ -47,9 +48,7 @@ def write_card(results: Results, hashes: Mapping[str, str], licence: str | None,
         "task_categories": ["text-classification"],
         "task_ids": ["fact-checking"],
         # One config, since `datasets` reads all of a folder's configs in one format.
-        "configs": [
-            {"config_name": "default", "data_files": [{"split": s, "path": f"data/{s}.parquet"} for s in hashes]}
-        ],
+        "configs": [{"config_name": "default", "data_files": data_files}],
         "dataset_info": {"features": features},
     }
     counts = [list(row.values())[:4] for row in summed["benchmark"]]
@@ -64,7 +63,7 @@ def write_card(results: Results, hashes: Mapping[str, str], licence: str | None,
         labellers=summed["labellers"],
         twins=summed["twins"][0]["left_out"],
         corrections=len(results.frame(tables.CORRECTIONS)),
-        printed={name: markdown_table(*table) for name, table in printed.items() if table[1]},
+        printed={name: markdown_table(*table) for name, table in printed_tables(results) if table[1]},
     )
     (folder / "README.md").write_text(card + "\n", "utf-8", newline="\n")
     described = json.dumps(_croissant(results, hashes, licence, front["language"]), ensure_ascii=False, indent=1)

@@ -30,17 +30,8 @@ COLUMNS = {
     "explanation": "The gold explanation. Null unless source text is released.",
     "evidence_urls": "The links that the fact-checker cites.",
 }
-_COMMUNITYFACT = [
-    "claimId",
-    "tweetId",
-    "noteId",
-    "claim",
-    "language",
-    "domain",
-    "label",
-    "noteTimeStamp",
-    "evidenceURLs",
-]
+_COMMUNITYFACT = "claimId tweetId noteId claim language domain label noteTimeStamp evidenceURLs".split()
+_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _TRUTH = {"supported": "True", "refuted": "False"}
 _AVERITEC = {
     "supported": "Supported",
@@ -51,12 +42,10 @@ _AVERITEC = {
 
 
 def splits(results: Results) -> dict[str, pl.DataFrame]:
-    """Those that hold a claim. A training claim that is a test claim's twin is left out."""
+    """Return the claims of each split that has any. A training claim that is a test claim's twin is left out."""
     claims = tables.CLAIMS.frame(results.audited_claims())
-    claims = claims.join(results.frame(tables.CLAIM_CLUSTERS), "claim_id", maintain_order="left").filter(
-        twin_of_test=False
-    )
-    claims = claims.with_columns(
+    claims = claims.join(results.frame(tables.CLAIM_CLUSTERS), "claim_id", maintain_order="left")
+    claims = claims.filter(twin_of_test=False).with_columns(
         pl.col("date", "first_seen").dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
         id="claim_id",
         claim=pl.when(pl.col("text") != WITHHELD).then("text"),
@@ -75,25 +64,16 @@ def write_dataset(results: Results, folder: Path) -> None:
         write_csv(folder / "layouts" / f"communityfact_{split}.csv", _COMMUNITYFACT, map(_as_communityfact, rows))
         listed = json.dumps([_as_averitec(row) for row in rows], ensure_ascii=False, indent=1)
         (folder / "layouts" / f"averitec_{split}.json").write_text(listed + "\n", "utf-8", newline="\n")
-    answers = results.frame(tables.PREDICTIONS).select(
-        "system", "verdict", "outcome", "answer", "explanation", id="claim_id"
-    )
-    for (system,), own in answers.group_by("system"):
-        _write_lines(folder / "answers" / f"{_file_name(system)}.jsonl", own.iter_rows(named=True))
-
-
-def _file_name(system: str) -> str:
-    """A release under verification is a stranger's, and must not choose where a file goes."""
-    return quote(system, safe="@+")
+    for (system,), own in results.frame(tables.PREDICTIONS).group_by("system"):
+        answers = own.select("system", "verdict", "outcome", "answer", "explanation", id="claim_id")
+        # Quoted, since a release under verification is a stranger's, and must not choose where a file goes.
+        _write_lines(folder / "answers" / f"{quote(system, safe='@+')}.jsonl", answers.iter_rows(named=True))
 
 
 def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         # These are line ends to some readers, and JSON leaves them bare.
         file.writelines(json.dumps(row, ensure_ascii=False).translate(_LINE_ENDS) + "\n" for row in rows)
-
-
-_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def _as_communityfact(row: dict[str, Any]) -> list[object]:
@@ -103,7 +83,7 @@ def _as_communityfact(row: dict[str, Any]) -> list[object]:
 
 
 def _as_averitec(row: dict[str, Any]) -> dict[str, Any]:
-    """The links stand as answers without text, since only AVeriTeC's own claims come with questions."""
+    """Return the claim in AVeriTeC's layout. Only its own claims have questions, so links stand as empty answers."""
     answers = [{"answer": "", "answer_type": "Extractive", "source_url": url} for url in row["evidence_urls"]]
     return {
         "claim_id": row["id"],

@@ -46,16 +46,17 @@ class Release(BaseModel):
     """The tables in `results/` that are computed from the others."""
     files: dict[str, str] = {}
 
+    @property
+    def is_same_code(self) -> bool:
+        """Whether this installation's code and libraries are the ones that made it."""
+        return (self.code, self.libraries) == (code_hash(), libraries())
+
 
 @cache
 def code_hash() -> str:
     package = Path(factpipe.__file__).parent
-    own = (
-        path
-        for path in package.rglob("*")
-        if not {"_shipped", "__pycache__", "demo"} & {*path.relative_to(package).parts}
-    )
-    named = {path.relative_to(package): path for path in own}
+    found = {path.relative_to(package): path for path in package.rglob("*")}
+    named = {name: path for name, path in found.items() if not {"_shipped", "__pycache__", "demo"} & {*name.parts}}
     named |= {path.relative_to(SHIPPED): path for path in (SHIPPED / "sql").rglob("*")}
     return hash_value({name.as_posix(): hash_file(path) for name, path in named.items() if path.is_file()})
 
@@ -65,13 +66,13 @@ def libraries() -> dict[str, str]:
 
 
 def file_hashes(folder: Path) -> dict[str, str]:
-    """Without the hidden files that git and file managers add."""
+    """Return the hash of each file, except the manifest and the hidden files that git and file managers add."""
     found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
     return {name: hash_file(path) for name, path in found.items() if name != MANIFEST and "/." not in f"/{name}"}
 
 
 def write_derived(results: Results, release: Release, folder: Path, data_from: Path) -> None:
-    """`data_from` is the release whose Parquet files the metadata describes."""
+    """Write the data set, tables, site and card. The card describes the Parquet files of the release `data_from`."""
     write_dataset(results, folder)
     write_tables(results, release.scored, folder / "tables")
     write_site(results, folder / "site")
@@ -123,7 +124,7 @@ def cut_release(
 
 
 def _source_texts(store: SnapshotStore, inputs: Sequence[Entry]) -> Iterator[str]:
-    """Of each pair: its post, its notes and its review. The source's own claim is none of them."""
+    """Yield each pair's post, notes and review. A claim that the source itself gives is none of them."""
     own = pl.when(pl.col("label").is_null()).then("text")
     texts = store.scan(tables.PAIRS, *inputs).select(pl.concat_list(own, "context", "oracle", "withheld").alias("text"))
     yield from texts.explode("text").drop_nulls().collect()["text"]

@@ -19,12 +19,12 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _letters(text: str) -> bytes:
-    """Decomposed, so that accents, full-width digits and bold letters read as the plain ones."""
+    """Return the letters and digits, decomposed so that accented, full-width and bold ones read as plain."""
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKD", text).casefold()).encode()
 
 
 def _runs(letters: bytes, length: int) -> NDArray[np.uint64]:
-    """A hash of each run of that length, taken eight bytes at a time."""
+    """Return a hash of each run of that length, taken eight bytes at a time."""
     count = len(letters) - length + 1
     hashes = np.zeros(max(count, 0), np.uint64)
     for offset in range(0, length, 8) if count > 0 else ():
@@ -43,7 +43,7 @@ class Quotes:
         self._runs = {length: np.unique(np.concatenate(own)) for length, own in runs.items()}
 
     def _quoted(self, letters: bytes) -> NDArray[np.bool_]:
-        """For each byte."""
+        """Return for each byte whether it is part of a quotation."""
         quoted = np.zeros(len(letters), np.bool_)
         for length, known in self._runs.items():
             runs = _runs(letters, length)
@@ -52,12 +52,13 @@ class Quotes:
         return quoted
 
     def is_quotation(self, text: str) -> bool:
-        """Whether it is copied, but for a name or a date that was added."""
+        """Whether the text is copied from a protected one, but for a name or a date that was added."""
         if len(letters := _letters(text)) < _RUN_BYTES:
             return bool(letters) and any(letters in known for known in self._texts)
         return bool(self._quoted(letters).mean() >= _COPIED_SHARE)
 
     def without(self, text: str) -> str:
+        """Return the text with each quotation replaced by `CUT`."""
         plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
         plain = plain.encode("utf-16", "surrogatepass").decode("utf-16", "ignore") if plain != text else text
         if not (quoted := self._quoted(_letters(plain))).any():

@@ -23,7 +23,7 @@ _WRITTEN_BY_MODELS: dict[Table[Any], tuple[str, ...]] = {
 
 
 def redacted(results: Results, source_texts: Iterable[str], with_extractive_claims: bool) -> Results:
-    """A claim that a model copied nearly word for word counts as extractive."""
+    """Return the results without source text. A claim that a model copied nearly verbatim counts as extractive."""
     claims, documents = results.frame(tables.CLAIMS), results.frame(tables.EVIDENCE)
     sources = [*source_texts, *documents["text"], *claims["explanation"].drop_nulls()]
     of_sources = Quotes(sources)
@@ -58,7 +58,7 @@ def redacted(results: Results, source_texts: Iterable[str], with_extractive_clai
 
 
 def _scrubbed(frame: pl.DataFrame, names: Iterable[str], quotes: Quotes, copied: pl.DataFrame) -> pl.DataFrame:
-    """A withheld claim is cut from its own rows as a whole too, since it may be shorter than any run."""
+    """Cut quotations from the named columns. A withheld claim, which may be shorter than any run, is cut whole too."""
     own = dict(copied.select("claim_id", "text").iter_rows())
     for name in names:
         texts = [

@@ -8,7 +8,7 @@ from factpipe.schema import tables
 from factpipe.schema.vocabulary import ALL
 from factpipe.scoring.results import Results
 from factpipe.site import cells
-from factpipe.site.cells import estimate
+from factpipe.site.cells import decimal, estimate
 from factpipe.util.export import write_csv
 
 Printed = tuple[Sequence[str], Sequence[Sequence[object]]]
@@ -51,21 +51,13 @@ def latex_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str
 
 
 def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
+    """Yield the name, columns and rows of each table that a paper would print."""
     scores = results.rows(tables.LEADERBOARD)
     for subset, name in ((ALL, "leaderboard"), ("controlled", "leaderboard_controlled")):
-        own = cells.overall(scores, subset)
-        rows = [
-            (
-                s.track,
-                cells.rank(s),
-                s.system,
-                s.n,
-                cells.scored(s, "macro_f1"),
-                cells.scored(s, "accuracy"),
-                s.remark or "",
-            )
-            for s in own
-        ]
+        rows = []
+        for s in cells.overall(scores, subset):
+            f1, accuracy = cells.scored(s, "macro_f1"), cells.scored(s, "accuracy")
+            rows.append((s.track, cells.rank(s), s.system, s.n, f1, accuracy, s.remark or ""))
         yield name, (["Track", "Rank", "System", "Claims", "Macro-F1", "Accuracy", "Remarks"], rows)
     f1s = cells.f1_by_language(scores)
     languages = list(dict.fromkeys(language for _, language in f1s))
@@ -79,16 +71,14 @@ def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
     yield "explanations", (["Track", "System", *measures.values(), "Remarks"], measured)
     tests = [cells.paired(test) for test in cells.overall(results.rows(tables.PAIRED_TESTS))]
     yield "paired_tests", (["A", "B", "Macro-F1, A minus B", "p", "p (Holm)"], tests)
-    rates = [
-        (r.model, r.metric, cells.decimal(r.threshold), r.n, estimate(r, "rate")) for r in results.rows(tables.RATES)
-    ]
+    rates = [(r.model, r.metric, decimal(r.threshold), r.n, estimate(r, "rate")) for r in results.rows(tables.RATES)]
     yield "contamination_rates", (["Model", "Metric", "Threshold", "Scored", "Flagged"], rates)
-    audited = [(a.language, a.n, estimate(a, "error_rate"), cells.decimal(a.kappa)) for a in results.rows(tables.AUDIT)]
+    audited = [(a.language, a.n, estimate(a, "error_rate"), decimal(a.kappa)) for a in results.rows(tables.AUDIT)]
     yield "audit", (["Language", "Claims", "Label errors", "Kappa"], audited)
 
 
 def write_tables(results: Results, scored: Sequence[str], folder: Path) -> None:
-    """`scored` names the tables that were computed."""
+    """Write the computed tables that `scored` names as CSV, and the printed ones as Markdown and LaTeX."""
     folder.mkdir()
     for name in scored:
         if len(frame := results.frames[name]):

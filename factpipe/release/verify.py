@@ -10,16 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from factpipe.release.folder import (
-    MANIFEST,
-    RESULTS,
-    VECTORS,
-    Release,
-    code_hash,
-    file_hashes,
-    libraries,
-    write_derived,
-)
+from factpipe.release.folder import MANIFEST, RESULTS, VECTORS, Release, file_hashes, write_derived
 from factpipe.release.quotes import CUT
 from factpipe.schema import tables
 from factpipe.scoring.all_scores import score
@@ -45,24 +36,23 @@ class Verified:
 
 
 def verify(folder: Path) -> Verified:
+    """Check a release's hashes, and recompute its scores and derived files. Raise if anything differs."""
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is no release: it holds no {MANIFEST}.")
     release = read_saved(folder / MANIFEST, Release, "The release does not verify.")
-    _require(folder, _changed_files(release.files, file_hashes(folder), "its hash in release.json"))
-    is_same_code = (release.code, release.libraries) == (code_hash(), libraries())
+    _fail_on(folder, _changed_files(release.files, file_hashes(folder), "its hash in release.json"))
+    is_same_code = release.is_same_code
     try:
-        results = _load(folder, release)
-        _require(folder, [*_unfounded(results, release), *(_misread(results) if is_same_code else ())])
+        results = _load_results(folder, release)
+        _fail_on(folder, [*_manifest_faults(results, release), *(_verdict_faults(results) if is_same_code else ())])
         recomputed = {table.name: table.frame(rows) for table, rows in score(results).items()}
-        faults = [
-            fault for name in release.scored for fault in _differences(name, results.frames[name], recomputed[name])
-        ]
+        faults = [f for name in release.scored for f in _differences(name, results.frames[name], recomputed[name])]
         if faults and release.libraries["numpy"] != np.__version__:
             faults.insert(0, f"It was made with NumPy {release.libraries['numpy']}, whose random draws may differ")
-        _require(folder, faults)
+        _fail_on(folder, faults)
         if is_same_code:
-            _require(folder, [f"{name} is not among its scored tables" for name in recomputed.keys() - release.scored])
-        _require(folder, _changed_derivatives(folder, results, release, is_same_code))
+            _fail_on(folder, [f"{name} is not among its scored tables" for name in recomputed.keys() - release.scored])
+        _fail_on(folder, _changed_derivatives(folder, results, release, is_same_code))
     except (ValueError, KeyError, OSError, pl.exceptions.PolarsError) as error:
         raise FactpipeError(f"{folder} does not verify: its results cannot be read ({error!r:.300}).") from None
     numeric = (results.frames[name].select(pl.selectors.numeric()) for name in release.scored)
@@ -70,35 +60,29 @@ def verify(folder: Path) -> Verified:
     return Verified(len(release.files), numbers, hash_file(folder / MANIFEST), is_same_code)
 
 
-def _require(folder: Path, faults: list[str]) -> None:
+def _fail_on(folder: Path, faults: list[str]) -> None:
     if faults:
         more = [f"and {len(faults) - _MOST_SHOWN} more"] if faults[_MOST_SHOWN:] else []
         raise FactpipeError("\n- ".join([f"{folder} does not verify:", *faults[:_MOST_SHOWN], *more]))
 
 
-def _load(folder: Path, release: Release) -> Results:
-    frames = {path.stem: pl.read_parquet(path, glob=False) for path in (folder / RESULTS).glob("*.parquet")}
+def _load_results(folder: Path, release: Release) -> Results:
+    frames = {path.stem: _read(path) for path in (folder / RESULTS).glob("*.parquet")}
     vectors = folder / RESULTS / VECTORS
     return Results(release.about, frames, np.load(vectors, allow_pickle=False) if vectors.exists() else None)
 
 
 def _changed_files(expected: dict[str, str], found: dict[str, str], measure: str) -> list[str]:
-    return [
-        f"{name} is missing"
-        if name not in found
-        else f"{name} was added"
-        if name not in expected
-        else f"{name} does not match {measure}"
-        for name in sorted(expected.keys() | found.keys())
-        if expected.get(name) != found.get(name)
-    ]
+    faults = dict.fromkeys(expected.keys() - found.keys(), "is missing")
+    faults |= dict.fromkeys(found.keys() - expected.keys(), "was added")
+    shared = expected.keys() & found.keys()
+    faults |= {name: f"does not match {measure}" for name in shared if expected[name] != found[name]}
+    return [f"{name} {fault}" for name, fault in sorted(faults.items())]
 
 
-def _unfounded(results: Results, release: Release) -> Iterator[str]:
-    kept = sum(
-        row["items"] for row in release.about.funnel if (row["stage"], row["fate"]) == ("extracted_claims", "kept")
-    )
-    if kept != results.frame(tables.CLAIMS)["item_id"].n_unique():
+def _manifest_faults(results: Results, release: Release) -> Iterator[str]:
+    last = (row for row in release.about.funnel if (row["stage"], row["fate"]) == ("extracted_claims", "kept"))
+    if sum(row["items"] for row in last) != results.frame(tables.CLAIMS)["item_id"].n_unique():
         yield "the funnel does not end in its claims"
     if release.inputs != dict(results.frame(tables.ARCHIVE_FILES).select("name", "sha256").iter_rows()):
         yield "the hashes of its inputs disagree"
@@ -106,8 +90,8 @@ def _unfounded(results: Results, release: Release) -> Iterator[str]:
         yield "its leaderboard is not among its scored tables"
 
 
-def _misread(results: Results) -> Iterator[str]:
-    """An answer from which a quotation was cut may no longer read as it did."""
+def _verdict_faults(results: Results) -> Iterator[str]:
+    """Yield a fault for each raw answer that does not give its verdict, unless a quotation was cut from it."""
     parsed = results.frame(tables.SYSTEMS).filter(~pl.col("kind").is_in(_NOT_PARSED))
     answers = results.frame(tables.PREDICTIONS).filter(outcome="answered").join(parsed, "system", "semi")
     for system, claim_id, verdict, answer in answers.select("system", "claim_id", "verdict", "answer").iter_rows():
@@ -129,12 +113,12 @@ def _differences(name: str, published: pl.DataFrame, recomputed: pl.DataFrame) -
 
 
 def _changed_derivatives(folder: Path, results: Results, release: Release, with_pages: bool) -> list[str]:
-    """Another version lays the pages out in its own way, so it can check only their hashes."""
+    """Rebuild the derived files and list those that differ. Other code skips the pages, as its layout may differ."""
     with tempfile.TemporaryDirectory() as scratch:
         write_derived(results, release, Path(scratch), folder)
         expected, found = file_hashes(Path(scratch)), dict(release.files)
         for name in expected.keys() & found.keys():
-            if name.endswith(".parquet") and _rows(Path(scratch, name)).equals(_rows(folder / name)):
+            if name.endswith(".parquet") and _read(Path(scratch, name)).equals(_read(folder / name)):
                 expected[name] = found[name]
     names = (name for name in expected.keys() | found.keys() if not name.startswith(f"{RESULTS}/"))
     compared = {name for name in names if with_pages or not _PAGES.fullmatch(name)}
@@ -142,5 +126,5 @@ def _changed_derivatives(folder: Path, results: Results, release: Release, with_
     return _changed_files(expected, found, "what the results give")
 
 
-def _rows(path: Path) -> pl.DataFrame:
+def _read(path: Path) -> pl.DataFrame:
     return pl.read_parquet(path, glob=False)
