@@ -24,9 +24,34 @@ _SIDE_FILES = (".sha256", ".sha1", ".md5", ".asc", ".sig", ".part", ".partial", 
 _SNAPSHOT_NAME = re.compile(r"\w(?:[\w .()+@=-]{0,98}[\w)])?")
 
 
+class _InHome:
+    """A property that gives one path below the home's root."""
+
+    def __init__(self, relative: str) -> None:
+        self._relative = relative
+
+    def __get__(self, home: "Home", owner: type) -> Path:
+        return home.root / self._relative
+
+
 @dataclass(frozen=True)
 class Home:
+    """The layout of the home folder, with its locks and safe writes."""
+
     root: Path
+
+    config = _InHome("factpipe.toml")
+    inbox = _InHome("inbox")
+    database = _InHome("warehouse.duckdb")
+    responses = _InHome("responses.sqlite")
+    calibration = _InHome("calibration.json")
+    audits = _InHome("audits")
+    submissions = _InHome("submissions")
+    prompts = _InHome("prompts")
+    feed_version = _InHome("downloads/claimreview.version")
+    retired = _InHome("retired")
+    """A file for each archive in the inbox whose snapshot `gc` deleted, so that no refresh builds it again."""
+    at_work = _InHome("tmp/at-work")
 
     @classmethod
     def locate(cls, given: str | Path | None = None) -> "Home":
@@ -36,73 +61,28 @@ class Home:
         return cls(root)
 
     @property
-    def config(self) -> Path:
-        return self.root / "factpipe.toml"
-
-    @property
-    def inbox(self) -> Path:
-        return self.root / "inbox"
-
-    @property
     def data(self) -> Path:
         return self.root / "data"
-
-    @property
-    def database(self) -> Path:
-        return self.root / "warehouse.duckdb"
-
-    @property
-    def responses(self) -> Path:
-        return self.root / "responses.sqlite"
-
-    @property
-    def calibration(self) -> Path:
-        return self.root / "calibration.json"
-
-    @property
-    def audits(self) -> Path:
-        return self.root / "audits"
-
-    @property
-    def submissions(self) -> Path:
-        return self.root / "submissions"
-
-    @property
-    def prompts(self) -> Path:
-        return self.root / "prompts"
-
-    @property
-    def dagster(self) -> Path:
-        is_on_a_cluster = os.environ.get(STORE_VARIABLE) and (self.root / "cluster" / "dagster.yaml").exists()
-        return self.root / ("cluster" if is_on_a_cluster else "dagster")
-
-    @property
-    def feed_version(self) -> Path:
-        return self.root / "downloads" / "claimreview.version"
-
-    @property
-    def retired(self) -> Path:
-        """A file for each archive in the inbox whose snapshot `gc` deleted, so that no refresh builds it again."""
-        return self.root / "retired"
-
-    @property
-    def at_work(self) -> Path:
-        return self.root / "tmp" / "at-work"
 
     @property
     def turns(self) -> Path:
         """A lock for each asset and partition, so that two runs of it take turns."""
         return self.root / "tmp" / "turns"
 
+    @property
+    def dagster(self) -> Path:
+        is_on_a_cluster = os.environ.get(STORE_VARIABLE) and (self.root / "cluster" / "dagster.yaml").exists()
+        return self.root / ("cluster" if is_on_a_cluster else "dagster")
+
     def gate(self) -> "FileLock":
-        """Held by `gc` while it deletes, and by a stage for the moment in which it says that it is at work."""
+        """Return the lock that `gc` holds while it deletes, and a stage holds briefly to mark itself as at work."""
         from filelock import FileLock
 
         return FileLock(self.root / "tmp" / "gate.lock")
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Keeps `gc` out."""
+        """Mark this process as at work, which keeps `gc` out."""
         from factpipe.util.liveness import ProcessLock
 
         with self.gate():
@@ -113,7 +93,7 @@ class Home:
             presence.withdraw()
 
     def prepare_dagster(self) -> Path:
-        """The instance's folder, with our settings unless the user has their own."""
+        """Return the Dagster instance's folder, after writing our settings there unless the user has their own."""
         if not (settings := self.dagster / "dagster.yaml").exists():
             self.write(settings, (SHIPPED / "dagster.yaml").read_text("utf-8"))
         return self.dagster
@@ -122,14 +102,14 @@ class Home:
         return self.root / "reports" / snapshot / "index.html"
 
     def drops(self) -> dict[str, Path]:
-        """What waits in the inbox, by the snapshot name that it would get."""
+        """Return what waits in the inbox, by the snapshot name that it would get."""
         entries = sorted(self.inbox.iterdir()) if self.inbox.is_dir() else []
         named = {default_snapshot_name(path): path for path in entries if path.suffix.lower() not in _SIDE_FILES}
         return {name: path for name, path in named.items() if _SNAPSHOT_NAME.fullmatch(name)}
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A temporary folder on the home's own disk, so that its files can be published by renaming."""
+        """Yield a temporary folder on the home's own disk, so that its files can be published by renaming."""
         from filelock import FileLock
 
         parent = self.root / "tmp"

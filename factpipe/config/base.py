@@ -16,7 +16,7 @@ class Settings(BaseModel):
 
 
 def as_json(settings: Settings, *only: str) -> dict[str, Any]:
-    """Without defaults, so that a key added in a later version leaves stored work up to date."""
+    """Dump the settings without defaults, so that a key added in a later version leaves stored work up to date."""
     return settings.model_dump(mode="json", include=set(only) or None, exclude_defaults=True)
 
 
@@ -40,7 +40,7 @@ def checked_name(name: str) -> str:
 
 
 def _checked_variable(name: str) -> str:
-    """The value is not repeated, since the likeliest mistake is to put the key itself here."""
+    """Check an environment variable's name. The error does not repeat it, since it may be the key itself."""
     is_key = len(name) > 24 and re.search("[a-z]", name) and re.search(r"\d", name)
     if is_key or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         raise ValueError("Give the name of an environment variable, such as MY_API_KEY, and not the key itself.")
@@ -48,7 +48,7 @@ def _checked_variable(name: str) -> str:
 
 
 def secret_in(variable: str | None) -> str:
-    """A key or a token from the environment. Empty where there is none."""
+    """Return the key or token in an environment variable, or an empty string if there is none."""
     secret = os.environ.get(variable or "", "").strip()
     if not (secret.isascii() and secret.isprintable()):
         raise InputError(f"{variable} holds characters that no key or token has. Copy it again.")

@@ -65,7 +65,7 @@ class Model(Settings):
 
     @property
     def public_name(self) -> str:
-        """Without the way to a local folder, which is nobody else's business."""
+        """The model's name without the path to a local folder, which is nobody else's business."""
         return PurePath(self.model).name if self.model.startswith((".", "~", "/")) else self.model
 
     @property

@@ -4,23 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from factpipe.config import sections
 from factpipe.config.base import Amount, Count, Language, Name, Settings
 from factpipe.config.models import KEYLESS_MODELS, Model
-from factpipe.config.sections import (
-    Contamination,
-    Crawl,
-    Curation,
-    Fetch,
-    Posts,
-    Reading,
-    Refresh,
-    Retrieval,
-    Scoring,
-    Search,
-    Selection,
-    Twins,
-)
-from factpipe.config.systems import System, swept
+from factpipe.config.systems import System, expand_sweep
 from factpipe.schema.vocabulary import DOMAINS, SENTENCES, Domain
 from factpipe.util.errors import suggest
 
@@ -42,20 +29,20 @@ class Config(Settings):
     """The most that this home may spend in a calendar month (UTC)."""
     seed: Count = 0
     """For samples and resampling."""
-    selection: Selection = Selection()
-    reading: Reading = Reading()
-    posts: Posts = Posts()
+    selection: sections.Selection = sections.Selection()
+    reading: sections.Reading = sections.Reading()
+    posts: sections.Posts = sections.Posts()
     models: dict[Name, Model] = KEYLESS_MODELS
-    curation: Curation = Curation()
+    curation: sections.Curation = sections.Curation()
     systems: dict[Name, System] = {}
-    fetch: Fetch = Fetch()
-    refresh: Refresh = Refresh()
-    crawl: Crawl = Crawl()
-    retrieval: Retrieval = Retrieval()
-    search: Search = Search()
-    contamination: Contamination = Contamination()
-    twins: Twins = Twins()
-    scoring: Scoring = Scoring()
+    fetch: sections.Fetch = sections.Fetch()
+    refresh: sections.Refresh = sections.Refresh()
+    crawl: sections.Crawl = sections.Crawl()
+    retrieval: sections.Retrieval = sections.Retrieval()
+    search: sections.Search = sections.Search()
+    contamination: sections.Contamination = sections.Contamination()
+    twins: sections.Twins = sections.Twins()
+    scoring: sections.Scoring = sections.Scoring()
 
     @field_validator("models")
     @classmethod
@@ -65,7 +52,7 @@ class Config(Settings):
     @field_validator("systems")
     @classmethod
     def _with_sweeps_spelt_out(cls, systems: dict[str, System]) -> dict[str, System]:
-        return {own: point for name, system in systems.items() for own, point in swept(name, system).items()}
+        return {own: point for name, system in systems.items() for own, point in expand_sweep(name, system).items()}
 
     @model_validator(mode="after")
     def _named_models_exist(self) -> Self:
@@ -110,7 +97,7 @@ class Config(Settings):
 
     @property
     def default_systems(self) -> dict[str, System]:
-        """What runs when none is asked for by name."""
+        """The systems that run when none is asked for by name."""
         return BASELINES | (self.systems or KEYLESS_SYSTEMS)
 
     @property

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from factpipe.config.base import AboveZero, Address, Amount, Positive, Probability, Settings, Site, Variable
-from factpipe.schema.vocabulary import SENTENCES, Effort
+from factpipe.schema.vocabulary import SENTENCES, Effort, Label
 
 
 class Selection(Settings):
@@ -37,7 +37,7 @@ class Reading(Settings):
     """Settles dates such as 03/04/2025, where the file itself does not."""
     encoding: str | None = None
     """The encoding of tables that are neither UTF-8 nor UTF-16, such as `cp1252`."""
-    labels: dict[str, Literal["supported", "refuted", "nei", "conflicting"]] = {}
+    labels: dict[str, Label] = {}
     """Your own label spellings, such as `{ 0 = "refuted", 1 = "supported" }`."""
     ratings: str | None = None
     """A table of `rating` and `label` that extends the rating map. Default: `ratings.csv` in the home."""

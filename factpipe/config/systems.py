@@ -60,8 +60,8 @@ class System(Settings):
     """Such as `{ k = [0, 0.5, 1], top_k = [1, 3] }`: one system for each combination, named `NAME@k-0.5+top_k-3`."""
 
 
-def swept(name: str, system: System) -> dict[str, System]:
-    """The systems that one section stands for."""
+def expand_sweep(name: str, system: System) -> dict[str, System]:
+    """Return the systems that one section stands for, by name: one per combination in its sweep."""
     for key, values in system.sweep.items():
         if key not in _SWEPT:
             raise ValueError(f'{name}.sweep: "{key}" cannot be swept. {suggest(key, _SWEPT)}')
@@ -77,16 +77,12 @@ def swept(name: str, system: System) -> dict[str, System]:
         except ValidationError as error:
             problem = error.errors()[0]
             raise ValueError(f"{name}.sweep.{problem['loc'][0]}: {problem['msg']}, not {problem['input']!r}.") from None
-        suffix = "+".join(f"{key}-{_spelt(value)}" for key, value in point.items())
+        suffix = "+".join(f"{key}-{_format_value(value)}" for key, value in point.items())
         systems[f"{name}@{suffix}" if point else name] = settings
     return systems
 
 
-def _spelt(value: object) -> str:
-    return (
-        ("on" if value else "off")
-        if isinstance(value, bool)
-        else f"{value:g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+def _format_value(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return f"{value:g}" if isinstance(value, float) else str(value)

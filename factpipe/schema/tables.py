@@ -10,20 +10,11 @@ from typing import Any, Generic, TypeVar
 import polars as pl
 import pyarrow as pa
 
-from factpipe.schema.records import (
-    alignment,
-    analyses,
-    archive,
-    audit,
-    base,
-    benchmark,
-    contamination,
-    explanations,
-    results,
-    spend,
-)
+from factpipe.schema.records import alignment, analyses, archive, audit, benchmark, contamination, explanations, results
+from factpipe.schema.records.base import Record
+from factpipe.schema.records.spend import Spend
 
-R = TypeVar("R", bound=base.Record)
+R = TypeVar("R", bound=Record)
 
 TABLES: dict[str, "Table[Any]"] = {}
 """Every table that has been defined, by name. Each is a view in the warehouse."""
@@ -49,7 +40,7 @@ class Column:
 
     @property
     def meaning(self) -> str | None:
-        """Its record's description of it, or else the glossary's."""
+        """The record's description of this column, or else the glossary's."""
         measure, _, end = self.name.rpartition("_")
         bound = f"The {end} end of the 95% interval of `{measure}`." if end in ("low", "high") else None
         return self.description or bound or _GLOSSARY.get(self.name)
@@ -89,7 +80,7 @@ class Table(Generic[R]):
         return pl.DataFrame(schema=self.schema).to_arrow().schema
 
     def completed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """With the record's default in each column that the frame lacks."""
+        """Return the frame with the record's default in each column that it lacks."""
         defaults = {name: field.default for name, field in self.record.model_fields.items() if name not in frame}
         filled = frame.with_columns(pl.lit(value, self.schema[name]).alias(name) for name, value in defaults.items())
         return filled.select(self.schema.names())
@@ -152,5 +143,5 @@ SCORED_TABLES: tuple[Table[Any], ...] = (
     *(CUTOFF_SPLITS, PRIOR_KNOWLEDGE, EXTRACTOR_AGREEMENT, CONFOUNDS, SWEEP),
 )
 """Those that are computed from the per-claim results."""
-SPEND = Table("spend", spend.Spend, ())
+SPEND = Table("spend", Spend, ())
 """Kept in the response store, and not in slices."""

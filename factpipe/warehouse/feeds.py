@@ -12,17 +12,17 @@ from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 
 def feed_of(snapshot: str) -> str:
-    """Drops of one feed differ only in their numbers, as notes-2025-05-08 and notes-2025-05-11 do."""
+    """Return the name without its numbers, which drops of one feed share: notes-2025-05-08 and notes-2025-05-11."""
     return re.sub(r"[\W_]*\d[\d\W_]*", "", snapshot)
 
 
 def in_order(snapshot: str) -> list[tuple[int, str]]:
-    """So that drop-10 follows drop-9."""
+    """Return a sort key under which drop-10 follows drop-9."""
     return [(int(number or 0), text) for number, text in re.findall(r"(\d*)(\D*)", snapshot)]
 
 
 def landed_snapshots(home: Home) -> list[tuple[SnapshotStore, Entry]]:
-    """In the order in which they landed."""
+    """Return each snapshot with its raw archive's entry, in the order in which they landed."""
     landed = [(store, raw) for store in stored_snapshots(home) if (raw := store.manifest().get(RAW))]
     return sorted(landed, key=lambda pair: pair[1].published_at)
 
@@ -40,7 +40,7 @@ class Freshness:
 
 
 def freshness(home: Home, stale_after_days: int) -> Mapping[str, Freshness]:
-    """By feed, for notes and reviews that came through the inbox. A feed that repeats itself has stalled too."""
+    """Return each feed's freshness, for notes and reviews from the inbox. One that repeats itself has stalled too."""
     feeds: dict[str, Freshness] = {}
     for store, raw in landed_snapshots(home):
         facts, feed = ArchiveFacts.of(raw), feed_of(store.snapshot)

@@ -42,6 +42,8 @@ class StoredTable(BaseModel):
 
 
 class Entry(BaseModel):
+    """One published slice: its recipe, its files and its counts."""
+
     key: SliceKey
     recipe: Recipe
     digest: str

@@ -90,14 +90,12 @@ class SnapshotStore:
             counts = {table: pq.read_metadata(path).num_rows if path else 0 for table, path in staged.items()}
             _check_accounting(key, output, counts.get(DROPPED, 0) + counts.get(FAILURES, 0))
             files = {table: path for table, path in staged.items() if path}
-            with ThreadPoolExecutor(2) as beside:
-                hashes = beside.map(_synced_hash, files.values())
+            with ThreadPoolExecutor(2) as pool:
+                hashes = pool.map(_synced_hash, files.values())
                 expectations = sum(validate(table, path) for table, path in files.items())
                 names = {t: f"{t.name}-{sha256[:20]}.parquet" for t, sha256 in zip(files, hashes, strict=True)}
-            tables = {
-                table.name: StoredTable(file=self._keep(path, key, names[table]) if path else None, rows=counts[table])
-                for table, path in staged.items()
-            }
+            moved = {table: self._move_in(path, key, names[table]) for table, path in files.items()}
+        tables = {table.name: StoredTable(file=moved.get(table), rows=count) for table, count in counts.items()}
         kept = {name: table.file for name, table in tables.items() if name not in (DROPPED.name, FAILURES.name)}
         digest = hash_value(kept)[:20]
         entry = Entry(
@@ -106,7 +104,7 @@ class SnapshotStore:
             digest=digest,
             tables=tables,
             folders={
-                name: self._keep(path, key, f"{name}-{hash_value([digest, recipe.code, recipe.upstream])[:20]}")
+                name: self._move_in(path, key, f"{name}-{hash_value([digest, recipe.code, recipe.upstream])[:20]}")
                 for name, path in output.folders.items()
             },
             facts=output.facts.model_dump(mode="json", exclude_unset=True) if output.facts else {},
@@ -126,7 +124,7 @@ class SnapshotStore:
         return entry
 
     def forget_damaged(self, chosen: Callable[[SliceKey], bool]) -> None:
-        """Takes the chosen slices whose files are gone or changed out of the manifest, so that they are built anew."""
+        """Take the chosen slices whose files are gone or changed out of the manifest, so that they are built anew."""
         with FileLock(self.folder / "manifest.lock"):
             manifest = self.manifest()
             lost = [key for key, entry in manifest.slices.items() if chosen(entry.key) and not self._is_whole(entry)]
@@ -135,7 +133,7 @@ class SnapshotStore:
                 self.home.write(self.folder / "manifest.json", manifest.model_dump_json())
 
     def _is_whole(self, entry: Entry) -> bool:
-        """Removes a file whose content is not what its name says, since it would stand in the new one's way."""
+        """Whether all the entry's files are intact. A changed one is deleted, as it would block its replacement."""
         files = [self.folder / table.file for table in entry.tables.values() if table.file]
         for path in files:
             if path.exists() and not path.stem.endswith(hash_file(path)[:20]):
@@ -152,7 +150,7 @@ class SnapshotStore:
         frame.select(pl.lit(self.snapshot).alias("snapshot"), pl.all()).rechunk().write_parquet(path)
         return path
 
-    def _keep(self, staged: Path, key: SliceKey, name: str) -> str:
+    def _move_in(self, staged: Path, key: SliceKey, name: str) -> str:
         target = self.folder / str(key) / name
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / "manifest.lock"):

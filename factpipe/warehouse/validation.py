@@ -42,7 +42,7 @@ def validate(table: Table[Any], path: Path) -> int:
     expectations = _expectations(table, without_nulls=_columns_without_nulls(file))
     if not expectations:
         return 0
-    rows = _telling_rows(table, path, {expectation.column for expectation in expectations})
+    rows = _distinct_rows(table, path, {expectation.column for expectation in expectations})
     values = {name: set(rows[name]) for name in rows.columns}
     with _ONE_AT_A_TIME:
         import great_expectations as gx
@@ -58,13 +58,13 @@ def validate(table: Table[Any], path: Path) -> int:
     return len(expectations)
 
 
-def _telling_rows(table: Table[Any], path: Path, names: set[str]) -> pl.DataFrame:
-    """The distinct rows, with each value cut to what its rules look at. Millions become a few."""
-    columns = [_telling(column).alias(column.name) for column in table.columns if column.name in names]
+def _distinct_rows(table: Table[Any], path: Path, names: set[str]) -> pl.DataFrame:
+    """Return the distinct rows, with each value cut to what its rules look at. Millions become a few."""
+    columns = [_checked_part(column).alias(column.name) for column in table.columns if column.name in names]
     return pl.scan_parquet(path, glob=False).select(columns).unique().collect(engine="streaming")
 
 
-def _telling(column: Column) -> pl.Expr:
+def _checked_part(column: Column) -> pl.Expr:
     values = pl.col(column.name)
     if "minLength" in column.rules:
         return values.str.head(column.rules["minLength"]).str.replace_all("(?s).", "x")
@@ -72,7 +72,7 @@ def _telling(column: Column) -> pl.Expr:
 
 
 def _check_key(table: Table[Any], path: Path) -> None:
-    """Outside the suite, which sees only distinct rows."""
+    """Raise if a key occurs twice. The suite cannot check this, since it sees only distinct rows."""
     if not table.key:
         return
     key = pl.struct(table.key) if len(table.key) > 1 else pl.col(table.key)
@@ -110,7 +110,7 @@ def _expectations(table: Table[Any], without_nulls: set[str]) -> list[Any]:
 
 
 def prepare_validation() -> None:
-    """Importing Great Expectations takes seconds, which can pass beside other work."""
+    """Import and set up Great Expectations. That takes seconds, which can pass beside other work."""
     with _ONE_AT_A_TIME:
         _batch_definition()
 

@@ -41,7 +41,7 @@ def open_duckdb(path: Path | str = ":memory:", **settings: str) -> duckdb.DuckDB
 
 
 def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
-    """A query with the table's columns, also over no file, or over files from before a column existed."""
+    """Return a query with the table's columns, also over no file, or over files from before a column existed."""
     nulls = (f'NULL::{SQL_TYPES[column.dtype.base_type()]} AS "{column.name}"' for column in table.columns)
     query = f"SELECT NULL::VARCHAR AS snapshot, {', '.join(nulls)} WHERE false"
     if not files:
@@ -56,7 +56,7 @@ def _literal(text: str) -> str:
 
 
 def _select_from_rows(table: Table[Any], rows: LiveRows) -> str:
-    """The rows stand in the view itself, since DuckDB reads SQLite only through a downloaded extension."""
+    """Return a query that holds the rows itself, since DuckDB reads SQLite only through a downloaded extension."""
     types = {"snapshot": "VARCHAR"} | {column.name: SQL_TYPES[column.dtype.base_type()] for column in table.columns}
     return f"SELECT unnest(from_json({_literal(json.dumps(rows))}, {_literal(json.dumps([types]))}), recursive := true)"
 
@@ -64,13 +64,14 @@ def _select_from_rows(table: Table[Any], rows: LiveRows) -> str:
 def connect(
     stores: Iterable[SnapshotStore], spend: LiveRows = (), path: Path | str = ":memory:"
 ) -> duckdb.DuckDBPyConnection:
-    """A connection with every view, as the manifests stand now. Slices with outdated inputs are left out."""
+    """Open a connection with every view, as the manifests stand now. Slices with outdated inputs are left out."""
     return connect_to([(store, store.manifest().consistent()) for store in stores], spend, path)
 
 
 def connect_to(
     slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]], spend: LiveRows = (), path: Path | str = ":memory:"
 ) -> duckdb.DuckDBPyConnection:
+    """Open a connection with every view, over exactly these slices."""
     definitions = sorted((SHIPPED / "sql" / "views").glob("*.sql"))
     connection = open_duckdb(path)
     connection.execute("BEGIN; CREATE SCHEMA parts")
@@ -86,7 +87,7 @@ def connect_to(
 
 
 def _is_whole(store: SnapshotStore) -> bool:
-    """One snapshot's lost file must not stop the work on the others."""
+    """Whether all the snapshot's files exist. If not it only warns, so that work on the others goes on."""
     entries = store.manifest().consistent()
     try:
         for table in TABLES.values():

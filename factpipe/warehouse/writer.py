@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 import polars as pl
@@ -18,7 +17,7 @@ class TableWriter:
         self.rows = 0
         self._table = table
         self._snapshot = snapshot
-        self._beside = ThreadPoolExecutor(1)
+        self._pool = ThreadPoolExecutor(1)
         self._last: Future[None] | None = None
         schema = self._arrow(table.frame([])).schema
         # Dictionaries only cost time on ids and free text, which rarely repeat.
@@ -26,15 +25,14 @@ class TableWriter:
         self._writer = pq.ParquetWriter(path, schema, compression="lz4", store_schema=False, use_dictionary=repeating)
 
     def _arrow(self, frame: pl.DataFrame) -> Any:
-        return frame.select(pl.lit(self._snapshot).alias("snapshot"), *self._table.schema).to_arrow(
-            compat_level=pl.CompatLevel.newest()
-        )
+        named = frame.select(pl.lit(self._snapshot).alias("snapshot"), *self._table.schema)
+        return named.to_arrow(compat_level=pl.CompatLevel.newest())
 
     def write(self, frame: pl.DataFrame, typed: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows) -> None:
-        """Converts and compresses on another core while the caller makes the next frame. `typed` keeps every row."""
+        """Append a frame on another core, while the caller makes the next. `typed` converts it and keeps every row."""
         if len(frame):
             self._finish_last()
-            self._last = self._beside.submit(lambda: self._writer.write_table(self._arrow(typed(frame))))
+            self._last = self._pool.submit(lambda: self._writer.write_table(self._arrow(typed(frame))))
             self.rows += len(frame)
 
     def _finish_last(self) -> None:
@@ -44,8 +42,6 @@ class TableWriter:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        with self._writer, self._beside:
+    def __exit__(self, *error: object) -> None:
+        with self._writer, self._pool:
             self._finish_last()

@@ -8,11 +8,14 @@ from factpipe.schema.vocabulary import Domain, Outcome
 Standing = Literal["contaminated", "clean", "borderline", "unscorable", "unknown"]
 
 
-class ContaminationScore(Record):
-    """How much of a claim's oracle evidence a model wrote down unaided."""
-
+class _PerClaimAndModel(Record):
     claim_id: str
     model: str
+
+
+class ContaminationScore(_PerClaimAndModel):
+    """How much of a claim's oracle evidence a model wrote down unaided."""
+
     metric: str
     language: str
     domain: Domain
@@ -26,22 +29,18 @@ class ContaminationScore(Record):
     generated_size: Count
 
 
-class EvidenceMatch(Record):
+class EvidenceMatch(_PerClaimAndModel):
     """A pair of sentences behind a contamination score."""
 
-    claim_id: str
-    model: str
     metric: str
     oracle_sentence: str
     generated_sentence: str
     similarity: Fraction
 
 
-class Article(Record):
+class Article(_PerClaimAndModel):
     """What a model wrote about a claim from the claim alone."""
 
-    claim_id: str
-    model: str
     text: str
     outcome: Outcome
     evidence: list[str] = []
@@ -52,21 +51,17 @@ class Article(Record):
     """How the judge found that its evidence settles the claim."""
 
 
-class ExtractorScore(Record):
+class ExtractorScore(_PerClaimAndModel):
     """A contamination score under each extractor, where there are several."""
 
-    claim_id: str
-    model: str
     metric: str
     extractor: str
     score: Fraction | None
 
 
-class ClaimStanding(Record):
+class ClaimStanding(_PerClaimAndModel):
     """Whether a claim is contaminated for a model, under all metrics together."""
 
-    claim_id: str
-    model: str
     standing: Standing
     """`borderline` occurs in strict mode only: some metrics flag the claim, but not all."""
 

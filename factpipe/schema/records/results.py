@@ -130,7 +130,7 @@ class Score(Record):
 
     @property
     def has_answers(self) -> bool:
-        """Without any, its scores are all 0 and are not shown."""
+        """Whether the system answered any claim. If not, its scores are all 0 and are not shown."""
         return self.unanswered < self.n
 
 
