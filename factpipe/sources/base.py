@@ -1,7 +1,7 @@
 """What a source adapter does. After `candidates`, no stage knows which source a row came from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -24,6 +24,8 @@ FilesByRole = Mapping[str, Sequence[DataFile]]
 
 @dataclass(frozen=True)
 class StagingArea:
+    """Where a stage writes a snapshot's tables before they are published."""
+
     snapshot: str
     folder: Path
     """Scratch space for tables that are too large for memory."""
@@ -31,23 +33,24 @@ class StagingArea:
 
 @dataclass
 class LandedArchive:
+    """What a source read from its files: the typed tables, and the rows that it dropped."""
+
     tables: dict[Table[Any], Rows] = field(default_factory=dict)
     dropped: list[Dropped] = field(default_factory=list)
     rows_read: int = 0
     """Counted as the rows leave their file, apart from those that are then kept and dropped."""
     labels: Sequence[Label] = ("supported", "refuted")
 
-    def drop_all(self, ids: Iterable[str], reason: str) -> None:
-        self.dropped += [Dropped(stage="raw_archive", item_id=item_id, reason=reason) for item_id in ids]
+    def drop(self, item_id: str, reason: str, detail: str | None = None) -> None:
+        self.dropped.append(Dropped(stage="raw_archive", item_id=item_id, reason=reason, detail=detail))
 
-    def drop_broken(self, broken_rows: BrokenRows, reason: str) -> None:
+    def drop_broken(self, broken_rows: BrokenRows, good_rows: int, reason: str) -> None:
+        """Record a finished file's broken rows as dropped, or refuse the file if they are too many."""
+        broken_rows.settle(good_rows)
         self.rows_read += broken_rows.rows_read
         for row in broken_rows.rows:
             place = f"{broken_rows.file.name}, {row.place}"
-            detail = f"{place}: {row.cause}"
-            self.dropped.append(
-                Dropped(stage="raw_archive", item_id=row.item_id or place, reason=reason, detail=detail)
-            )
+            self.drop(row.item_id or place, reason, f"{place}: {row.cause}")
 
 
 @dataclass(frozen=True)
@@ -87,9 +90,11 @@ class Source(ABC):
         return None
 
     def recognises(self, preview: FilePreview) -> bool:
+        """Whether the file is one of this source's, judging by its start."""
         return False
 
     def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[FilePreview]) -> FilesByRole:
+        """Return the input's files by role, given those that were recognised and previews of all."""
         return {"items": own}
 
     @abstractmethod

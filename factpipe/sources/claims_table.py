@@ -1,5 +1,6 @@
 """A user's own table of labelled claims."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,12 +15,12 @@ from factpipe.sources.files.dates import date_order, read_day
 from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.rows import Row
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import ItemReader, ItemSource, claim_text, languages_of, split_by_name, with_distinct_ids
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, split_by_name, with_distinct_ids
 from factpipe.sources.labels import cell_text, read_label
 from factpipe.util.errors import InputError, suggest
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
-from factpipe.util.text.language import UNDETERMINED
+from factpipe.util.text.language import UNDETERMINED, detect_language
 
 _INDICATORS = ("views", "discussions", "engagements", "posts")
 _COLUMNS = Columns(
@@ -56,7 +57,7 @@ class OwnClaim:
         return text_of(self.row.values["explanation"])
 
     def signals(self, where: str) -> dict[str, float | None]:
-        """Its risk and its indicators of reach."""
+        """Return the claim's risk and its indicators of reach."""
         found = {name: read_count(self.row.values[name], where, name) for name in ("risk", *_INDICATORS)}
         if (risk := found["risk"]) is not None and not 1 <= risk <= 5:
             raise InputError(f"{where}: the risk is {risk:g}, and should be from 1 to 5.")
@@ -65,10 +66,11 @@ class OwnClaim:
 
 def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
     """Read a table of labelled claims. Without an `id` column, they are numbered from 1."""
-    return _claims(list(ItemReader(reading).rows(file, _COLUMNS)), file, reading)
+    return _claims(file, ItemReader(reading))
 
 
-def _claims(rows: Sequence[Row], file: DataFile, reading: Reading) -> list[OwnClaim]:
+def _claims(file: DataFile, reader: ItemReader) -> list[OwnClaim]:
+    rows = list(reader.rows(file, _COLUMNS))
     numbered = all(row.values["id"] is None for row in rows)
     has_test = any(str(row.values["split"] or "test").lower().startswith("test") for row in rows)
     splits = _SPLITS | dict.fromkeys(_HELD_OUT, _SPLITS["train" if has_test else "test"])
@@ -83,7 +85,7 @@ def _claims(rows: Sequence[Row], file: DataFile, reading: Reading) -> list[OwnCl
             advice = " The file holds several snapshots: export one." * (len({r.values["snapshot"] for r in rows}) > 1)
             raise InputError(f'{where}: the id "{claim_id}" is also that of {places[claim_id]}.{advice}')
         places[claim_id] = row.place
-        claims.append(_claim(row, claim_id, splits, reading, where))
+        claims.append(_claim(row, claim_id, splits, reader.reading, where))
     return claims
 
 
@@ -115,7 +117,7 @@ class ClaimsTable(ItemSource):
 
 
 def _items(file: DataFile, one_of_several: bool, reader: ItemReader) -> Iterator[tuple[str, Item]]:
-    claims = _claims(list(reader.rows(file, _COLUMNS)), file, reader.reading)
+    claims = _claims(file, reader)
     order = date_order((claim.row.values["date"] for claim in claims), reader.reading.date_order)
     if unknown := sorted({claim.domain for claim in claims if not domain_of(claim.domain)}):
         log.warning('%s: these domains are not factpipe\'s, and count as "other": %s.', file, ", ".join(unknown[:10]))
@@ -124,38 +126,41 @@ def _items(file: DataFile, one_of_several: bool, reader: ItemReader) -> Iterator
         if one_of_several and values["id"] is None:
             claim = replace(claim, claim_id=f"{file.name.partition('.')[0]}-{claim.claim_id}")
         evidence, explanation = _evidence(values["evidence"]), claim.explanation
-        yield (
-            where,
-            Item(
-                item_id=claim.claim_id,
-                language=language,
-                text=claim.text,
-                date=read_day(values["date"], order, where),
-                label=claim.label,
-                rating=cell_text(values["label"]),
-                publisher=text_of(values["labelled_by"]) or "the table's authors",
-                post_id=text_of(values["post_id"]),
-                urls=urls_of(values["evidence_urls"]),
-                withheld=[*evidence, *([explanation] if explanation else [])],
-                oracle="\n".join(evidence) or explanation,
-                oracle_kind="gold evidence" if evidence else "explanation" if explanation else "none",
-                explanation=explanation,
-                gold_evidence=[
-                    reader.gold(f"gold-{hash_value([language, text])[:16]}", text, language) for text in evidence
-                ],
-                images=[image for value in list_of(values["image"]) if (image := text_of(value))],
-                given_domain=(domain_of(claim.domain) or "other") if values["domain"] else None,
-                given_split=split_by_name(file) if one_of_several and not values["split"] else claim.split,
-                given_cluster=None if values["cluster"] is None else claim.cluster_id,
-                **claim.signals(where),
-            ),
+        gold = [reader.gold(f"gold-{hash_value([language, text])[:16]}", text, language) for text in evidence]
+        item = Item(
+            item_id=claim.claim_id,
+            language=language,
+            text=claim.text,
+            date=read_day(values["date"], order, where),
+            label=claim.label,
+            rating=cell_text(values["label"]),
+            publisher=text_of(values["labelled_by"]) or "the table's authors",
+            post_id=text_of(values["post_id"]),
+            urls=urls_of(values["evidence_urls"]),
+            withheld=[*evidence, *([explanation] if explanation else [])],
+            oracle="\n".join(evidence) or explanation,
+            oracle_kind="gold evidence" if evidence else "explanation" if explanation else "none",
+            explanation=explanation,
+            gold_evidence=gold,
+            images=[image for value in list_of(values["image"]) if (image := text_of(value))],
+            given_domain=(domain_of(claim.domain) or "other") if values["domain"] else None,
+            given_split=split_by_name(file) if one_of_several and not values["split"] else claim.split,
+            given_cluster=None if values["cluster"] is None else claim.cluster_id,
+            **claim.signals(where),
         )
+        yield where, item
 
 
 def _languages(claims: Sequence[OwnClaim]) -> list[str]:
+    """Return each claim's language: the one that the table gives, or else the detected one."""
     given = [language_of(claim.language) for claim in claims]
-    detected = iter(languages_of([claim.text for claim, own in zip(claims, given, strict=True) if not own]))
-    return [own or next(detected) for own in given]
+    found = {n: detect_language(claim.text) for n, claim in enumerate(claims) if not given[n]}
+    counts = Counter(found.values())
+    usual = max(sorted(counts), key=counts.__getitem__, default="")
+    # Claims are short and full of names, so where one language prevails, only a sure finding overrules it.
+    if counts[usual] >= 0.7 * len(found):
+        found |= {n: detect_language(claims[n].text, otherwise=usual) for n, own in found.items() if own != usual}
+    return [own or found[n] for n, own in enumerate(given)]
 
 
 def _evidence(cell: Any) -> list[str]:

@@ -1,4 +1,4 @@
-"""Whether a new drop is whole, against its feed's previous one."""
+"""Checks that a new drop is whole, by comparing it with its feed's previous one."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
@@ -18,22 +18,20 @@ _ENOUGH_VALUES = 20
 """A column that held fewer may be empty by chance."""
 
 
-def _scan(rows: object, table: Table[Any]) -> pl.LazyFrame:
-    return pl.scan_parquet(rows, glob=False) if isinstance(rows, Path) else pl.LazyFrame(schema=table.schema)
+def _filled_counts(frame: pl.LazyFrame, table: Table[Any]) -> dict[str, int]:
+    """Return each column's number of values, not counting false and empty lists, and under "" the number of rows."""
 
-
-def _filled(frame: pl.LazyFrame, table: Table[Any]) -> dict[str, int]:
     def count(name: str) -> pl.Expr:
         column, kind = pl.col(name), table.schema[name]
-        return (
-            column.sum() if kind == pl.Boolean else (column.list.len() > 0).sum() if kind == pl.List else column.count()
-        )
+        if kind == pl.List:
+            return (column.list.len() > 0).sum()
+        return column.sum() if kind == pl.Boolean else column.count()
 
     return frame.select(pl.len().alias(""), *map(count, table.schema)).collect(engine="streaming").row(0, named=True)
 
 
 def damage(home: Home, snapshot: str, source: str, tables: Tables, max_shrink: float) -> Iterator[str]:
-    """How a drop that is not published yet falls short of its feed's previous one."""
+    """Yield each way in which an unpublished drop falls short of its feed's previous one."""
     earlier = [
         (store, raw)
         for store, raw in landed_snapshots(home)
@@ -44,7 +42,9 @@ def damage(home: Home, snapshot: str, source: str, tables: Tables, max_shrink: f
         return
     store, raw = max(earlier, key=lambda pair: in_order(pair[0].snapshot))
     for table in (table for table in _WATCHED if raw.rows(table.name)):
-        before, now = _filled(store.scan(table, raw), table), _filled(_scan(tables.get(table), table), table)
+        rows = tables.get(table)
+        new = pl.scan_parquet(rows, glob=False) if isinstance(rows, Path) else pl.LazyFrame(schema=table.schema)
+        before, now = _filled_counts(store.scan(table, raw), table), _filled_counts(new, table)
         if now[""] < (1 - max_shrink) * before[""]:
             yield f"{table.name} shrank from {before['']:,} rows in {store.snapshot} to {now['']:,}"
         elif gone := [name for name, count in before.items() if count >= _ENOUGH_VALUES and not now[name]]:
@@ -55,7 +55,6 @@ def newest_day(tables: Tables) -> date | None:
     """Return the day of the newest note or item. Dates that lie ahead are typing errors."""
     table, day = (NOTES, pl.col("created_at")) if NOTES in tables else (ITEMS, pl.coalesce("reviewed_at", "date"))
     now = datetime.now(UTC).replace(tzinfo=None)
-    newest: datetime | None = (
-        pl.scan_parquet(str(tables[table]), glob=False).select(day.filter(day <= now).max()).collect().item()
-    )
+    rows = pl.scan_parquet(str(tables[table]), glob=False)
+    newest: datetime | None = rows.select(day.filter(day <= now).max()).collect().item()
     return newest.date() if newest else None

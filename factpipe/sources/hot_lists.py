@@ -20,6 +20,7 @@ from factpipe.util.text.language import detect_language
 from factpipe.util.text.urls import host_of
 
 _DAY = re.compile(r"(?<!\d)(20\d\d)[-_./]?(0\d|1[0-2])[-_./]?([0-3]\d)(?!\d)")
+_SITE = re.compile(r"(?:weibo|douyin|baidu)\.c")
 _CHINA = timedelta(hours=8)
 _INDICATORS = {"views": "readCount", "discussions": "discussCount", "posts": "origin"}
 
@@ -31,12 +32,9 @@ class HotLists(ItemSource):
     labels = ("supported", "refuted", "nei")
 
     def recognises(self, preview: FilePreview) -> bool:
-        on_a_list = preview.has_any("hot", "hotScore", "hot_value") or re.search(
-            r"(?:weibo|douyin|baidu)\.c", preview.text
-        )
-        return (
-            preview.form == "json" and preview.has_any("title", "word") and not preview.has("claim") and bool(on_a_list)
-        )
+        if preview.form != "json" or not preview.has_any("title", "word") or preview.has("claim"):
+            return False
+        return preview.has_any("hot", "hotScore", "hot_value") or bool(_SITE.search(preview.text))
 
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         seen = set()
@@ -53,7 +51,7 @@ class HotLists(ItemSource):
                     yield item
 
     def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
-        """Of a headline that trends twice, the one with a description stays, else the first."""
+        """Reject headlines outside the window, and repeats. The copy with a description stays, else the first."""
         items = items.with_columns(reason=outside_window(pl.col("date"), rules), detail=pl.lit(None, pl.String))
         items = items.sort(pl.col("context").is_null(), "date", "item_id")
         repeated = ~pl.struct("text", "reason").is_first_distinct()
@@ -61,13 +59,9 @@ class HotLists(ItemSource):
 
 
 def _entries(value: dict[str, Any], updated: object) -> Iterator[tuple[dict[str, Any], object]]:
-    """Baidu wraps its entries in cards, which carry the time."""
-    inner = [
-        item
-        for key in ("data", "cards", "topContent", "content", "realtime", "word_list")
-        for item in list_of(value.get(key))
-    ]
-    nested = [item for item in inner if isinstance(item, dict)]
+    """Yield each entry, however it is wrapped, with its list's time. Baidu gives that on the card around it."""
+    wrappers = ("data", "cards", "topContent", "content", "realtime", "word_list")
+    nested = [item for key in wrappers for item in list_of(value.get(key)) if isinstance(item, dict)]
     if not nested or value.keys() & {"title", "word"}:
         yield value, updated
         return
@@ -76,7 +70,7 @@ def _entries(value: dict[str, Any], updated: object) -> Iterator[tuple[dict[str,
 
 
 def _day(file: DataFile, updated: object) -> datetime:
-    """The start of the list's day in China, in UTC: nothing of that day may reach a system."""
+    """Return the start of the list's day in China, in UTC: nothing of that day may reach a system."""
     if named := _DAY.search(file.name) or _DAY.search("/".join(file.path.parts[-4:])):
         day = read_day("-".join(named.groups()), None, str(file))
     else:

@@ -1,7 +1,6 @@
 """Lands the image files that claims name, so that the home holds all that a system is shown."""
 
 import base64
-import binascii
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,13 +11,13 @@ from factpipe.util.hashing import hash_file
 
 
 def land_images(names: Iterable[str], root: Path, folders: Sequence[Path]) -> tuple[list[ClaimImage], dict[str, str]]:
-    """With each file's hash, by its path. A name is looked for in `folders`, and a link is left to the crawler."""
+    """Return the images, looked for in `folders`, and each file's hash by its path. Links are left to the crawler."""
     images, hashes = [], {}
     for name in sorted({name for name in names if not name.startswith(("http://", "https://"))}):
         if name.startswith("data:"):
-            content = _decoded(name)
+            content = _decode_data_url(name)
         else:
-            path = _found(name, root, folders)
+            path = _find_image(name, root, folders)
             with path.open("rb") as file:
                 content = file.read(MAX_IMAGE_BYTES + 1)
             hashes[str(path)] = hash_file(path)
@@ -33,15 +32,15 @@ def are_unchanged(hashes: dict[str, str]) -> bool:
     return all(Path(path).is_file() and hash_file(Path(path)) == was for path, was in hashes.items())
 
 
-def _decoded(address: str) -> bytes:
+def _decode_data_url(address: str) -> bytes:
     try:
         return base64.b64decode(address.partition(",")[2])
-    except (binascii.Error, ValueError):
+    except ValueError:
         return b""
 
 
-def _found(name: str, root: Path, folders: Sequence[Path]) -> Path:
-    """Inside the input only: a stranger's table must not get this machine's pictures sent to a provider."""
+def _find_image(name: str, root: Path, folders: Sequence[Path]) -> Path:
+    """Find the file inside the input only, so that a stranger's table cannot send our own pictures to a provider."""
     inside = (root if root.is_dir() else root.parent).resolve()
     for folder in (*folders, inside):
         path = (folder / name.replace("\\", "/").replace("\0", "")).resolve()

@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, ClassVar, TypeVar
@@ -11,24 +11,24 @@ import polars as pl
 
 from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
-from factpipe.schema.records.benchmark import Document, Dropped
+from factpipe.schema.records.benchmark import Document
 from factpipe.schema.tables import CANDIDATES, ITEMS, SOURCE_EVIDENCE
 from factpipe.schema.vocabulary import LABELS, Label, Split
 from factpipe.sources.base import FilesByRole, LandedArchive, SelectedItems, SelectionRules, Source, StagingArea
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.encodings import detect_encoding
-from factpipe.sources.files.json_values import json_values, listed_objects
+from factpipe.sources.files.json_values import json_objects
 from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
 from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
-from factpipe.util.text.language import detect_language
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.writer import TableWriter
 
 T = TypeVar("T")
+_ToItem = Callable[[dict[str, Any], str, str, Split, "ItemReader"], Item]
 _ITEMS_AT_ONCE = 5_000
 
 
@@ -51,10 +51,10 @@ class ItemReader:
         return self.counted(read_rows(file, columns, self.reading.encoding, BrokenRows(file, strict=True)))
 
     def drop(self, place: str, reason: str, detail: str | None = None) -> None:
-        self.landed.dropped.append(Dropped(stage="raw_archive", item_id=place, reason=reason, detail=detail))
+        self.landed.drop(place, reason, detail)
 
     def gold(self, evidence_id: str, text: str, language: str, url: str | None = None) -> str:
-        """A data set's own evidence. It was picked with the answer in hand, so it stays undated."""
+        """Store a data set's own evidence and return its id. It was picked knowing the answer, so it stays undated."""
         document = Document(evidence_id=evidence_id, language=language, url=url, text=text, origin="dataset")
         return self.documents.setdefault(evidence_id, document).evidence_id
 
@@ -63,20 +63,16 @@ class ItemReader:
         return self.counted(self.uncounted_objects(file))
 
     def uncounted_objects(self, file: DataFile) -> Iterator[tuple[str, dict[str, Any]]]:
-        values = json_values(file, detect_encoding(file, self.reading.encoding), BrokenRows(file, strict=True))
-        for line, value in values:
-            for number, item in enumerate(listed_objects(value), start=1):
-                where = f"{file}, {line or f'item {number}'}"
-                if not isinstance(item, dict):
-                    raise InputError(f"{where}: it is not a JSON object.")
-                yield where, item
+        encoding = detect_encoding(file, self.reading.encoding)
+        for place, item in json_objects(file, encoding, BrokenRows(file, strict=True)):
+            yield f"{file}, {place}", item
 
 
 class ItemSource(Source):
     """A source whose rows each become one item. Write `recognises` and `read`."""
 
     labels: ClassVar[tuple[Label, ...]] = ()
-    """Empty where the rows decide."""
+    """The labels that the source uses. Left empty, they are taken from its rows."""
 
     @abstractmethod
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
@@ -105,12 +101,12 @@ class ItemSource(Source):
         return SelectedItems(kept, rejected.lazy(), raw.rows(ITEMS.name))
 
     def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
-        """Adds `reason` and `detail`, which are null for a candidate. Published data passes whole."""
+        """Add `reason` and `detail`, which are null for a candidate. By default every item is one."""
         return items.with_columns(reason=pl.lit(None, pl.String), detail=pl.lit(None, pl.String))
 
 
 def outside_window(day: pl.Expr, rules: SelectionRules) -> pl.Expr:
-    """The reason, or null."""
+    """Return `undated` or `outside_window` where the date window rejects the day, and otherwise null."""
     since, until = rules.selection.since, rules.selection.until
     if not (since or until):
         return pl.lit(None, pl.String)
@@ -119,6 +115,7 @@ def outside_window(day: pl.Expr, rules: SelectionRules) -> pl.Expr:
 
 
 def claim_text(text: str | None, where: str) -> str:
+    """Return the text, or refuse it if it is empty or too long."""
     if not text:
         raise InputError(f"{where}: the claim is empty.")
     if len(text) > MAX_CLAIM_CHARACTERS:
@@ -127,14 +124,18 @@ def claim_text(text: str | None, where: str) -> str:
 
 
 def split_by_name(file: DataFile) -> Split:
-    """Words such as constraint hold the letters too."""
+    """Return `train` if the file's name says so, else `test`. Words such as "constraint" do not count."""
     return "train" if "train" in re.sub("(?:con|re|(?<![a-z]))strain", "", file.name) else "test"
 
 
-def numbered(file: DataFile, files: Sequence[DataFile], index: int) -> str:
-    """A data set without ids is cited by position, from 0. Training files, and one of several, add their name."""
-    alone = [other for other in files if split_by_name(other) == "test"] == [file]
-    return str(index) if alone else f"{file.name.partition('.')[0]}-{index}"
+def dataset_items(files: Sequence[DataFile], reader: ItemReader, to_item: _ToItem) -> Iterator[tuple[str, Item]]:
+    """Yield `to_item(row, where, position, split, reader)` for each JSON object of a data set, after its place."""
+    test_files = [file for file in files if split_by_name(file) == "test"]
+    for file in files:
+        # A data set without ids is cited by position, from 0. Training files, and one of several, add their name.
+        prefix = "" if test_files == [file] else f"{file.name.partition('.')[0]}-"
+        for index, (where, row) in enumerate(reader.objects(file)):
+            yield where, to_item(row, where, f"{prefix}{index}", split_by_name(file), reader)
 
 
 def with_distinct_ids(items: Iterator[tuple[str, Item]]) -> Iterator[Item]:
@@ -144,12 +145,3 @@ def with_distinct_ids(items: Iterator[tuple[str, Item]]) -> Iterator[Item]:
             raise InputError(f'{where}: the id "{item.item_id}" is also that of {places[item.item_id]}.')
         places[item.item_id] = where
         yield item
-
-
-def languages_of(texts: Sequence[str]) -> list[str]:
-    """Claims are short and full of names, so where one language prevails, only a sure finding overrules it."""
-    found = [detect_language(text) for text in texts]
-    usual = max(sorted(set(found)), key=found.count, default="")
-    if found.count(usual) < 0.7 * len(found):
-        return found
-    return [own if own == usual else detect_language(t, otherwise=usual) for t, own in zip(texts, found, strict=True)]

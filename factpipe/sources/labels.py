@@ -16,7 +16,7 @@ def cell_text(value: object) -> str:
 
 
 def own_label(value: object, reading: Reading, where: str) -> Label | None:
-    """From `[reading] labels`. A number that is not there is refused, since data sets number labels differently."""
+    """Return the label that `[reading] labels` gives. Refuse a number that it lacks: data sets number differently."""
     text = cell_text(value)
     for spelling, label in reading.labels.items():
         if spelling.casefold() in (text.casefold(), text.removesuffix(".0")):

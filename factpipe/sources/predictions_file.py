@@ -40,7 +40,7 @@ def _as_objects(value: Any) -> Iterable[Any]:
 
 
 def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dict[str, Answers]:
-    """By system: a `system` column lets one file hold several."""
+    """Return each system's answers by claim id. A `system` column lets one file hold several systems."""
     systems: dict[str, Answers] = {}
     for row in read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True), _as_objects):
         where, values = f"{file}, {row.place}", row.values
@@ -52,7 +52,7 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
         inner = raw if isinstance(raw, dict) else json_object_in(without_thoughts(text_of(raw) or "")) or {}
         explanation = text_of(values["explanation"] or inner.get("explanation"))
         shown = text_of(json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw)
-        answer = OutsideAnswer(*_answer(raw, values["outcome"], reading, where), explanation, shown)
+        answer = OutsideAnswer(*_verdict_and_outcome(raw, values["outcome"], reading, where), explanation, shown)
         if claim_id in answers:
             if answers[claim_id][:3] != answer[:3]:
                 raise InputError(f'{where}: the id "{claim_id}" is given twice, with different answers.')
@@ -63,7 +63,7 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
     return systems
 
 
-def _answer(given: object, outcome: object, reading: Reading, where: str) -> tuple[Label | None, Outcome]:
+def _verdict_and_outcome(given: object, outcome: object, reading: Reading, where: str) -> tuple[Label | None, Outcome]:
     for known in OUTCOMES:
         if known == outcome and known != "answered":
             return None, known

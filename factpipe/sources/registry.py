@@ -30,7 +30,7 @@ def detect_source(root: Path, named: str | None = None) -> tuple[Source, FilesBy
             return source, {**tables, "evidence": evidence}
 
     previews = [preview for preview in map(preview_file, rest) if preview.form != "other"]
-    found = _by_source(sources, previews, named)
+    found = _group_files(sources, previews, named)
     if not found:
         held = ", ".join(file.name for file in files[:8]) or "no files"
         known = "; ".join(source.description for source in allowed)
@@ -45,7 +45,7 @@ def detect_source(root: Path, named: str | None = None) -> tuple[Source, FilesBy
     return source, {**roles, "evidence": [file for file in evidence if file not in used], "unread": unread}
 
 
-def _by_source(sources: list[Source], previews: list[FilePreview], named: str | None) -> dict[str, list[DataFile]]:
+def _group_files(sources: list[Source], previews: list[FilePreview], named: str | None) -> dict[str, list[DataFile]]:
     found: dict[str, list[DataFile]] = {}
     for preview in previews:
         if name := next((source.name for source in sources if source.recognises(preview)), None):
@@ -53,5 +53,5 @@ def _by_source(sources: list[Source], previews: list[FilePreview], named: str | 
     if not named:
         return found
     # Where the name overrules what was detected, the source's own reader says what a file lacks.
-    own = found.get(named) or [file for files in found.values() for file in files] or [g.file for g in previews]
+    own = found.get(named) or [file for files in found.values() for file in files] or [p.file for p in previews]
     return {named: own} if own and issubclass(SOURCES[named], ItemSource) else {}

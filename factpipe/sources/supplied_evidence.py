@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from factpipe.config import Reading
-from factpipe.schema.records.benchmark import Document, Dropped
+from factpipe.schema.records.benchmark import Document
 from factpipe.schema.tables import SUPPLIED_EVIDENCE
 from factpipe.sources.base import LandedArchive
 from factpipe.sources.files.broken_rows import BrokenRows
@@ -44,16 +44,14 @@ def land_evidence(files: Sequence[DataFile], reading: Reading, landed: LandedArc
                 broken_rows.reject(row.place, "it has no text")
             else:
                 rows.append(row)
-        broken_rows.settle(len(rows))
-        landed.drop_broken(broken_rows, "broken_evidence_row")
+        landed.drop_broken(broken_rows, len(rows), "broken_evidence_row")
         order = date_order((row.values["published"] for row in rows), reading.date_order)
         for row in rows:
             document = _document(row, order, f"{file}, {row.place}")
             if (first := documents.setdefault(document.evidence_id, document)) != document:
                 raise InputError(f'{file}, {row.place}: the id "{first.evidence_id}" belongs to another row too.')
             if first is not document:
-                place = f"{file.name}, {row.place}"
-                landed.dropped.append(Dropped(stage="raw_archive", item_id=place, reason="duplicate_evidence"))
+                landed.drop(f"{file.name}, {row.place}", "duplicate_evidence")
     if undated := sum(document.published is None for document in documents.values()):
         log.warning("%d of %d evidence rows have no date, so no system will see them.", undated, len(documents))
     landed.tables[SUPPLIED_EVIDENCE] = list(documents.values())

@@ -1,4 +1,4 @@
-"""The reviews in one file: a Data Commons feed, other JSON, a saved page or a table."""
+"""Reads the reviews in one file: a Data Commons feed, other JSON, a saved page or a table."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from factpipe.evidence.page_text import html_tree, read_html
-from factpipe.sources.claimreview.review import Review, prose, reviews_in
+from factpipe.sources.claimreview.review import Review, plain_text, reviews_in
 from factpipe.sources.files import limits
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import language_of, text_of, urls_of
@@ -20,8 +20,8 @@ from factpipe.sources.files.streams import DataFile
 from factpipe.sources.items import ItemReader
 from factpipe.util.errors import InputError
 
-Found = Iterator[tuple[str, Review | None]]
-"""Each with its place. None for a row that holds no review."""
+PlacedReviews = Iterator[tuple[str, Review | None]]
+"""Reviews, each after its place in the file. None stands for a row that holds no review."""
 
 COLUMNS = Columns(
     required={
@@ -43,7 +43,7 @@ COLUMNS = Columns(
 )
 
 
-def read_reviews(preview: FilePreview, reader: ItemReader) -> Found:
+def read_reviews(preview: FilePreview, reader: ItemReader) -> PlacedReviews:
     if preview.form == "page":
         return _from_page(preview.file)
     if preview.form == "json" and preview.has("dataFeedElement") and preview.text.startswith("{"):
@@ -53,13 +53,13 @@ def read_reviews(preview: FilePreview, reader: ItemReader) -> Found:
     return _from_table(preview.file, reader)
 
 
-def _each(place: str, value: Any) -> Found:
+def _reviews_at(place: str, value: Any) -> PlacedReviews:
     reviews: list[Review | None] = list(reviews_in(value))
     for number, review in enumerate(reviews or [None], start=1):
         yield (f"{place}, review {number}".lstrip(", ") if len(reviews) > 1 else place), review
 
 
-def _from_feed(file: DataFile) -> Found:
+def _from_feed(file: DataFile) -> PlacedReviews:
     import ijson
 
     number = 0
@@ -68,24 +68,22 @@ def _from_feed(file: DataFile) -> Found:
         try:
             for number, element in enumerate(ijson.items(stream, "dataFeedElement.item"), start=1):
                 limits.check_value(element, f"{file}, element {number}")
-                yield from _each(f"element {number}", element)
+                yield from _reviews_at(f"element {number}", element)
         except (ijson.JSONError, UnicodeError) as error:
             cause = str(error).splitlines()[0]
-            raise InputError(
-                f"{file} is cut short or damaged after element {number} ({cause}). Fetch it again."
-            ) from None
+            message = f"{file} is cut short or damaged after element {number} ({cause}). Fetch it again."
+            raise InputError(message) from None
 
 
-def _from_json(file: DataFile, reader: ItemReader) -> Found:
+def _from_json(file: DataFile, reader: ItemReader) -> PlacedReviews:
     broken_rows, good = BrokenRows(file), 0
     for place, value in json_values(file, detect_encoding(file, reader.reading.encoding), broken_rows):
         good += 1
-        yield from _each(place, value)
-    broken_rows.settle(good)
-    reader.landed.drop_broken(broken_rows, "broken_row")
+        yield from _reviews_at(place, value)
+    reader.landed.drop_broken(broken_rows, good, "broken_row")
 
 
-def _from_page(file: DataFile) -> Found:
+def _from_page(file: DataFile) -> PlacedReviews:
     content = file.read(limits.MAX_PAGE_BYTES, "Save the page as HTML only.")
     tree, values = html_tree(content), []
     for script in tree.xpath("//script[contains(@type, 'ld+json')]") if tree is not None else ():
@@ -94,7 +92,7 @@ def _from_page(file: DataFile) -> Found:
         with suppress(ValueError, RecursionError):
             values.append(json.JSONDecoder(strict=False).raw_decode(text.strip())[0])
     limits.check_value(values, file)
-    found = list(_each("", values))
+    found = list(_reviews_at("", values))
     page = read_html(content) if found[0][1] else None
     for place, review in found:
         if review and page:
@@ -103,23 +101,20 @@ def _from_page(file: DataFile) -> Found:
         yield place, review
 
 
-def _from_table(file: DataFile, reader: ItemReader) -> Found:
+def _from_table(file: DataFile, reader: ItemReader) -> PlacedReviews:
     broken_rows = BrokenRows(file)
     rows = list(read_rows(file, COLUMNS, reader.reading.encoding, broken_rows))
-    broken_rows.settle(len(rows))
-    reader.landed.drop_broken(broken_rows, "broken_row")
+    reader.landed.drop_broken(broken_rows, len(rows), "broken_row")
     order = date_order((row.values[key] for row in rows for key in ("reviewed", "claimed")), reader.reading.date_order)
     for row in rows:
         values, article = row.values, text_of(row.values["article"])
-        yield (
-            row.place,
-            Review(
-                **{key: prose(values[key]) for key in ("claim", "rating", "url", "publisher")},
-                reviewed=read_day(values["reviewed"], order, f"{file}, {row.place}"),
-                claimed=read_day(values["claimed"], order, f"{file}, {row.place}"),
-                language=language_of(values["language"]),
-                # A lone word, such as "Empty", stands in for an article that was not scraped.
-                article=article if article and len(article) > 12 else None,
-                urls=urls_of(values["urls"]),
-            ),
+        review = Review(
+            **{key: plain_text(values[key]) for key in ("claim", "rating", "url", "publisher")},
+            reviewed=read_day(values["reviewed"], order, f"{file}, {row.place}"),
+            claimed=read_day(values["claimed"], order, f"{file}, {row.place}"),
+            language=language_of(values["language"]),
+            # A lone word, such as "Empty", stands in for an article that was not scraped.
+            article=article if article and len(article) > 12 else None,
+            urls=urls_of(values["urls"]),
         )
+        yield row.place, review

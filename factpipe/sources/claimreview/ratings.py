@@ -1,5 +1,6 @@
 """From a rating's text to a label. A rating that is not known gives none."""
 
+import tomllib
 import unicodedata
 from collections.abc import Mapping
 from functools import cache
@@ -23,8 +24,8 @@ _RESERVATION = regex.compile(
 )
 
 
-def _plain(rating: str) -> str:
-    """Without case, accents and punctuation, so that a slug such as `mostly-false` is the same rating."""
+def _normalised(rating: str) -> str:
+    """Strip case, accents and punctuation, so that a slug such as `mostly-false` is the same rating."""
     letters = regex.sub(r"(?<=\p{Latin}|\p{Arabic})\p{M}+", "", unicodedata.normalize("NFKD", rating.casefold()))
     return " ".join(regex.findall(r"[\p{L}\p{M}\p{N}?]+", letters))
 
@@ -32,7 +33,7 @@ def _plain(rating: str) -> str:
 def read_ratings(path: Path, reading: Reading) -> dict[str, Label]:
     file, ratings = DataFile(path), dict[str, Label]()
     for row in read_rows(file, _COLUMNS, reading.encoding, BrokenRows(file, strict=True)):
-        where, rating = f"{file}, {row.place}", _plain(cell_text(row.values["rating"] or ""))
+        where, rating = f"{file}, {row.place}", _normalised(cell_text(row.values["rating"] or ""))
         label = read_label(row.values["label"], reading, where)
         if not rating or label == "conflicting":
             raise InputError(f"{where}: give a rating, and supported, refuted or nei as its label.")
@@ -42,12 +43,10 @@ def read_ratings(path: Path, reading: Reading) -> dict[str, Label]:
 
 
 @cache
-def _shipped() -> dict[str, Label]:
-    import tomllib
-
+def _shipped_ratings() -> dict[str, Label]:
     languages = tomllib.loads(Path(__file__).with_name("ratings.toml").read_text("utf-8"))
     return {
-        _plain(rating): label
+        _normalised(rating): label
         for labels in languages.values()
         for label, ratings in labels.items()
         for rating in ratings.split(",")
@@ -56,13 +55,13 @@ def _shipped() -> dict[str, Label]:
 
 class RatingMap:
     def __init__(self, own: Mapping[str, Label]) -> None:
-        self._known = _shipped() | {_plain(rating): label for rating, label in own.items()}
+        self._known = _shipped_ratings() | {_normalised(rating): label for rating, label in own.items()}
 
     def label(self, rating: str) -> Label | None:
-        """The whole text, else its first clause, as in "False. It never happened", unless the rest takes it back."""
-        if label := self._known.get(_plain(rating)):
+        """Return the label of the whole text, else of its first clause ("False. It…") unless the rest takes it back."""
+        if label := self._known.get(_normalised(rating)):
             return label
         first, *rest = _CLAUSE_END.split(rating, maxsplit=1)
-        label, following = self._known.get(_plain(first)), _plain("".join(rest))
+        label, following = self._known.get(_normalised(first)), _normalised("".join(rest))
         contradicted = self._known.get(following, label) != label
         return None if contradicted or (label != "nei" and _RESERVATION.match(following)) else label

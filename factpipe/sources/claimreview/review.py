@@ -22,19 +22,19 @@ class Review:
     urls: list[str] = field(default_factory=list)
 
 
-def prose(value: Any) -> str | None:
-    """JSON-LD allows a list or a tagged value wherever it allows text, and publishers escape HTML in it."""
+def plain_text(value: Any) -> str | None:
+    """Return a JSON-LD text unescaped. It may come as a list or a tagged value, and publishers escape HTML in it."""
     first = next(iter(value), None) if isinstance(value, list) else value
     text = text_of(first.get("@value") if isinstance(first, dict) else first)
     return text and (" ".join(html.unescape(text).split()) or None)
 
 
-def _object(value: Any) -> dict[str, Any]:
+def _first_object(value: Any) -> dict[str, Any]:
     return next((item for item in list_of(value) if isinstance(item, dict)), {})
 
 
 def reviews_in(value: Any) -> Iterator[Review]:
-    """At any depth: feeds, graphs and API pages each wrap them in their own way."""
+    """Yield the reviews at any depth, since feeds, graphs and API pages each wrap them in their own way."""
     if isinstance(value, list):
         for item in value:
             yield from reviews_in(item)
@@ -43,35 +43,35 @@ def reviews_in(value: Any) -> Iterator[Review]:
     elif "claimReviewed" in value or any(str(kind).endswith("ClaimReview") for kind in list_of(value.get("@type"))):
         yield _from_schema(value)
     elif "claimReview" in value and "text" in value:
-        yield from (_from_api(value, _object(review)) for review in list_of(value["claimReview"]))
+        yield from (_from_api(value, _first_object(review)) for review in list_of(value["claimReview"]))
     else:
         yield from reviews_in(list(value.values()))
 
 
 def _from_schema(review: dict[str, Any]) -> Review:
-    rating, item = _object(review.get("reviewRating")), _object(review.get("itemReviewed"))
-    appearance = _object(item.get("firstAppearance") or item.get("appearance"))
+    rating, item = _first_object(review.get("reviewRating")), _first_object(review.get("itemReviewed"))
+    appearance = _first_object(item.get("firstAppearance") or item.get("appearance"))
     # Some publishers put the rating's text where its number belongs.
-    worded = (text for key in ("alternateName", "name", "ratingValue") if (text := prose(rating.get(key))))
+    worded = (text for key in ("alternateName", "name", "ratingValue") if (text := plain_text(rating.get(key))))
     return Review(
-        claim=prose(review.get("claimReviewed")),
+        claim=plain_text(review.get("claimReviewed")),
         rating=next((text for text in worded if any(map(str.isalpha, text))), None),
-        url=prose(review.get("url")),
-        publisher=prose(_object(review.get("author")).get("name")),
-        reviewed=prose(review.get("datePublished")),
-        claimed=prose(item.get("datePublished") or appearance.get("datePublished")),
-        language=language_of(prose(review.get("inLanguage"))),
+        url=plain_text(review.get("url")),
+        publisher=plain_text(_first_object(review.get("author")).get("name")),
+        reviewed=plain_text(review.get("datePublished")),
+        claimed=plain_text(item.get("datePublished") or appearance.get("datePublished")),
+        language=language_of(plain_text(review.get("inLanguage"))),
         article=text_of(review.get("reviewBody")),
     )
 
 
 def _from_api(claim: dict[str, Any], review: dict[str, Any]) -> Review:
-    publisher = _object(review.get("publisher"))
+    publisher = _first_object(review.get("publisher"))
     return Review(
-        claim=prose(claim.get("text")),
-        rating=prose(review.get("textualRating")),
-        url=prose(review.get("url")),
-        publisher=prose(publisher.get("name") or publisher.get("site")),
+        claim=plain_text(claim.get("text")),
+        rating=plain_text(review.get("textualRating")),
+        url=plain_text(review.get("url")),
+        publisher=plain_text(publisher.get("name") or publisher.get("site")),
         reviewed=review.get("reviewDate"),
         claimed=claim.get("claimDate"),
         language=language_of(review.get("languageCode")),

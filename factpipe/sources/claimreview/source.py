@@ -13,11 +13,10 @@ from factpipe.sources.base import FilesByRole, SelectionRules
 from factpipe.sources.claimreview.formats import COLUMNS, read_reviews
 from factpipe.sources.claimreview.ratings import RatingMap, read_ratings
 from factpipe.sources.claimreview.review import Review
-from factpipe.sources.files.dates import read_day
+from factpipe.sources.files.dates import moment_or_none
 from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
 from factpipe.sources.files.preview import FilePreview, preview_file
 from factpipe.sources.items import ItemReader, ItemSource, outside_window
-from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
 from factpipe.util.text.language import detect_language
@@ -91,12 +90,9 @@ def _is_listed(url: str | None, name: str | None, publishers: list[str]) -> bool
 
 
 def _day(value: object) -> datetime | None:
-    """Feeds hold dates such as 0001-01-01 and "last week". They leave the review undated."""
-    try:
-        day = read_day(value, None, "")
-    except InputError:
-        return None
-    return day if day and day.year >= _FIRST_YEAR else None
+    """Return a feed's date, or None for one such as 0001-01-01 or "last week"."""
+    moment = moment_or_none(value, None)
+    return moment.start if moment and moment.start.year >= _FIRST_YEAR else None
 
 
 def _item(item_id: str, claim: str, review: Review) -> Item:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from factpipe.schema.records.archive import Item
-from factpipe.schema.vocabulary import LABELS
+from factpipe.schema.vocabulary import LABELS, Split
 from factpipe.sources.base import FilesByRole
 from factpipe.sources.files.cells import list_of, text_of
 from factpipe.sources.files.dates import read_day
 from factpipe.sources.files.preview import FilePreview
-from factpipe.sources.items import ItemReader, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, dataset_items, with_distinct_ids
 from factpipe.sources.labels import read_label
 from factpipe.util.hashing import hash_value
 
@@ -23,15 +23,11 @@ class Averitec(ItemSource):
         return preview.form == "json" and preview.has("claim", "questions", "answers")
 
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
-        return with_distinct_ids(
-            (where, _item(numbered(file, roles["items"], index), row, where, reader, split_by_name(file)))
-            for file in roles["items"]
-            for index, (where, row) in enumerate(reader.objects(file))
-        )
+        return with_distinct_ids(dataset_items(roles["items"], reader, _item))
 
 
 def _answers(row: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
-    """Each answer after its question, since many are a bare yes or a date, with the answer's source."""
+    """Yield each answer's text and source. The text starts with its question, since many are a bare yes or a date."""
     for question in (q for q in list_of(row.get("questions")) if isinstance(q, dict)):
         asked = (text_of(question.get("question")) or "").rstrip("?. ") + "?"
         for answer in (a for a in list_of(question.get("answers")) if isinstance(a, dict)):
@@ -40,8 +36,9 @@ def _answers(row: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
                 yield " ".join(f"{asked} {'. '.join(parts)}".split()), text_of(answer.get("source_url"))
 
 
-def _item(position: str, row: dict[str, Any], where: str, reader: ItemReader, split: Any) -> Item:
+def _item(row: dict[str, Any], where: str, position: str, split: Split, reader: ItemReader) -> Item:
     answers, justification = dict(_answers(row)), text_of(row.get("justification"))
+    gold = [reader.gold(f"answer-{hash_value(text)[:16]}", text, "en", url) for text, url in answers.items()]
     return Item(
         item_id=text_of(row.get("claim_id")) or position,
         language="en",
@@ -56,8 +53,6 @@ def _item(position: str, row: dict[str, Any], where: str, reader: ItemReader, sp
         oracle="\n".join(answers) or None,
         oracle_kind="question-answer pairs",
         explanation=justification,
-        gold_evidence=[
-            reader.gold(f"answer-{hash_value(text)[:16]}", text, "en", url) for text, url in answers.items()
-        ],
+        gold_evidence=gold,
         given_split=split,
     )

@@ -7,13 +7,13 @@ import polars as pl
 import regex
 
 from factpipe.schema.records.archive import Item
+from factpipe.schema.vocabulary import Split
 from factpipe.sources.base import FilesByRole, SelectionRules
 from factpipe.sources.datasets.trendfact import evidence_slots, numbered_label
 from factpipe.sources.files.cells import domain_of, text_of
 from factpipe.sources.files.dates import read_day
 from factpipe.sources.files.preview import FilePreview
-from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import ItemReader, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, dataset_items, with_distinct_ids
 from factpipe.util.hashing import hash_value
 
 _GIVES_VERDICT = "谣言|辟谣|不实|假的|造谣|假消息|假新闻|网传|误传|讹传|属实|误导|真的吗|是真的|真相"
@@ -22,7 +22,7 @@ _GARBLED_SHARE = 0.1
 
 
 def is_garbled(text: str) -> bool:
-    """As when bytes were decoded in the wrong encoding."""
+    """Whether much of the text is not Chinese or ASCII prose, as when bytes were decoded in the wrong encoding."""
     return sum(map(len, _NOT_PROSE.findall(text))) > _GARBLED_SHARE * len(text)
 
 
@@ -36,29 +36,21 @@ class Chef(ItemSource):
         return preview.form == "json" and preview.has("claim", "evidence") and '"gold evidence"' in preview.text
 
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
-        return with_distinct_ids(
-            (where, _item(numbered(file, roles["items"], index), row, where, file, reader))
-            for file in roles["items"]
-            for index, (where, row) in enumerate(reader.objects(file))
-        )
+        return with_distinct_ids(dataset_items(roles["items"], reader, _item))
 
     def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
-        garbled = pl.Series([is_garbled(text or "") for text in items["oracle"]])
+        garbled = pl.when(pl.Series([is_garbled(text or "") for text in items["oracle"]]))
         word = pl.col("text").str.extract(_GIVES_VERDICT, 0)
-        reason = (
-            pl.when(garbled).then(pl.lit("garbled_evidence")).when(word.is_not_null()).then(pl.lit("gives_verdict"))
-        )
+        reason = garbled.then(pl.lit("garbled_evidence")).when(word.is_not_null()).then(pl.lit("gives_verdict"))
         return items.with_columns(reason=reason, detail=word)
 
 
-def _item(position: str, row: dict[str, Any], where: str, file: DataFile, reader: ItemReader) -> Item:
-    def keep(texts: list[str]) -> list[str]:
+def _item(row: dict[str, Any], where: str, position: str, split: Split, reader: ItemReader) -> Item:
+    def store(texts: list[str]) -> list[str]:
         return [reader.gold(f"chef-{hash_value(text)[:16]}", text, "zh") for text in texts if not is_garbled(text)]
 
-    found, gold = (
-        [text_of(s["text"]) or "" for s in evidence_slots(row.get(k))] for k in ("evidence", "gold evidence")
-    )
-    keep(found)
+    store([slot["text"] for slot in evidence_slots(row.get("evidence"))])
+    gold = [slot["text"] for slot in evidence_slots(row.get("gold evidence"))]
     return Item(
         item_id=text_of(row.get("claimId")) or position,
         language="zh",
@@ -69,7 +61,7 @@ def _item(position: str, row: dict[str, Any], where: str, file: DataFile, reader
         publisher="CHEF's annotators",
         oracle="\n".join(gold) or None,
         oracle_kind="gold evidence",
-        gold_evidence=list(dict.fromkeys(keep(gold))),
+        gold_evidence=list(dict.fromkeys(store(gold))),
         given_domain=domain_of(row.get("domain")),
-        given_split=split_by_name(file),
+        given_split=split,
     )

@@ -1,7 +1,7 @@
 """TrendFact: Chinese claims with explanations, indicators of reach, and a base of evidence."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
 from factpipe.schema.tables import SOURCE_EVIDENCE
-from factpipe.schema.vocabulary import Label
+from factpipe.schema.vocabulary import Label, Split
 from factpipe.sources.base import FilesByRole, LandedArchive, StagingArea
 from factpipe.sources.files.cells import count_of, domain_of, list_of, text_of
-from factpipe.sources.files.dates import read_day, read_moment
+from factpipe.sources.files.dates import moment_or_none, read_day
 from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.items import ItemReader, ItemSource, claim_text, numbered, split_by_name, with_distinct_ids
+from factpipe.sources.items import ItemReader, ItemSource, claim_text, dataset_items, with_distinct_ids
 from factpipe.sources.labels import cell_text, read_label
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_value
@@ -32,10 +32,10 @@ def numbered_label(value: object, reading: Reading, where: str) -> Label:
 
 
 def evidence_slots(value: Any) -> list[dict[str, Any]]:
-    """One piece of evidence or a dict of them, without the empty slots."""
+    """Return the pieces of evidence that hold text, from one piece or from a list or dict of them."""
     slots = list(value.values()) if isinstance(value, dict) and "text" not in value else list_of(value)
     slots = [slot if isinstance(slot, dict) else {"text": slot} for slot in slots]
-    return [slot for slot in slots if text_of(slot.get("text"))]
+    return [slot | {"text": text} for slot in slots if (text := text_of(slot.get("text")))]
 
 
 class TrendFact(ItemSource):
@@ -44,15 +44,12 @@ class TrendFact(ItemSource):
     labels = ("supported", "refuted", "nei")
 
     def recognises(self, preview: FilePreview) -> bool:
-        return (
-            preview.form == "json"
-            and preview.has("claim")
-            and preview.has_any("influence_score", "target_idx", "Engagemen")
-        )
+        has_own_key = preview.has_any("influence_score", "target_idx", "Engagemen")
+        return preview.form == "json" and preview.has("claim") and has_own_key
 
     def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[FilePreview]) -> FilesByRole:
-        tables = (g for g in others if g.has("url", "text", "publish_date") and g.file.head(4) == b"PAR1")
-        return {"items": own, "base": sorted((preview.file for preview in tables), key=str)}
+        tables = (preview.file for preview in others if preview.has("url", "text", "publish_date"))
+        return {"items": own, "base": sorted((file for file in tables if file.head(4) == b"PAR1"), key=str)}
 
     def land(self, roles: FilesByRole, staging: StagingArea, reading: Reading) -> LandedArchive:
         landed = super().land(roles, staging, reading)
@@ -64,60 +61,50 @@ class TrendFact(ItemSource):
                 is_empty = pl.col("text").fill_null("").str.strip_chars() == ""
                 writer.write(rows.filter(~is_empty))
                 landed.rows_read += len(rows)
-                landed.drop_all(rows.filter(is_empty)["evidence_id"], "empty_evidence_row")
+                for evidence_id in rows.filter(is_empty)["evidence_id"]:
+                    landed.drop(evidence_id, "empty_evidence_row")
         landed.tables[SOURCE_EVIDENCE] = writer.path
         return landed
 
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
-        converter = _RowConverter(reader, sum(map(_row_count, roles["base"])))
-        return with_distinct_ids(
-            (where, converter.item(numbered(file, roles["items"], index), row, where, file))
-            for file in roles["items"]
-            for index, (where, row) in enumerate(reader.objects(file))
-        )
+        to_item = partial(_item, base_size=sum(map(_row_count, roles["base"])))
+        return with_distinct_ids(dataset_items(roles["items"], reader, to_item))
 
 
-@dataclass(frozen=True)
-class _RowConverter:
-    reader: ItemReader
-    base_size: int
+def _gold_id(slot: dict[str, Any], where: str, reader: ItemReader, base_size: int) -> str:
+    """Return the id of the evidence base's row that the slot points to, or else store the slot's own text."""
+    row, text = count_of(slot.get("target_idx")), slot["text"]
+    if row is None or not base_size:
+        return reader.gold(f"gold-{hash_value(text)[:16]}", text, "zh", text_of(slot.get("url")))
+    if row >= base_size:
+        raise InputError(f"{where}: target_idx {row:.0f} is beyond the evidence base's {base_size:,} rows.")
+    return f"row-{row:.0f}"
 
-    def _gold(self, slot: dict[str, Any], where: str) -> str:
-        row, text = count_of(slot.get("target_idx")), text_of(slot["text"]) or ""
-        if row is None or not self.base_size:
-            return self.reader.gold(f"gold-{hash_value(text)[:16]}", text, "zh", text_of(slot.get("url")))
-        if row >= self.base_size:
-            raise InputError(f"{where}: target_idx {row:.0f} is beyond the evidence base's {self.base_size:,} rows.")
-        return f"row-{row:.0f}"
 
-    def item(self, position: str, row: dict[str, Any], where: str, file: DataFile) -> Item:
-        slots, explanation, reading = (
-            evidence_slots(row.get("evidence")),
-            text_of(row.get("explanation")),
-            self.reader.reading,
-        )
-        risk = count_of(row.get("influence_score"))
-        if risk is not None and not 1 <= risk <= 5:
-            raise InputError(f"{where}: influence_score is {risk:g}, and should be a risk from 1 to 5.")
-        return Item(
-            item_id=text_of(row.get("id")) or position,
-            language="zh",
-            text=claim_text(text_of(row.get("claim")), where),
-            date=read_day(row.get("date") or row.get("publish_date"), reading.date_order, where),
-            label=numbered_label(row.get("label"), reading, where),
-            rating=text_of(row.get("label")),
-            publisher=text_of(row.get("labelled_by")) or "TrendFact's annotators",
-            urls=[url for slot in slots if (url := text_of(slot.get("url")))],
-            withheld=[explanation] if explanation else [],
-            oracle="\n".join(text_of(slot["text"]) or "" for slot in slots) or None,
-            oracle_kind="gold evidence",
-            explanation=explanation,
-            gold_evidence=list(dict.fromkeys(self._gold(slot, where) for slot in slots)),
-            given_domain=domain_of(row.get("domain")),
-            given_split=split_by_name(file),
-            risk=risk,
-            **{ours: count_of(row.get(theirs)) for ours, theirs in _INDICATORS.items()},
-        )
+def _item(row: dict[str, Any], where: str, position: str, split: Split, reader: ItemReader, base_size: int) -> Item:
+    slots, explanation = evidence_slots(row.get("evidence")), text_of(row.get("explanation"))
+    risk = count_of(row.get("influence_score"))
+    if risk is not None and not 1 <= risk <= 5:
+        raise InputError(f"{where}: influence_score is {risk:g}, and should be a risk from 1 to 5.")
+    return Item(
+        item_id=text_of(row.get("id")) or position,
+        language="zh",
+        text=claim_text(text_of(row.get("claim")), where),
+        date=read_day(row.get("date") or row.get("publish_date"), reader.reading.date_order, where),
+        label=numbered_label(row.get("label"), reader.reading, where),
+        rating=text_of(row.get("label")),
+        publisher=text_of(row.get("labelled_by")) or "TrendFact's annotators",
+        urls=[url for slot in slots if (url := text_of(slot.get("url")))],
+        withheld=[explanation] if explanation else [],
+        oracle="\n".join(slot["text"] for slot in slots) or None,
+        oracle_kind="gold evidence",
+        explanation=explanation,
+        gold_evidence=list(dict.fromkeys(_gold_id(slot, where, reader, base_size) for slot in slots)),
+        given_domain=domain_of(row.get("domain")),
+        given_split=split,
+        risk=risk,
+        **{ours: count_of(row.get(theirs)) for ours, theirs in _INDICATORS.items()},
+    )
 
 
 def _row_count(file: DataFile) -> int:
@@ -126,30 +113,22 @@ def _row_count(file: DataFile) -> int:
 
 
 def _base_rows(files: Sequence[DataFile], reading: Reading) -> Iterator[pl.DataFrame]:
-    """Numbered across the files, since `target_idx` is a row number."""
+    """Yield the evidence base in frames. Its ids count across the files, since `target_idx` is a row number."""
     start = 0
     for file in files:
         with file.open() as stream:
             for batch in pq.ParquetFile(stream).iter_batches(20_000, columns=["url", "text", "publish_date"]):
                 rows = pl.DataFrame(batch)
                 days = rows["publish_date"].to_list()
-                moments = {day: _moment(day, reading) for day in set(days)}
-                yield SOURCE_EVIDENCE.completed(
-                    rows.select(
-                        pl.col("url", "text").cast(pl.String),
-                        evidence_id=pl.format("row-{}", pl.int_range(pl.len()) + start),
-                        language=pl.lit("zh"),
-                        origin=pl.lit("dataset"),
-                        published=pl.Series([moments[day][0] for day in days], dtype=pl.Datetime("us")),
-                        known_by=pl.Series([moments[day][1] for day in days], dtype=pl.Datetime("us")),
-                    )
+                # The dates were scraped. One that cannot be read leaves its row undated, which is the safe side.
+                moments = {day: moment_or_none(day, reading.date_order) or (None, None) for day in set(days)}
+                rows = rows.select(
+                    pl.col("url", "text").cast(pl.String),
+                    evidence_id=pl.format("row-{}", pl.int_range(pl.len()) + start),
+                    language=pl.lit("zh"),
+                    origin=pl.lit("dataset"),
+                    published=pl.Series([moments[day][0] for day in days], dtype=pl.Datetime("us")),
+                    known_by=pl.Series([moments[day][1] for day in days], dtype=pl.Datetime("us")),
                 )
+                yield SOURCE_EVIDENCE.completed(rows)
                 start += len(rows)
-
-
-def _moment(day: object, reading: Reading) -> tuple[Any, Any]:
-    """The base's dates were scraped. One that cannot be read leaves its row undated, which is the safe side."""
-    try:
-        return read_moment(day, reading.date_order, "") or (None, None)
-    except InputError:
-        return None, None

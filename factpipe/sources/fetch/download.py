@@ -21,7 +21,7 @@ ABSENT = (403, 404, 410)
 
 
 def download(url: str, target: Path) -> bool:
-    """False if the server has no such file. `target` appears only when it is whole."""
+    """Download `url`, and return whether the server has such a file. `target` appears only when it is whole."""
     try:
         return retrying(_RETRIES)(_attempt, url, target)
     except CallError as error:
@@ -38,7 +38,7 @@ def _attempt(url: str, target: Path) -> bool:
         with httpx2.stream("GET", url, headers=headers, timeout=_TIMEOUT, follow_redirects=True) as reply:
             if reply.status_code in ABSENT:
                 return False
-            if (start := _start(reply, have)) is None:
+            if (start := _start_offset(reply, have)) is None:
                 partial.unlink(missing_ok=True)
                 raise CallError("the server sent another part than was asked for", retry=True)
             # A range counts bytes as they are sent, so a reply that is unpacked on its way cannot be resumed.
@@ -64,7 +64,7 @@ def version_of(headers: httpx2.Headers) -> str | None:
     return str(tag if tag.startswith('"') else headers.get("last-modified", "")) or None
 
 
-def _start(reply: httpx2.Response, have: int) -> int | None:
+def _start_offset(reply: httpx2.Response, have: int) -> int | None:
     status = reply.status_code
     if status in (206, 416):
         return have if status == 206 and re.match(rf"bytes {have}-", reply.headers.get("content-range", "")) else None

@@ -1,13 +1,13 @@
 """Streams a very large table as frames of text columns.
 
 Arrow parses each block with quoting off. A block that is not exactly one row per line goes through
-the careful splitter instead.
+`split_rows` instead.
 """
 
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -17,9 +17,8 @@ import pyarrow.csv
 
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
-from factpipe.sources.files.delimited import split_rows, unquoted
+from factpipe.sources.files.delimited import Header, StartsRow, read_header, split_rows, unquoted
 from factpipe.sources.files.encodings import detect_encoding
-from factpipe.sources.files.header import Header, read_header
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
 from factpipe.util.progress import Advance
@@ -33,7 +32,7 @@ LINE = "line"
 def read_blocks(
     file: DataFile, columns: Columns, id_column: str, encoding: str | None, broken_rows: BrokenRows, advance: Advance
 ) -> Iterator[pl.DataFrame]:
-    """Each frame has `line` and every column of `columns`; one that the file lacks is null."""
+    """Yield frames that have `line` and every column of `columns`. One that the file lacks is null."""
     encoding = detect_encoding(file, encoding)
     header = read_header(file, encoding, columns)
     id_position = header.positions[id_column]
@@ -49,9 +48,8 @@ def read_blocks(
             while number <= header.line and (end := _LINE_END.search(block)):
                 block, number = block[end.end() :], number + 1
             lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            frame = _parse_quickly(block, lines, number, header)
-            if frame is None:
-                frame = _parse_carefully(block, number, header, broken_rows, starts_row)
+            if (frame := _parse_with_arrow(block, lines, number, header)) is None:
+                frame = _parse_in_python(block, number, header, broken_rows, starts_row)
             number += lines
             yield frame.with_columns(absent)
 
@@ -67,10 +65,8 @@ def _utf8_chunks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
         yield chunk.replace(b"\r", b"\n") if old_mac_lines else chunk
 
 
-def _whole_rows(
-    chunks: Iterator[bytes], header: Header, starts_row: Callable[[list[str]], bool], file: DataFile
-) -> Iterator[memoryview]:
-    """Cut before the last line that starts a row, so that no quoted field is split over two blocks."""
+def _whole_rows(chunks: Iterator[bytes], header: Header, starts_row: StartsRow, file: DataFile) -> Iterator[memoryview]:
+    """Yield blocks that end before a line that starts a row, so that no quoted field is split over two of them."""
     rest = b""
     for chunk in chunks:
         data = rest + chunk
@@ -87,23 +83,17 @@ def _whole_rows(
         yield memoryview(rest if rest.endswith(b"\n") else rest + b"\n")
 
 
-def _parse_quickly(block: memoryview, lines: int, first_number: int, header: Header) -> pl.DataFrame | None:
+def _parse_with_arrow(block: memoryview, lines: int, first_number: int, header: Header) -> pl.DataFrame | None:
     if header.delimiter != "\t" or header.quoted:
         return None
     ours = {position: name for name, position in header.positions.items()}
+    names = [ours.get(position, str(position)) for position in range(header.width)]
+    read = pyarrow.csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False)
+    parse = pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False)
+    types = dict.fromkeys(header.positions, pa.string())
+    convert = pyarrow.csv.ConvertOptions(include_columns=list(types), column_types=types)
     try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(block),
-            pyarrow.csv.ReadOptions(
-                column_names=[ours.get(position, str(position)) for position in range(header.width)],
-                block_size=len(block) + 1,
-                use_threads=False,
-            ),
-            pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
-            pyarrow.csv.ConvertOptions(
-                include_columns=list(header.positions), column_types=dict.fromkeys(header.positions, pa.string())
-            ),
-        )
+        table = pyarrow.csv.read_csv(pa.py_buffer(block), read, parse, convert)
     except pa.ArrowInvalid:
         return None
     if table.num_rows != lines:
@@ -118,16 +108,10 @@ def _parse_quickly(block: memoryview, lines: int, first_number: int, header: Hea
     return frame.filter(pl.any_horizontal(pl.exclude(LINE) != ""))
 
 
-def _parse_carefully(
-    block: memoryview,
-    first_number: int,
-    header: Header,
-    broken_rows: BrokenRows,
-    starts_row: Callable[[list[str]], bool],
+def _parse_in_python(
+    block: memoryview, first_number: int, header: Header, broken_rows: BrokenRows, starts_row: StartsRow
 ) -> pl.DataFrame:
     lines = io.StringIO(str(block, "utf-8", "surrogateescape"), newline="\n")
-    rows = [
-        (*(fields[position] for position in header.positions.values()), number)
-        for number, fields in split_rows(lines, first_number, header, broken_rows, starts_row)
-    ]
+    split = split_rows(lines, first_number, header, broken_rows, starts_row)
+    rows = [(*(fields[position] for position in header.positions.values()), number) for number, fields in split]
     return pl.DataFrame(rows, schema={**dict.fromkeys(header.positions, pl.String), LINE: pl.Int64}, orient="row")

@@ -1,4 +1,4 @@
-"""A few broken rows are dropped with a warning. Many mean that the file is wrong."""
+"""Collects a file's broken rows. A few are dropped with a warning; many mean that the file is wrong."""
 
 from dataclasses import dataclass, field
 
@@ -41,19 +41,16 @@ class BrokenRows:
             raise self._error(f"Over {_NEVER_TOLERATED:,}")
 
     def settle(self, good_rows: int) -> None:
-        if not self.rows:
-            return
+        """Warn of the broken rows once the file is read, or refuse it if they are too many."""
         total = good_rows + len(self.rows)
-        if not good_rows or len(self.rows) > max(_ALWAYS_TOLERATED, _TOLERATED_SHARE * total):
+        if len(self.rows) > (max(_ALWAYS_TOLERATED, _TOLERATED_SHARE * total) if good_rows else 0):
             raise self._error(f"{len(self.rows):,} of {total:,}")
-        first = self.rows[0]
-        log.warning(
-            "%s, %s: %s. %d of %d rows are broken; they are listed in the view `dropped`.",
-            *(self.file, first.place, first.cause, len(self.rows), total),
-        )
+        if self.rows:
+            message = "%s. %d of %d rows are broken; they are listed in the view `dropped`."
+            log.warning(message, self._first_fault(), len(self.rows), total)
+
+    def _first_fault(self) -> str:
+        return f"{self.file}, {self.rows[0].place}: {self.rows[0].cause}"
 
     def _error(self, how_many: str) -> InputError:
-        first = self.rows[0]
-        return InputError(
-            f"{self.file}, {first.place}: {first.cause}. {how_many} rows are broken, so nothing was loaded."
-        )
+        return InputError(f"{self._first_fault()}. {how_many} rows are broken, so nothing was loaded.")

@@ -39,7 +39,7 @@ def text_of(value: Any) -> str | None:
 
 
 def list_of(value: Any) -> list[Any]:
-    """A list, also one that JSON or pandas wrote into a cell. Anything else is a list of itself."""
+    """Return the cell as a list, parsing one that JSON or pandas wrote as text. Any other value is its only item."""
     if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
@@ -55,7 +55,7 @@ def urls_of(value: Any) -> list[str]:
 
 
 def count_of(value: Any) -> float | None:
-    """From a number, or a string such as `1.2万`, `3,5K` or `1 200`. None for anything else."""
+    """Return the count in a number, or in a string such as `1.2万`, `3,5K` or `1 200`. None for anything else."""
     if isinstance(value, int | float):
         return float(value) if 0 <= value < math.inf else None
     if not (found := _COUNT.fullmatch(unicodedata.normalize("NFKC", text_of(value) or "").lower())):
@@ -70,7 +70,7 @@ def count_of(value: Any) -> float | None:
 
 
 def read_count(value: Any, where: str, name: str) -> float | None:
-    """For a number that is scored with, which must not pass for missing because it is spelt oddly."""
+    """Return a count that is scored with. An odd spelling is refused, so that it cannot pass for missing."""
     text = text_of(value) or ""
     if (count := count_of(value)) is None and not _NO_COUNT.fullmatch(text.lower()):
         raise InputError(f'{where}: {name} is "{text[:40]}", which is no count. Give a number, or leave it empty.')
@@ -95,6 +95,7 @@ def lost_digits(where: str, column: str, value: object) -> InputError:
 
 
 def id_text(value: object, where: str, column: str) -> str:
+    """Return an id as text, or refuse it if a spreadsheet has rounded it."""
     if isinstance(value, float):
         if abs(value) >= _LARGEST_EXACT_FLOAT:
             raise lost_digits(where, column, value)

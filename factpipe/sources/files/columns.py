@@ -34,11 +34,12 @@ class Columns:
         return found
 
     def fit(self, header: Sequence[object]) -> tuple[int, int]:
-        """How much a line looks like the header: a title or a row of data scores lower."""
+        """Score how much a line looks like the header: a title or a row of data scores lower."""
         found = self.locate(header)
         return len(found.keys() & self.required.keys()), len(found)
 
     def require(self, header: Sequence[object], file: DataFile, place: str) -> dict[str, int]:
+        """Return each column's position, or refuse a header that lacks a required column or has one twice."""
         found = self.locate(header)
         if missing := [theirs[0] for ours, theirs in self.required.items() if ours not in found]:
             names = ", ".join(str(name)[:40] for name in header[:30] if name not in (None, "")) or "none"

@@ -27,7 +27,7 @@ class Moment(NamedTuple):
 
 
 def date_order(values: Iterable[object], configured: str | None) -> str | None:
-    """`dmy` or `mdy`: the setting, or else what the file's own dates show."""
+    """Return `dmy` or `mdy`: the setting, or else what the file's own dates show. None if they do not settle it."""
     numeric = [match for value in values if (match := _NUMERIC.match(str(value)))]
     day_first = any(int(match[1]) > 12 or "." in match[0] for match in numeric)
     month_first = any(int(match[2]) > 12 for match in numeric)
@@ -36,9 +36,9 @@ def date_order(values: Iterable[object], configured: str | None) -> str | None:
 
 def read_moment(value: object, order: str | None, where: str) -> Moment | None:
     if isinstance(value, datetime):
-        return _moment(value, whole_day=value.time() == time())
+        return _moment(value)
     if isinstance(value, date):
-        return _moment(datetime.combine(value, time()), whole_day=True)
+        return _moment(datetime.combine(value, time()))
     text = _CJK.sub(r"\1-\2-\3 ", str(value)).strip()
     if text.lower() in _MISSING:
         return None
@@ -52,8 +52,16 @@ def read_moment(value: object, order: str | None, where: str) -> Moment | None:
         raise InputError(f'{where}: "{text[:60]}" is not a date. Write it as 2025-04-03.') from None
 
 
+def moment_or_none(value: object, order: str | None) -> Moment | None:
+    """Return the moment, or None where `read_moment` would refuse the value."""
+    try:
+        return read_moment(value, order, "")
+    except InputError:
+        return None
+
+
 def read_day(value: object, order: str | None, where: str) -> datetime | None:
-    """The earliest moment that it may mean."""
+    """Return the earliest moment that the value may mean."""
     moment = read_moment(value, order, where)
     return moment.start if moment else None
 
@@ -67,8 +75,7 @@ def _from_number(number: float) -> datetime:
 def _from_text(text: str, order: str | None, where: str) -> Moment:
     # Most dates are ISO, and dateutil takes a hundred times as long over those.
     if _ISO.fullmatch(text):
-        moment = datetime.fromisoformat(text)
-        return _moment(moment, whole_day=moment.time() == time())
+        return _moment(datetime.fromisoformat(text))
     if numeric := _NUMERIC.match(text):
         first, second = int(numeric[1]), int(numeric[2])
         if order is None and first != second and max(first, second) <= 12:
@@ -84,12 +91,13 @@ def _from_text(text: str, order: str | None, where: str) -> Moment:
     if early.year != late.year:
         raise ValueError("no year")
     if early.day == late.day:
-        return _moment(early, whole_day=early.hour != late.hour or early.time() == time())
+        return _moment(early, has_time=early.hour == late.hour)
     following = (late + timedelta(days=4)).replace(day=1, hour=0)
     return Moment(early, following - timedelta(microseconds=1))
 
 
-def _moment(moment: datetime, whole_day: bool) -> Moment:
+def _moment(moment: datetime, has_time: bool = True) -> Moment:
+    whole_day = not has_time or moment.time() == time()
     if moment.tzinfo:
         moment = moment.astimezone(UTC).replace(tzinfo=None)
     return Moment(moment, moment + timedelta(days=1, microseconds=-1) if whole_day else moment)

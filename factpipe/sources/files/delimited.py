@@ -1,23 +1,56 @@
-"""Splits delimited text into rows, in such a way that a stray quote never swallows the next row."""
+"""Finds a delimited file's header and splits its rows, in such a way that a stray quote never swallows the next row."""
 
 import csv
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from dataclasses import dataclass
+from itertools import chain, islice, takewhile
 
 from factpipe.sources.files.broken_rows import BrokenRows
-from factpipe.sources.files.encodings import is_undecodable
-from factpipe.sources.files.header import Header
+from factpipe.sources.files.columns import Columns
+from factpipe.sources.files.encodings import UNDECODABLE, first_lines, is_undecodable
 from factpipe.sources.files.limits import MAX_LINE_CHARACTERS
+from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 
+StartsRow = Callable[[list[str]], bool]
+"""Whether a line's fields prove that it begins a new row."""
 _MAX_LINES_PER_ROW = 5_000
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    names: list[str]
+    positions: dict[str, int]
+    """The position of each column that was asked for, by our name for it."""
+    quoted: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+
+def read_header(file: DataFile, encoding: str, columns: Columns) -> Header:
+    lines = first_lines(file, encoding)
+    readings = [
+        (number, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        for number, line in enumerate(lines, start=1)
+        for delimiter in "\t,;|"
+        if line.strip()
+    ]
+    if not readings:
+        raise InputError(f"{file} is empty.")
+    number, delimiter, names = max(readings, key=lambda r: (columns.fit(r[2]), -r[0], len(r[2])))
+    positions = columns.require(names, file, f"line {number}")
+    return Header(number, delimiter, names, positions, quoted=lines[number - 1].rstrip().endswith('"'))
+
+
 def unquoted(field: str, header: Header) -> str:
-    """In a tab-separated file quotes are text, unless a program can only have put them there."""
+    """Remove the field's quotes if only a program can have put them there. In a tab-separated file others are text."""
     if header.quoted and len(field) > 1 and field[0] == field[-1] == '"':
         return field[1:-1].replace('\\"', '"') if '\\"' in field else field[1:-1].replace('""', '"')
     if '""' in field[1:-1] and _QUOTED.fullmatch(field):
@@ -25,80 +58,57 @@ def unquoted(field: str, header: Header) -> str:
     return field
 
 
-class _Lines:
-    """Numbered lines, with a look ahead."""
-
-    def __init__(self, lines: Iterable[str], first_number: int) -> None:
-        self._source = iter(lines)
-        self._ahead: deque[str] = deque()
-        self.number = first_number
-
-    def upcoming(self) -> Iterator[str]:
-        for offset in range(_MAX_LINES_PER_ROW):
-            if offset == len(self._ahead):
-                if (line := next(self._source, None)) is None:
-                    return
-                self._ahead.append(line.rstrip("\r\n"))
-            yield self._ahead[offset]
-
-    def skip(self, count: int) -> None:
-        for _ in range(count):
-            self._ahead.popleft()
-        self.number += count
-
-
 def split_rows(
-    lines: Iterable[str],
-    first_number: int,
-    header: Header,
-    broken_rows: BrokenRows,
-    starts_row: Callable[[list[str]], bool],
+    lines: Iterable[str], number: int, header: Header, broken_rows: BrokenRows, starts_row: StartsRow
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its line number. A quoted field may span lines, but none that `starts_row` accepts."""
-    source = _Lines(lines, first_number)
-    while (line := next(source.upcoming(), None)) is not None:
-        number = source.number
-        fields, used = _read_row(line, source, header, starts_row)
-        source.skip(used)
-        if not any(field.strip() for field in fields):
-            continue
-        if not _fits(fields, header):
-            broken_rows.add(f"line {number}", f"it has {len(fields)} fields, and the header has {header.width}")
-        elif is_undecodable("".join(fields)):
-            broken_rows.add(f"line {number}", "it holds bytes that are not text in the file's encoding")
-        else:
-            yield number, fields
+    """Yield each row with its line number, from `number` on. A quoted field may span lines that start no row."""
+    source, ahead = iter(lines), list[str]()
+
+    def upcoming() -> Iterator[str]:
+        """Yield the lines from the current one on, without using them up."""
+        for offset in range(_MAX_LINES_PER_ROW):
+            if offset == len(ahead):
+                if (line := next(source, None)) is None:
+                    return
+                ahead.append(line.rstrip("\r\n"))
+            yield ahead[offset]
+
+    while (line := next(upcoming(), None)) is not None:
+        fields, used = _read_row(line, upcoming, header, starts_row)
+        if any(field.strip() for field in fields):
+            if not _fits(fields, header):
+                broken_rows.add(f"line {number}", f"it has {len(fields)} fields, and the header has {header.width}")
+            elif is_undecodable("".join(fields)):
+                broken_rows.add(f"line {number}", UNDECODABLE)
+            else:
+                yield number, fields
+        del ahead[:used]
+        number += used
 
 
 def _fits(fields: list[str], header: Header) -> bool:
-    """Spreadsheets add and drop empty cells at the end of a line."""
+    """Whether the fields match the header, allowing for the empty cells that spreadsheets add and drop at the end."""
     named = max(position for position, name in enumerate(header.names) if name.strip()) + 1
     return len(fields) >= named and not any(field.strip() for field in fields[header.width :])
 
 
 def _read_row(
-    line: str, source: _Lines, header: Header, starts_row: Callable[[list[str]], bool]
+    line: str, upcoming: Callable[[], Iterator[str]], header: Header, starts_row: StartsRow
 ) -> tuple[list[str], int]:
     literal = line.split(header.delimiter)
     if '"' not in line:
         return literal, 1
     if header.delimiter == "\t" and len(literal) == header.width and not any(map(_opens_quote, literal)):
         return [unquoted(field, header) for field in literal], 1
-
-    def continued() -> Iterator[str]:
-        yield line + "\n"
-        for following in islice(source.upcoming(), 1, None):
-            if starts_row(following.split(header.delimiter)):
-                return
-            yield following + "\n"
-
     for escape in (None, "\\") if header.quoted else (None,):
-        reader = csv.reader(continued(), delimiter=header.delimiter, strict=True, escapechar=escape)
+        following = takewhile(lambda text: not starts_row(text.split(header.delimiter)), islice(upcoming(), 1, None))
+        lines = (text + "\n" for text in chain([line], following))
+        reader = csv.reader(lines, delimiter=header.delimiter, strict=True, escapechar=escape)
         try:
             fields = next(reader)
         except csv.Error:
             continue
-        if _fits(fields, header) and not _are_rows(list(islice(source.upcoming(), reader.line_num)), header):
+        if _fits(fields, header) and not _are_rows(list(islice(upcoming(), reader.line_num)), header):
             return fields, reader.line_num
     if len(literal) == header.width:
         return [unquoted(field, header) for field in literal], 1

@@ -1,10 +1,18 @@
-"""Works out a text file's encoding."""
+"""Decodes a text file: works out its encoding, and reads its lines."""
+
+import codecs
+import io
+from collections.abc import Iterator
 
 import chardet
 
+from factpipe.sources.files.columns import HEADER_SEARCH_LINES
+from factpipe.sources.files.limits import MAX_LINE_CHARACTERS
 from factpipe.sources.files.streams import DataFile
+from factpipe.util.errors import InputError
 from factpipe.util.text.markup import storable
 
+UNDECODABLE = "it holds bytes that are not text in the file's encoding"
 _SAMPLE_BYTES = 4_000_000
 # Those that spreadsheets save in. Among all that it knows, chardet errs on a few short rows.
 _ENCODINGS = """utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp932 euc_jp gb18030
@@ -15,10 +23,8 @@ def detect_encoding(file: DataFile, configured: str | None = None) -> str:
     """Return UTF-8 or UTF-16 for a file that is, else the configured encoding, else the likeliest."""
     sample = file.head(_SAMPLE_BYTES)
     text = sample.decode("utf-8", "surrogateescape")
-    damaged, beyond_ascii = (
-        len(sample) - len(text.encode(errors="ignore")),
-        len(text) - len(text.encode("ascii", "ignore")),
-    )
+    damaged = len(sample) - len(text.encode(errors="ignore"))
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
     # A few bad bytes among good UTF-8 are damage, and cost only their own rows. So is a character cut at the end.
     if 0 not in sample[:4] and damaged <= beyond_ascii / 10 + 3 * (len(sample) == _SAMPLE_BYTES):
         return "utf-8-sig"
@@ -29,3 +35,23 @@ def detect_encoding(file: DataFile, configured: str | None = None) -> str:
 def is_undecodable(text: str) -> bool:
     """Whether text read with `surrogateescape`, or from JSON escapes, holds something that is no character."""
     return storable(text) != text
+
+
+def read_lines(file: DataFile, encoding: str) -> Iterator[str]:
+    with file.open() as stream:
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), start=1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{file}, line {number} is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
+                    )
+                yield line
+        except UnicodeError as error:
+            raise InputError(f"{file} is cut short or damaged: it is not {encoding} ({error}).") from None
+
+
+def first_lines(file: DataFile, encoding: str) -> list[str]:
+    text = codecs.getincrementaldecoder(encoding)("replace").decode(file.head())
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").split("\n")
+    return lines[:HEADER_SEARCH_LINES]

@@ -26,7 +26,7 @@ def too_long(where: object) -> InputError:
 
 
 def check_value(value: Any, where: object) -> None:
-    """Of parsed JSON, level by level."""
+    """Refuse parsed JSON that is nested too deeply or holds a string that is too long."""
     level = [value]
     for _ in range(MAX_NESTING + 1):
         if any(isinstance(item, str) and len(item) > MAX_FIELD_CHARACTERS for item in level):

@@ -1,7 +1,7 @@
 """One reader for every table that users supply: CSV, TSV, JSON, JSON Lines, Parquet or xlsx."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,16 +11,12 @@ from zipfile import BadZipFile, ZipFile
 from factpipe.sources.files import limits
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import HEADER_SEARCH_LINES, Columns
-from factpipe.sources.files.delimited import split_rows
-from factpipe.sources.files.encodings import detect_encoding
-from factpipe.sources.files.header import Header, lines_of, read_header
-from factpipe.sources.files.json_values import is_json, json_values, listed_objects
+from factpipe.sources.files.delimited import read_header, split_rows
+from factpipe.sources.files.encodings import detect_encoding, first_lines, read_lines
+from factpipe.sources.files.json_values import Unwrap, json_objects, listed_objects
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
 from factpipe.util.text.markup import storable
-
-Unwrap = Callable[[Any], Iterable[Any]]
-"""Turns one JSON value into the objects that it holds."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +24,13 @@ class Row:
     place: str
     """Such as `line 12`."""
     values: dict[str, Any]
-    """By our name for each column. Blank cells are None."""
+    """The cells, by our name for each column. Blank cells are None."""
 
 
 def read_rows(
     file: DataFile, columns: Columns, encoding: str | None, broken_rows: BrokenRows, unwrap: Unwrap = listed_objects
 ) -> Iterator[Row]:
-    """The format is told from the content, not from the name."""
+    """Yield the rows of a table in any format, which is told from the content and not from the name."""
     magic = file.head(4)
     if magic == b"PAR1":
         return _from_cells(parquet_cells(file), file, columns)
@@ -43,8 +39,8 @@ def read_rows(
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{file} is an old or protected Excel workbook. Save it as .xlsx or CSV.")
     encoding = detect_encoding(file, encoding)
-    if is_json(file, encoding):
-        return _from_json(file, columns, encoding, broken_rows, unwrap)
+    if "".join(first_lines(file, encoding)).lstrip().startswith(("{", "[")):
+        return _from_objects(json_objects(file, encoding, broken_rows, unwrap), file, columns)
     return _from_delimited(file, columns, encoding, broken_rows)
 
 
@@ -59,50 +55,36 @@ def _row(place: str, cells: Sequence[Any], positions: dict[str, int], columns: C
 
 def _from_delimited(file: DataFile, columns: Columns, encoding: str, broken_rows: BrokenRows) -> Iterator[Row]:
     header = read_header(file, encoding, columns)
-    body = islice(lines_of(file, encoding), header.line, None)
-    for number, fields in split_rows(body, header.line + 1, header, broken_rows, _row_shape(header)):
-        if max(map(len, fields)) > limits.MAX_FIELD_CHARACTERS:
-            raise limits.too_long(f"{file}, line {number}")
-        if fields != header.names:
-            yield _row(f"line {number}", fields, header.positions, columns)
-
-
-def _row_shape(header: Header) -> Callable[[list[str]], bool]:
-    """Prose holds commas, so only tabs or a long id in the right place prove that a line is a new row."""
     id_position = header.positions.get("id")
 
     def starts_row(fields: list[str]) -> bool:
+        # Prose holds commas, so only tabs or a long id in the right place prove that a line is a new row.
         if len(fields) < max(2, header.width):
             return False
         if id_position is not None and re.fullmatch(r'"?\d{15,}"?', fields[id_position]):
             return True
         return header.delimiter == "\t" and len(fields) == header.width
 
-    return starts_row
+    body = islice(read_lines(file, encoding), header.line, None)
+    for number, fields in split_rows(body, header.line + 1, header, broken_rows, starts_row):
+        if max(map(len, fields)) > limits.MAX_FIELD_CHARACTERS:
+            raise limits.too_long(f"{file}, line {number}")
+        if fields != header.names:
+            yield _row(f"line {number}", fields, header.positions, columns)
 
 
-def _from_json(
-    file: DataFile, columns: Columns, encoding: str, broken_rows: BrokenRows, unwrap: Unwrap
-) -> Iterator[Row]:
+def _from_objects(objects: Iterator[tuple[str, dict[str, Any]]], file: DataFile, columns: Columns) -> Iterator[Row]:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
     first_place = ""
-    for line, value in json_values(file, encoding, broken_rows):
-        for index, item in enumerate(unwrap(value), start=1):
-            place = line or f"item {index}"
-            if not isinstance(item, dict):
-                broken_rows.add(place, "it is not a JSON object")
-                continue
-            first_place = first_place or place
-            if (keys := tuple(item)) not in layouts:
-                layouts[keys] = columns.locate(keys)
-            yield _row(place, [_mended(cell) for cell in item.values()], layouts[keys], columns)
+    for place, item in objects:
+        first_place = first_place or place
+        if (keys := tuple(item)) not in layouts:
+            layouts[keys] = columns.locate(keys)
+        # X cuts long posts in the middle of an emoji, which leaves half a character.
+        cells = [storable(cell) if isinstance(cell, str) else cell for cell in item.values()]
+        yield _row(place, cells, layouts[keys], columns)
     if layouts:
         columns.require(max(layouts, key=columns.fit), file, first_place)
-
-
-def _mended(cell: Any) -> Any:
-    """X cuts long posts in the middle of an emoji, which leaves half a character."""
-    return storable(cell) if isinstance(cell, str) else cell
 
 
 def parquet_cells(file: DataFile) -> Iterator[Sequence[Any]]:
@@ -138,7 +120,7 @@ def open_sheets(file: DataFile) -> Iterator[list[Any]]:
 
 
 def _sheet_cells(file: DataFile, columns: Columns) -> Iterator[Sequence[Any]]:
-    """Of the sheet whose header fits best."""
+    """Yield the rows of the sheet whose header fits best."""
 
     def fit(sheet: Any) -> tuple[int, int]:
         return max(map(columns.fit, islice(sheet.iter_rows(values_only=True), HEADER_SEARCH_LINES)), default=(0, 0))

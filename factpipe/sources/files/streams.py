@@ -29,7 +29,7 @@ class DataFile:
 
     @property
     def name(self) -> str:
-        """In lower case, and without `.gz`."""
+        """The file's name in lower case, without `.gz`."""
         return PurePosixPath(self.member or self.path.name).name.lower().removesuffix(".gz")
 
     @property
@@ -38,7 +38,7 @@ class DataFile:
 
     @property
     def size(self) -> int:
-        """The bytes that `open` gives, or for gzip a guess: it serves progress bars only."""
+        """The number of bytes that `open` gives. For gzip it is a guess, which serves progress bars only."""
         if self.member:
             with zipfile.ZipFile(self.path) as archive:
                 return archive.getinfo(self.member).file_size
@@ -46,8 +46,8 @@ class DataFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """Compression is told from the content, since X has served gzip under the name `.tsv`."""
-        with _clear_errors(self.path), ExitStack() as stack:
+        """Open the file unpacked. Compression is told from the content, since X has served gzip named `.tsv`."""
+        with _read_errors_explained(self.path), ExitStack() as stack:
             stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
             if self.member:
                 archive = stack.enter_context(zipfile.ZipFile(stream))
@@ -69,7 +69,7 @@ class DataFile:
 
 
 @contextmanager
-def _clear_errors(path: Path) -> Iterator[None]:
+def _read_errors_explained(path: Path) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
@@ -83,7 +83,7 @@ def _clear_errors(path: Path) -> Iterator[None]:
 
 
 def _starts_with(path: Path, magic: bytes) -> bool:
-    with _clear_errors(path), path.open("rb") as file:
+    with _read_errors_explained(path), path.open("rb") as file:
         return file.read(len(magic)) == magic
 
 
@@ -106,7 +106,7 @@ def list_files(root: Path) -> list[DataFile]:
     files = []
     for path in _paths(root, _MAX_DEPTH):
         if path.suffix.lower() == ".zip" or (path.suffix.lower() != ".xlsx" and _starts_with(path, _ZIP)):
-            with _clear_errors(path), zipfile.ZipFile(path) as archive:
+            with _read_errors_explained(path), zipfile.ZipFile(path) as archive:
                 members = sorted(info.filename for info in archive.infolist() if not info.is_dir())
             files += [DataFile(path, member) for member in members if not _is_clutter(member)]
         else:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from factpipe.sources.base import FilesByRole
 from factpipe.sources.files.columns import plain_name
-from factpipe.sources.files.encodings import detect_encoding
-from factpipe.sources.files.header import first_lines
+from factpipe.sources.files.encodings import detect_encoding, first_lines
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
 
@@ -16,7 +15,7 @@ _SHARD = re.compile(r"(.*-)(\d{5})\.\w+")
 
 
 def _role(file: DataFile) -> str | None:
-    """X's own names come first, so that a table with a column missing gets an error that says so."""
+    """Return which table the file is. X's own names count first, so that a missing column gets its own error."""
     if re.fullmatch(rf"notes-\d+{_TABLE}", file.name):
         return "notes"
     if re.fullmatch(rf"notestatushistory-\d+{_TABLE}", file.name):
@@ -60,7 +59,7 @@ def find_tables(root: Path, files: Sequence[DataFile]) -> FilesByRole | None:
 
 
 def _one_copy_each(files: list[DataFile]) -> list[DataFile]:
-    """A download often lies beside what was unpacked from it."""
+    """Keep one file of each name, since a download often lies beside what was unpacked from it."""
     kept: dict[str, DataFile] = {}
     for file in sorted(files, key=lambda file: (file.name, file.packed)):
         first = kept.setdefault(file.name, file)
@@ -81,7 +80,6 @@ def _check_shards(files: list[DataFile]) -> None:
     shards = [match for file in files if (match := _SHARD.fullmatch(file.name))]
     numbers = {int(match[2]) for match in shards}
     if missing := set(range(max(numbers, default=0))) - numbers:
-        last = files[-1]
         raise InputError(
-            f"{last} is there, but shard {min(missing):05} of that table is not. Download the missing shard."
+            f"{files[-1]} is there, but shard {min(missing):05} of that table is not. Download the missing shard."
         )

@@ -26,6 +26,7 @@ from factpipe.util.text.language import detect_language, language_from_tag
 
 IDS_AT_ONCE = 100
 _RETRIES = 3
+_GONE_TITLES = {"Not Found Error": "post_deleted", "Authorization Error": "post_not_public"}
 _GONE = {"resource-not-found": "post_deleted", "not-authorized-for-resource": "post_not_public"}
 Found = dict[str, PostText | Rejection | Failure]
 
@@ -45,10 +46,10 @@ class PostLookup:
         return bool(self._token)
 
     def look_up(self, candidates: Sequence[Candidate]) -> Found:
-        """By item id. Without a token, only what was looked up before."""
+        """Return each candidate's post by item id. Without a token, return only those that were looked up before."""
         keys = {c.item_id: self._key(c.post_id) for c in candidates if c.post_id}
         stored = self.store.get(set(keys.values())) if keys else {}
-        found: Found = {item_id: _context(stored[key]) for item_id, key in keys.items() if key in stored}
+        found: Found = {item_id: _text_or_rejection(stored[key]) for item_id, key in keys.items() if key in stored}
         missing = [candidate for candidate in candidates if candidate.post_id and candidate.item_id not in found]
         return found | (self._fetch(missing) if missing and self.has_token else {})
 
@@ -69,7 +70,7 @@ class PostLookup:
                 self.store.save("x", "post", {self._key(id_): post for id_, post in page.items()})
                 posts |= page
                 advance(len(page))
-        return {c.item_id: _context(posts[c.post_id]) if c.post_id in posts else failure for c in candidates}
+        return {c.item_id: _text_or_rejection(posts[c.post_id]) if c.post_id in posts else failure for c in candidates}
 
     def _page(self, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
         if (pause := self._resume_at - time.time()) > 0:
@@ -80,10 +81,8 @@ class PostLookup:
         return get_json(url, self._check, _posts_by_id, params=parameters, headers=headers)
 
     def _check(self, reply: httpx2.Response, body: str) -> None:
-        status, error = (
-            reply.status_code,
-            status_error(reply.status_code, reply.headers, body.replace(self._token, "[token]")),
-        )
+        status = reply.status_code
+        error = status_error(status, reply.headers, body.replace(self._token, "[token]"))
         if status == 402 or (status == 429 and "usage-capped" in body):
             raise EmptyAccountError(f"The X account is out of credit or at its monthly cap. {error}")
         if status in (401, 403):
@@ -95,11 +94,11 @@ class PostLookup:
 
 
 def _posts_by_id(page: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """A post that is gone comes as an error, in a reply of status 200."""
+    """Return a page's posts, and why the others are gone. X lists those as errors, in a reply of status 200."""
     gone = {
         str(error.get("resource_id") or error.get("value")): {"gone": reason}
         for error in page.get("errors") or []
-        if (reason := _GONE.get(error.get("type", "").rsplit("/", 1)[-1]) or _by_title(error))
+        if (reason := _GONE.get(error.get("type", "").rsplit("/", 1)[-1]) or _GONE_TITLES.get(error.get("title")))
     }
     return gone | {
         str(post["id"]): {"text": unescape(post["text"]), "language": post.get("lang")}
@@ -107,11 +106,7 @@ def _posts_by_id(page: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _by_title(error: Mapping[str, Any]) -> str | None:
-    return {"Not Found Error": "post_deleted", "Authorization Error": "post_not_public"}.get(error.get("title", ""))
-
-
-def _context(post: Mapping[str, Any]) -> PostText | Rejection:
+def _text_or_rejection(post: Mapping[str, Any]) -> PostText | Rejection:
     if "gone" in post:
         return Rejection(post["gone"])
     return PostText(post["text"], language_from_tag(post["language"]) or detect_language(post["text"]))

@@ -7,6 +7,7 @@ import polars as pl
 from factpipe.config import Curation
 from factpipe.context import RunContext
 from factpipe.curation.base import FilterOutcome, Rejection
+from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Pair
 from factpipe.schema.tables import POSTS
 from factpipe.sources.base import PostText
@@ -28,7 +29,7 @@ def pair_with_posts(
     """Return what became of each note, and the ids of those whose post a token could still fetch."""
     if notes_only(context.config.curation) or not notes:
         return list(notes), set()
-    lookup, posts = post_lookup_for(context), _in_the_archive(store, raw, notes)
+    lookup, posts = post_lookup_for(context), _archived_posts(store, raw, notes)
     posts |= lookup.look_up([note for note in notes if note.item_id not in posts])
     missing = {note.item_id for note in notes} - posts.keys()
     if not (posts or raw.rows(POSTS.name)):
@@ -40,21 +41,19 @@ def pair_with_posts(
         )
         if stand_alone:
             return list(notes), missing
-    found = (posts.get(note.item_id, Rejection("no_post")) for note in notes)
-    return [
-        _paired(n, post) if isinstance(post, PostText) else post for n, post in zip(notes, found, strict=True)
-    ], missing
+    return [_paired(note, posts.get(note.item_id, Rejection("no_post"))) for note in notes], missing
 
 
-def _in_the_archive(store: SnapshotStore, raw: Entry, notes: Sequence[Pair]) -> Found:
+def _archived_posts(store: SnapshotStore, raw: Entry, notes: Sequence[Pair]) -> Found:
     items = {note.post_id: note.item_id for note in notes}
     posts = store.read(POSTS, raw, where=pl.col("post_id").is_in(list(items)) & (pl.col("text") != ""))
     return {items[p.post_id]: PostText(p.text, language_from_tag(p.language) or detect_language(p.text)) for p in posts}
 
 
-def _paired(note: Pair, post: PostText) -> Pair | Rejection:
+def _paired(note: Pair, post: PostText | Rejection | Failure) -> FilterOutcome:
+    if not isinstance(post, PostText):
+        return post
     if post.language != note.language:
-        return Rejection(
-            "post_has_no_words" if post.language == UNDETERMINED else "post_in_other_language", post.language
-        )
+        reason = "post_has_no_words" if post.language == UNDETERMINED else "post_in_other_language"
+        return Rejection(reason, post.language)
     return note.model_copy(update={"context": post.text})

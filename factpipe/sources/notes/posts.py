@@ -11,22 +11,14 @@ from factpipe.sources.base import LandedArchive, StagingArea
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import all_rounded, count_of, id_text, lost_digits
 from factpipe.sources.files.columns import Columns
-from factpipe.sources.files.dates import read_moment
+from factpipe.sources.files.dates import moment_or_none
 from factpipe.sources.files.json_values import listed_objects
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.escapes import unescape
-from factpipe.sources.notes.landing import drop_repeats
-from factpipe.util.errors import InputError
+from factpipe.sources.notes.landing import add_unique_rows
 from factpipe.warehouse.writer import TableWriter
 
-_METRICS = {
-    "views": ("impression_count", "view_count", "views"),
-    "replies": ("reply_count", "replies"),
-    "likes": ("like_count", "favorite_count", "likes"),
-    "reposts": ("retweet_count", "repost_count", "retweets", "reposts"),
-    "quotes": ("quote_count", "quotes"),
-}
 _COLUMNS = Columns(
     required={
         "id": ["tweetId", "postId", "id_str", "id"],
@@ -36,20 +28,21 @@ _COLUMNS = Columns(
         "language": ["lang", "language"],
         "created_at": ["created_at"],
         "short_text": ["text"],
-        **{ours: [f"public_metrics.{theirs}", theirs, *others] for ours, (theirs, *others) in _METRICS.items()},
+        "views": ["public_metrics.impression_count", "impression_count", "view_count", "views"],
+        "replies": ["public_metrics.reply_count", "reply_count", "replies"],
+        "likes": ["public_metrics.like_count", "like_count", "favorite_count", "likes"],
+        "reposts": ["public_metrics.retweet_count", "retweet_count", "repost_count", "retweets", "reposts"],
+        "quotes": ["public_metrics.quote_count", "quote_count", "quotes"],
     },
 )
 _POSTS_AT_ONCE = 20_000
 
 
 def posts_in(value: Any) -> Iterable[Any]:
-    """The posts of an API page, with their whole text; anything else is taken as a post itself."""
+    """Yield the posts of an API page, with their whole text. Anything else is taken as a post itself."""
     for item in listed_objects(value):
-        if not isinstance(item, dict) or not item.keys() & {"data", "errors", "meta"} or "text" in item:
-            posts = [item]
-        else:
-            posts = list(listed_objects(item.get("data") or []))
-        for post in posts:
+        is_page = isinstance(item, dict) and item.keys() & {"data", "errors", "meta"} and "text" not in item
+        for post in listed_objects(item.get("data") or []) if is_page else [item]:
             if isinstance(post, dict) and isinstance(post.get("public_metrics"), dict):
                 post = post["public_metrics"] | post
             whole = post.get("note_tweet") if isinstance(post, dict) else None
@@ -66,10 +59,8 @@ def land_posts(files: Sequence[DataFile], staging: StagingArea, reading: Reading
                 if all_rounded(frame["post_id"]):
                     raise lost_digits(f"{file}, first row", "id", frame["post_id"][0])
                 writer.write(frame)
-            broken_rows.settle(writer.rows - before)
-            landed.drop_broken(broken_rows, "broken_post_row")
-    landed.tables[POSTS], repeats = drop_repeats(POSTS, writer.path, "duplicate_post_row", None)
-    landed.dropped += repeats
+            landed.drop_broken(broken_rows, writer.rows - before, "broken_post_row")
+    add_unique_rows(landed, POSTS, writer.path, "duplicate_post_row", None)
     return landed
 
 
@@ -81,11 +72,8 @@ def _read_posts(file: DataFile, reading: Reading, broken_rows: BrokenRows) -> It
         if not (post_id.isascii() and post_id.isdigit() and len(post_id) < 20):
             broken_rows.reject(row.place, f'"{post_id[:40]}" is not a post id')
             continue
-        try:
-            moment = read_moment(values["created_at"], reading.date_order, where)
-        except InputError:
-            # No result depends on a post's time, so an odd one is not worth refusing the file.
-            moment = None
+        # No result depends on a post's time, so an odd one is not worth refusing the file.
+        moment = moment_or_none(values["created_at"], reading.date_order)
         shares = [count for name in ("reposts", "quotes") if (count := count_of(values[name])) is not None]
         yield Post(
             post_id=post_id,

@@ -40,8 +40,12 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
             "archive_time": database.execute("SELECT max(created_at) FROM notes").fetchall()[0][0],
         }
         database.execute(f"CREATE TABLE helpful AS {sql('notes/helpful')}", window | rules)
-        if selection.min_status_days:
-            _warn_of_untimed(database.execute(sql("notes/untimed")).fetchall()[0][0])
+        if selection.min_status_days and (untimed := database.execute(sql("notes/untimed")).fetchall()[0][0]):
+            log.warning(
+                "The status table gives no time in milliseconds for %d helpful notes, so min_status_days drops them "
+                "as status_too_recent.",
+                untimed,
+            )
         chosen = _with_withheld(database.sql(sql("notes/chosen")).pl())
         with ThreadPoolExecutor(1) as beside:
             copy = f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)"
@@ -51,17 +55,8 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
     return SelectedItems(candidates, pl.scan_parquet(rejected, glob=False), notes)
 
 
-def _warn_of_untimed(notes: int) -> None:
-    if notes:
-        log.warning(
-            "The status table gives no time in milliseconds for %d helpful notes, so min_status_days drops them "
-            "as status_too_recent.",
-            notes,
-        )
-
-
 def _with_withheld(notes: pl.DataFrame) -> pl.DataFrame:
-    """Not in SQL, where lists cannot spill to disk."""
+    """Keep the candidates, each with the texts of all notes on its post. In SQL, lists could not spill to disk."""
     withheld = notes.group_by("item_id").agg(withheld=pl.col("text").sort())
     return notes.filter("is_candidate").drop("is_candidate").join(withheld, "item_id").sort("item_id")
 

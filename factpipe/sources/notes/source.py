@@ -62,9 +62,8 @@ class CommunityNotes(Source):
 
 
 def _check_tables_belong_together(landed: LandedArchive, roles: FilesByRole) -> None:
-    notes, statuses = (
-        pl.scan_parquet(str(landed.tables[table]), glob=False).select("note_id") for table in (NOTES, NOTE_STATUSES)
-    )
+    notes = pl.scan_parquet(str(landed.tables[NOTES]), glob=False).select("note_id")
+    statuses = pl.scan_parquet(str(landed.tables[NOTE_STATUSES]), glob=False).select("note_id")
     if notes.head(1).collect().is_empty():
         raise InputError(f"{roles['notes'][0]} has a header, but no notes.")
     shared = (notes.head(50_000), notes)
