@@ -1,8 +1,9 @@
 """What a curator does, and how each kind of source's candidates become claims."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Candidate, Document, Dropped, Failed, ItemDomain, Pair
@@ -37,22 +38,11 @@ class Rejection:
 DraftOutcome = list[Draft] | Rejection | Failure
 FilterOutcome = Pair | Rejection | Failure
 FindEvidence = Callable[[Sequence[str], int], list[list[Document] | Failure]]
-"""The best so many documents for each query."""
-
-
-class Curator(Protocol):
-    def domain_recipe(self) -> dict[str, Any]: ...
-
-    def assign_domains(self, candidates: Sequence[Candidate]) -> Sequence[ItemDomain | Failure]: ...
-
-    def claim_recipe(self) -> dict[str, Any]: ...
-
-    def draft_claims(self, pairs: Sequence[Pair]) -> Sequence[DraftOutcome]:
-        """Per pair, at least one draft or why there is none."""
+"""Takes queries and a number, and returns that many of the best documents for each query."""
 
 
 class CurationStrategy:
-    """By default every candidate is kept, and is itself the claim."""
+    """How one kind of source's candidates become claims. By default every one is kept, and is itself the claim."""
 
     method: ClassVar[str] = ""
     keeps_split: ClassVar[bool] = False
@@ -60,7 +50,7 @@ class CurationStrategy:
     reads_evidence: ClassVar[bool] = False
 
     def check_ready(self) -> None:
-        """Raises if the config lacks what it needs."""
+        """Raise if the config lacks something that the strategy needs."""
 
     def filter_recipe(self) -> dict[str, Any]:
         return {}
@@ -72,6 +62,7 @@ class CurationStrategy:
         return {}
 
     def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
+        """Return, for each pair, at least one draft or why there is none."""
         return [
             [Draft(pair.text, pair.label, self.method, pair.publisher or "an unnamed publisher")]
             if pair.label
@@ -80,8 +71,18 @@ class CurationStrategy:
         ]
 
 
+class Curator(CurationStrategy, ABC):
+    """The strategy for notes, which makes claims from each note and its post. It assigns every source's domains too."""
+
+    @abstractmethod
+    def domain_recipe(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def assign_domains(self, candidates: Sequence[Candidate]) -> Sequence[ItemDomain | Failure]: ...
+
+
 def failed_rows(stage: str, items: Sequence[Candidate], outcomes: Sequence[object]) -> list[Failed]:
-    """A few failures do not hold up the rest. Many do, since the split would change and money be spent in vain."""
+    """Return a row for each failure. Raise if there are many, since the split would change and money be wasted."""
     rows = [
         Failed(
             stage=stage,
@@ -103,4 +104,5 @@ def failed_rows(stage: str, items: Sequence[Candidate], outcomes: Sequence[objec
 
 
 def retried(rows: Sequence[Failed]) -> list[str]:
+    """Return the causes of the failures that a later run will try again."""
     return [row.cause for row in rows if not row.final]

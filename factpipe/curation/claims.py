@@ -13,7 +13,7 @@ from factpipe.util.text.words import words
 
 
 def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tuple[list[Claim], list[Dropped]]:
-    """A pair that the model failed on is in neither list."""
+    """Return the claims, without duplicates and split by date, and the dropped pairs. A failed pair is in neither."""
     oldest_first = sorted(zip(pairs, drafts, strict=True), key=lambda item: (_date(item[0]), item[0].item_id))
     labels = defaultdict(set)
     for _, drafted in oldest_first:
@@ -39,15 +39,12 @@ def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tu
     clusters = _clusters(kept)
     # A cluster is named after its oldest pair and takes that pair's date.
     test = newest_clusters(Counter(clusters), {pair.item_id: _date(pair) for pair, _ in kept})
-    claims = [
-        _claim(pair, draft, cluster, "test" if cluster in test else "train")
-        for (pair, draft), cluster in zip(kept, clusters, strict=True)
-    ]
-    return claims, dropped
+    clustered = zip(kept, clusters, strict=True)
+    return [_claim(*own, cluster, "test" if cluster in test else "train") for own, cluster in clustered], dropped
 
 
 def pass_through(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tuple[list[Claim], list[Dropped]]:
-    """Nothing is dropped. Duplicates only share a cluster, so that they are resampled together."""
+    """Return every draft as a claim in its given split. Duplicates share a cluster, to be resampled together."""
     kept = [(pair, drafted[0]) for pair, drafted in zip(pairs, drafts, strict=True) if isinstance(drafted, list)]
     clustered = zip(kept, _clusters(kept), strict=True)
     return [_claim(pair, draft, cluster, pair.given_split or "test") for (pair, draft), cluster in clustered], []
@@ -80,7 +77,7 @@ def _wording(draft: Draft) -> tuple[str, ...]:
 
 
 def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:
-    """Joins the claims of one pair, and near-duplicates."""
+    """Return each claim's cluster id. A cluster joins the claims of one pair, and near-duplicates."""
     first_of_pair: dict[tuple[str | None, str | None], int] = {}
     siblings = [
         (first_of_pair.setdefault((pair.given_cluster, None if pair.given_cluster else pair.item_id), index), index)
@@ -99,7 +96,7 @@ def target_test_size(claims: int) -> int:
 
 
 def newest_clusters(sizes: Mapping[str, int], dates: Mapping[str, datetime]) -> set[str]:
-    """The clusters for the test set: whole ones, newest first, and never the oldest."""
+    """Return the clusters for the test set: whole ones, newest first, and never the oldest."""
     room = target_test_size(sum(sizes.values()))
     chosen = set()
     for cluster in sorted(sizes, key=lambda cluster: (dates[cluster], cluster), reverse=True)[:-1]:

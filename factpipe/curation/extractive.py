@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from factpipe.config import Curation
-from factpipe.curation.base import Draft, Rejection
+from factpipe.curation.base import Curator, Draft, FindEvidence, Rejection
 from factpipe.curation.cues import CUES
 from factpipe.curation.domains import nearest_domains
 from factpipe.curation.standalone import finished, flaw, tidy_sentences
@@ -24,7 +24,7 @@ _DOUBT = 0.3
 _SAME_TOPIC = 0.35
 _SAME_POINT = 0.5
 
-Nearness = Callable[[str, str], float]
+Cosine = Callable[[str, str], float]
 
 
 class ChosenSentence(NamedTuple):
@@ -33,7 +33,7 @@ class ChosenSentence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ExtractiveCurator:
+class ExtractiveCurator(Curator):
     settings: Curation
     gateway: Gateway
 
@@ -49,36 +49,31 @@ class ExtractiveCurator:
         ]
 
     def claim_recipe(self) -> dict[str, Any]:
-        return {
-            "nli": self.gateway.fingerprint(self.settings.nli),
-            "min_contradiction": self.settings.min_contradiction,
-            **self.domain_recipe(),
-        }
+        nli = self.gateway.fingerprint(self.settings.nli)
+        return {"nli": nli, "min_contradiction": self.settings.min_contradiction, **self.domain_recipe()}
 
-    def draft_claims(self, pairs: Sequence[Pair]) -> list[list[Draft] | Rejection]:
+    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> list[list[Draft] | Rejection]:
         for language in sorted({pair.language for pair in pairs} - CUES.keys()):
             log.warning('There are no word lists for "%s", so more of its claims will not stand alone.', language)
         asserted = [_statements(pair.context or "", pair.language) for pair in pairs]
         corrections = [tidy_sentences(pair.text, pair.language) for pair in pairs]
         posts = [as_prose(pair.context or "")[:_POST_CHARACTERS] for pair in pairs]
-        nearness = self._nearness([*posts, *chain(*asserted), *chain(*corrections)])
-        refuted = self._refuted(pairs, asserted, corrections, nearness)
+        cosine = self._cosine([*posts, *chain(*asserted), *chain(*corrections)])
+        refuted = self._refuted(pairs, asserted, corrections, cosine)
         # Many posts put their error in no single sentence, and their notes still correct it in one.
         errors = [wrong.sentence if wrong else post for wrong, post in zip(refuted, posts, strict=True)]
-        supported = self._supported(pairs, errors, nearness)
+        supported = self._supported(pairs, errors, cosine)
 
         model = self.gateway.models[self.settings.nli].public_name
         results: list[list[Draft] | Rejection] = []
         for pair, options, wrong, right in zip(pairs, asserted, refuted, supported, strict=True):
-            if wrong or right:
-                picks: dict[Label, ChosenSentence | None] = {"refuted": wrong, "supported": right}
-                results.append(
-                    [
-                        Draft(finished(pick.sentence, pair.language), label, "extractive", model, pick.contradiction)
-                        for label, pick in picks.items()
-                        if pick
-                    ]
-                )
+            picks: dict[Label, ChosenSentence | None] = {"refuted": wrong, "supported": right}
+            if drafts := [
+                Draft(finished(pick.sentence, pair.language), label, "extractive", model, pick.contradiction)
+                for label, pick in picks.items()
+                if pick
+            ]:
+                results.append(drafts)
             elif options:
                 results.append(Rejection("nothing_contradicted"))
             else:
@@ -86,7 +81,7 @@ class ExtractiveCurator:
                 results.append(Rejection("no_standalone_sentence", ", ".join(sorted(flaws)) or None))
         return results
 
-    def _nearness(self, sentences: Sequence[str]) -> Nearness:
+    def _cosine(self, sentences: Sequence[str]) -> Cosine:
         vectors = self.gateway.embed(self.settings.embedder, sentences, "Comparing posts and notes")
         by_sentence = dict(zip(sentences, vectors, strict=True))
         return lambda a, b: float(by_sentence[a] @ by_sentence[b])
@@ -96,39 +91,32 @@ class ExtractiveCurator:
         return {pair: reading.contradiction for pair, reading in zip(pairs, readings, strict=True)}
 
     def _refuted(
-        self, pairs: Sequence[Pair], asserted: list[list[str]], corrections: list[list[str]], nearness: Nearness
+        self, pairs: Sequence[Pair], asserted: list[list[str]], corrections: list[list[str]], cosine: Cosine
     ) -> list[ChosenSentence | None]:
-        """The whole note is the premise. Its nearest sentence may settle a case that the rest waters down."""
+        """Pick each post's sentence that its note contradicts most."""
         premises: list[dict[str, list[str]]] = []
         for pair, options, own in zip(pairs, asserted, corrections, strict=True):
             premises.append({})
             for sentence in options if own else ():
-                likeness, nearest = max((nearness(sentence, other), other) for other in own)
-                if likeness >= _SAME_TOPIC:
+                similarity, nearest = max((cosine(sentence, other), other) for other in own)
+                if similarity >= _SAME_TOPIC:
+                    # The whole note is the premise. Its nearest sentence may settle a case that the rest waters down.
                     note = as_prose(pair.text)
-                    premises[-1][sentence] = [note, nearest] if likeness >= _SAME_POINT else [note]
+                    premises[-1][sentence] = [note, nearest] if similarity >= _SAME_POINT else [note]
         scores = self._contradictions([(p, s) for options in premises for s, ps in options.items() for p in ps])
-        return [
-            _best(
-                (
-                    ChosenSentence(max(scores[p, s] for p in ps), s)
-                    for s, ps in options.items()
-                    if scores[ps[0], s] > _DOUBT
-                ),
-                self.settings.min_contradiction,
-            )
+        picks = (
+            [ChosenSentence(max(scores[p, s] for p in ps), s) for s, ps in options.items() if scores[ps[0], s] > _DOUBT]
             for options in premises
-        ]
+        )
+        return [_best(own, self.settings.min_contradiction) for own in picks]
 
-    def _supported(self, pairs: Sequence[Pair], errors: list[str], nearness: Nearness) -> list[ChosenSentence | None]:
+    def _supported(self, pairs: Sequence[Pair], errors: list[str], cosine: Cosine) -> list[ChosenSentence | None]:
         options = [
-            [(s, error) for s in _statements(pair.text, pair.language) if nearness(s, error) >= _SAME_TOPIC]
+            [(s, error) for s in _statements(pair.text, pair.language) if cosine(s, error) >= _SAME_TOPIC]
             for pair, error in zip(pairs, errors, strict=True)
         ]
         scores = self._contradictions([option for own in options for option in own])
-        return [
-            _best((ChosenSentence(scores[option], option[0]) for option in own), _MIN_CORRECTION) for own in options
-        ]
+        return [_best((ChosenSentence(scores[s, e], s) for s, e in own), _MIN_CORRECTION) for own in options]
 
 
 def _best(picks: Iterable[ChosenSentence], minimum: float) -> ChosenSentence | None:

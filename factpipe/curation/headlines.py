@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from factpipe.curation.base import CurationStrategy, Draft, DraftOutcome, FilterOutcome, FindEvidence, Rejection
 from factpipe.curation.voting import MajorityVote
-from factpipe.models.structured import Failure, Shape
+from factpipe.models.structured import Failure, Shape, StructuredClient
 from factpipe.schema.records.benchmark import Document, Pair
 from factpipe.scoring.verdicts import parse_verdict
 from factpipe.util.errors import InputError
@@ -19,6 +19,7 @@ from factpipe.util.text.near_copies import similar_pairs
 from factpipe.util.text.words import words
 
 Verdict = Annotated[Literal["supported", "refuted", "nei"], BeforeValidator(parse_verdict)]
+_TakeAnswer = Callable[["_HeadlineDraft", Shape], Rejection | None]
 _FILTERS = ("entertainment", "question_or_clickbait", "nothing_checkable", "bare_noun_phrase", "sensitive")
 _WRITING = ("rewrite_headline", "label_claim", "review_attributes", "review_verdict", "review_explanation")
 _OVERLAP = 0.6
@@ -53,15 +54,26 @@ class Review(BaseModel):
 
 @dataclass
 class _HeadlineDraft:
-    pair: Pair
-    evidence: list[Document]
+    evidence: list[Document] = field(default_factory=list)
     values: dict[str, Any] = field(default_factory=dict)
     """What the next prompt may use."""
     ended: Rejection | Failure | None = None
 
-    def show(self, evidence: list[Document]) -> None:
+    def set_evidence(self, evidence: list[Document]) -> None:
         self.evidence = evidence
         self.values["evidence"] = [document.text[:_DOCUMENT_CHARACTERS] for document in evidence]
+
+    def finish(self, client: StructuredClient) -> Draft:
+        return Draft(
+            self.values["claim"],
+            self.values["label"],
+            "model-written",
+            client.model_name,
+            prompt_hash=client.prompt_hash(*_WRITING),
+            explanation=self.values["explanation"],
+            risk=self.values["risk"],
+            evidence=self.evidence,
+        )
 
 
 @dataclass(frozen=True)
@@ -102,24 +114,31 @@ class HeadlinesStrategy(CurationStrategy):
         return fates
 
     def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
-        works = [
-            self._begin(*both) for both in zip(pairs, find_evidence([p.text for p in pairs], _DOCUMENTS), strict=True)
-        ]
-        self._step(works, Rewrite, "rewrite_headline", "Rewriting headlines", _take_claim)
-        self._step(works, Labelling, "label_claim", "Labelling claims", _take_label)
-        self._step(works, Review, "review_attributes", "Reviewing attributes", _unless_it_holds("attributes_disagree"))
-        self._step(works, SecondVerdict, "review_verdict", "Reviewing verdicts", _compare_verdicts)
-        self._step(works, Review, "review_explanation", "Reviewing explanations", _unless_it_holds("explanation_fails"))
-        return [work.ended or [self._draft(work)] for work in works]
+        assert self.voters
+        client, found = self.voters.client, find_evidence([pair.text for pair in pairs], _DOCUMENTS)
+        drafts = [self._begin(pair, documents) for pair, documents in zip(pairs, found, strict=True)]
+
+        def step(shape: type[Shape], prompt: str, task: str, take: _TakeAnswer[Shape]) -> None:
+            going = [draft for draft in drafts if not draft.ended]
+            answers = client.ask(shape, prompt, [draft.values for draft in going], task)
+            for draft, answer in zip(going, answers, strict=True):
+                draft.ended = answer if isinstance(answer, Failure) else take(draft, answer)
+
+        step(Rewrite, "rewrite_headline", "Rewriting headlines", _take_claim)
+        step(Labelling, "label_claim", "Labelling claims", _take_label)
+        step(Review, "review_attributes", "Reviewing attributes", _unless_it_holds("attributes_disagree"))
+        step(SecondVerdict, "review_verdict", "Reviewing verdicts", _compare_verdicts)
+        step(Review, "review_explanation", "Reviewing explanations", _unless_it_holds("explanation_fails"))
+        return [draft.ended or [draft.finish(client)] for draft in drafts]
 
     def _begin(self, pair: Pair, found: list[Document] | Failure) -> _HeadlineDraft:
         if isinstance(found, Failure):
-            return _HeadlineDraft(pair, [], ended=found)
+            return _HeadlineDraft(ended=found)
         where = {"evidence_id": f"description-{pair.item_id}", "language": pair.language}
         described = [Document(**where, text=pair.context, origin="dataset")] if pair.context else []
-        work = _HeadlineDraft(pair, [], ended=None if described or found else Rejection("no_evidence"))
-        work.show([*described, *found])
-        work.values |= {
+        draft = _HeadlineDraft(ended=None if described or found else Rejection("no_evidence"))
+        draft.set_evidence([*described, *found])
+        draft.values |= {
             "headline": pair.text,
             # The list's day began the evening before, in UTC.
             "date": pair.date and (pair.date + timedelta(hours=8)).date(),
@@ -127,55 +146,26 @@ class HeadlinesStrategy(CurationStrategy):
             "domain": pair.domain,
             "altered": int(hash_value([self.seed, pair.item_id])[:8], 16) / 16**8 < self.altered_share,
         }
-        return work
-
-    def _step(
-        self,
-        works: Sequence[_HeadlineDraft],
-        shape: type[Shape],
-        prompt: str,
-        task: str,
-        take: Callable[[_HeadlineDraft, Shape], Rejection | None],
-    ) -> None:
-        assert self.voters
-        going = [work for work in works if not work.ended]
-        for work, answer in zip(
-            going, self.voters.client.ask(shape, prompt, [w.values for w in going], task), strict=True
-        ):
-            work.ended = answer if isinstance(answer, Failure) else take(work, answer)
-
-    def _draft(self, work: _HeadlineDraft) -> Draft:
-        assert self.voters
-        client, values = self.voters.client, work.values
-        return Draft(
-            values["claim"],
-            values["label"],
-            "model-written",
-            client.model_name,
-            prompt_hash=client.prompt_hash(*_WRITING),
-            explanation=values["explanation"],
-            risk=values["risk"],
-            evidence=work.evidence,
-        )
+        return draft
 
 
-def _take_claim(work: _HeadlineDraft, answer: Rewrite) -> Rejection | None:
-    work.values["claim"] = " ".join(answer.claim.split())
+def _take_claim(draft: _HeadlineDraft, answer: Rewrite) -> Rejection | None:
+    draft.values["claim"] = " ".join(answer.claim.split())
     return None if words(answer.claim) else Rejection("no_checkable_claim")
 
 
-def _take_label(work: _HeadlineDraft, answer: Labelling) -> Rejection | None:
-    """With too little evidence to decide, all that was read is what shows it."""
-    chosen = [document for number, document in enumerate(work.evidence, start=1) if number in answer.evidence]
-    work.show(chosen or work.evidence)
-    work.values |= answer.model_dump(exclude={"evidence"})
+def _take_label(draft: _HeadlineDraft, answer: Labelling) -> Rejection | None:
+    """Keep the label and the evidence that it cites. `nei` may cite none, and then keeps all that was read."""
+    chosen = [document for number, document in enumerate(draft.evidence, start=1) if number in answer.evidence]
+    draft.set_evidence(chosen or draft.evidence)
+    draft.values |= answer.model_dump(exclude={"evidence"})
     return None if chosen or answer.label == "nei" else Rejection("label_without_evidence")
 
 
-def _compare_verdicts(work: _HeadlineDraft, answer: SecondVerdict) -> Rejection | None:
-    first = work.values["label"]
+def _compare_verdicts(draft: _HeadlineDraft, answer: SecondVerdict) -> Rejection | None:
+    first = draft.values["label"]
     return None if answer.label == first else Rejection("verdicts_disagree", f"{first}, then {answer.label}")
 
 
-def _unless_it_holds(reason: str) -> Callable[[_HeadlineDraft, Review], Rejection | None]:
+def _unless_it_holds(reason: str) -> _TakeAnswer[Review]:
     return lambda _, review: None if review.holds else Rejection(reason, review.reason)

@@ -36,7 +36,7 @@ def _cue(language: str, kind: str) -> "regex.Pattern[str]":
 
 
 def tidy_sentences(text: str, language: str) -> list[str]:
-    """Without links, emoji, trailing hashtags, and openings such as "BREAKING:"."""
+    """Return the text's sentences without links, emoji, trailing hashtags, and openings such as "BREAKING:"."""
     tidied = []
     for sentence in split_sentences(_PICTURES.sub(" ", strip_urls(text))):
         sentence = _cue(language, "lead_in").sub("", _LEADING_CLUTTER.sub("", sentence))
@@ -47,12 +47,13 @@ def tidy_sentences(text: str, language: str) -> list[str]:
 
 
 def flaw(sentence: str, language: str) -> str | None:
-    """Why the sentence is no standalone claim, or None."""
+    """Return why the sentence is no standalone claim, or None."""
     count = len(words(sentence))
     letters = regex.findall(r"\p{LC}", sentence)
     if regex.search(r"[?？¿؟]", sentence):
         return "question"
-    if count < _MIN_WORDS or _UNFINISHED.search(sentence) or not _is_balanced(sentence):
+    unpaired = sentence.count('"') % 2 or any(sentence.count(a) != sentence.count(b) for a, b in _PAIRS.items())
+    if count < _MIN_WORDS or _UNFINISHED.search(sentence) or unpaired:
         return "fragment"
     if _HEADLINE.search(sentence) or not _cue(language, "predicate").search(sentence):
         return "fragment"
@@ -71,7 +72,7 @@ def flaw(sentence: str, language: str) -> str | None:
 
 
 def reviewed_flaw(claim: str, language: str) -> str | None:
-    """Milder than `flaw`, since a fact-checker chose these words as the claim."""
+    """Return why a reviewed claim is unusable, or None. Milder than `flaw`, since a fact-checker chose its words."""
     if regex.search(r"""[?？؟]["”»」]?$""", claim):
         return "question"
     if len(words(claim)) < _MIN_REVIEWED_WORDS:
@@ -83,12 +84,8 @@ def reviewed_flaw(claim: str, language: str) -> str | None:
     return "needs_context" if unnamed else None
 
 
-def _is_balanced(sentence: str) -> bool:
-    return sentence.count('"') % 2 == 0 and all(sentence.count(a) == sentence.count(b) for a, b in _PAIRS.items())
-
-
 def finished(sentence: str, language: str) -> str:
-    """With a full stop. Posts often lack one and notes rarely do, which would give the label away."""
+    """End the sentence with a full stop. Posts often lack one and notes rarely do, which would give the label away."""
     stop = {"ja": "。", "zh": "。", "hi": "।", "th": ""}.get(language, ".")
     sentence = sentence.rstrip("!！ ").lstrip("¡")
     return sentence if _FINISHED.search(sentence) else sentence + stop

@@ -1,16 +1,16 @@
-"""How the notes, published benchmarks and CHEF become claims."""
+"""How reviews, published benchmarks and CHEF become claims, and which strategy each kind of source gets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel
 
 from factpipe.context import RunContext, once_per_run
-from factpipe.curation.base import CurationStrategy, Curator, DraftOutcome, FilterOutcome, FindEvidence, Rejection
+from factpipe.curation.base import CurationStrategy, Curator, FilterOutcome, Rejection
 from factpipe.curation.extractive import ExtractiveCurator
 from factpipe.curation.headlines import HeadlinesStrategy
-from factpipe.curation.reviews import ReviewsStrategy
+from factpipe.curation.standalone import reviewed_flaw
 from factpipe.curation.voting import MajorityVote
 from factpipe.curation.written import ModelCurator
 from factpipe.models.structured import Failure, StructuredClient
@@ -19,15 +19,29 @@ from factpipe.schema.vocabulary import StrategyName
 from factpipe.scoring.verdicts import parse_verdict
 
 
+class Screening(BaseModel):
+    finding: Literal["fine", "vague", "needs_context", "about_the_post", "gives_verdict", "question"]
+
+
 @dataclass(frozen=True)
-class NotesStrategy(CurationStrategy):
-    curator: Curator
+class ReviewsStrategy(CurationStrategy):
+    """Keeps reviewed claims that are precise, stand alone and hide their verdict, as a model or word lists judge."""
 
-    def claim_recipe(self) -> dict[str, Any]:
-        return self.curator.claim_recipe()
+    client: StructuredClient | None
+    method = "reviewed"
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
-        return self.curator.draft_claims(pairs)
+    def filter_recipe(self) -> dict[str, Any]:
+        return self.client.recipe("screen_review") if self.client else {}
+
+    def filter(self, pairs: Sequence[Pair]) -> Sequence[FilterOutcome]:
+        if not self.client:
+            return [Rejection(flaw) if (flaw := reviewed_flaw(pair.text, pair.language)) else pair for pair in pairs]
+        values = [{"claim": pair.text} for pair in pairs]
+        answers = self.client.ask(Screening, "screen_review", values, "Screening claims")
+        return [
+            answer if isinstance(answer, Failure) else pair if answer.finding == "fine" else Rejection(answer.finding)
+            for pair, answer in zip(pairs, answers, strict=True)
+        ]
 
 
 class PublishedStrategy(CurationStrategy):
@@ -42,7 +56,7 @@ class Guess(BaseModel):
 
 @dataclass(frozen=True)
 class ChefFilter(PublishedStrategy):
-    """With a curation model, a claim that most of its votes get right without evidence is dropped."""
+    """Drops a claim that most of the curation model's votes get right without evidence. Without a model, keeps all."""
 
     voters: MajorityVote | None
 
@@ -52,16 +66,15 @@ class ChefFilter(PublishedStrategy):
     def filter(self, pairs: Sequence[Pair]) -> Sequence[FilterOutcome]:
         if not self.voters:
             return pairs
+
+        def is_right(position: int, guess: Guess) -> bool:
+            return parse_verdict(guess.verdict) == pairs[position].label
+
         values = [{"claim": pair.text} for pair in pairs]
-        easy = self.voters.majority(
-            Guess,
-            "vote_verdict",
-            values,
-            lambda n, guess: parse_verdict(guess.verdict) == pairs[n].label,
-            "Finding easy claims",
-        )
+        votes = self.voters.majority(Guess, "vote_verdict", values, is_right, "Finding easy claims")
         return [
-            e if isinstance(e, Failure) else Rejection("too_easy") if e else p for p, e in zip(pairs, easy, strict=True)
+            vote if isinstance(vote, Failure) else Rejection("too_easy") if vote else pair
+            for pair, vote in zip(pairs, votes, strict=True)
         ]
 
 
@@ -80,7 +93,7 @@ def strategies_for(context: RunContext) -> dict[StrategyName, CurationStrategy]:
     client, own = curation_client(context), context.config.curation
     voters = MajorityVote(client, own.votes) if client else None
     return {
-        "posts": NotesStrategy(curator_for(context)),
+        "posts": curator_for(context),
         "reviews": ReviewsStrategy(client),
         "published": PublishedStrategy(),
         "chef": ChefFilter(voters),

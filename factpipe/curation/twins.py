@@ -15,7 +15,7 @@ from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, simil
 _ROWS_AT_ONCE = 512
 
 
-def _figures(text: str) -> set[str]:
+def _numbers(text: str) -> set[str]:
     return set(re.findall(r"\d+", re.sub(r"(?<=\d)[ .,](?=\d)", "", unicodedata.normalize("NFKC", text))))
 
 
@@ -24,14 +24,14 @@ def _alike(texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: 
     for start in range(0, own, _ROWS_AT_ONCE):
         for a, b in (np.argwhere(vectors[start:own][:_ROWS_AT_ONCE] @ vectors[start:].T >= least) + start).tolist():
             # Embedders barely see figures, so two claims whose figures have nothing in common are no twins.
-            if a < b and not ((ours := _figures(texts[a])) and (theirs := _figures(texts[b])) and not ours & theirs):
+            if a < b and not ((ours := _numbers(texts[a])) and (theirs := _numbers(texts[b])) and not ours & theirs):
                 yield a, b
 
 
 def group_twins(
     claims: Sequence[tuple[str, Claim]], own: int, vectors: NDArray[np.float32] | None, least: float
 ) -> list[ClaimCluster]:
-    """Each claim with its snapshot. The first `own` are those to report on, and the rest come from earlier ones."""
+    """Return the twin group of each of the first `own` claims. Each comes with its snapshot; the rest are earlier."""
     if not own:
         return []
     texts = [claim.text for _, claim in claims]

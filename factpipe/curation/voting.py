@@ -6,6 +6,9 @@ from typing import Any
 
 from factpipe.models.structured import Failure, Shape, StructuredClient
 
+IsYes = Callable[[int, Shape], bool]
+"""Whether an answer, about the item at this position, counts as a yes."""
+
 
 @dataclass(frozen=True)
 class MajorityVote:
@@ -14,21 +17,16 @@ class MajorityVote:
 
     @property
     def _votes(self) -> int:
-        """A local model decodes greedily, so more votes would only repeat the first."""
+        """The number of votes to take. A local model decodes greedily, so more would only repeat the first."""
         return self.wanted if self.client.gateway.models[self.client.model].is_hosted else 1
 
     def recipe(self, *prompts: str) -> dict[str, Any]:
         return self.client.recipe(*prompts) | {"votes": self._votes}
 
     def majority(
-        self,
-        shape: type[Shape],
-        prompt: str,
-        values: Sequence[Mapping[str, object]],
-        is_yes: Callable[[int, Shape], bool],
-        task: str,
+        self, shape: type[Shape], prompt: str, values: Sequence[Mapping[str, object]], is_yes: IsYes[Shape], task: str
     ) -> list[bool | Failure]:
-        """Whether over half say yes. No vote is paid for once the result is certain."""
+        """Return, for each item, whether over half say yes. No vote is paid for once the result is certain."""
         results: dict[int, bool | Failure] = {}
         ayes, needed = [0] * len(values), self._votes // 2 + 1
         for vote in range(self._votes):

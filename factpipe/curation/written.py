@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from factpipe.curation.base import Draft, DraftOutcome, Rejection
+from factpipe.curation.base import Curator, Draft, DraftOutcome, FindEvidence, Rejection
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.schema.vocabulary import Domain
@@ -34,7 +34,7 @@ class ClaimsAnswer(BaseModel):
 
 
 @dataclass(frozen=True)
-class ModelCurator:
+class ModelCurator(Curator):
     client: StructuredClient
 
     def domain_recipe(self) -> dict[str, Any]:
@@ -53,10 +53,12 @@ class ModelCurator:
             for item, answer in zip(candidates, answers, strict=True)
         ]
 
-    def draft_claims(self, pairs: Sequence[Pair]) -> list[DraftOutcome]:
+    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> list[DraftOutcome]:
         first = self._extract(pairs)
         drafted = [(p, a) for p, a in zip(pairs, first, strict=True) if isinstance(a, ClaimsAnswer) and a.claims]
-        audited = dict(zip((pair.item_id for pair, _ in drafted), self._audit(drafted), strict=True))
+        values = [_prompt_values(pair) | {"drafts": answer.model_dump()} for pair, answer in drafted]
+        audits = self.client.ask(ClaimsAnswer, "audit_claims", values, "Auditing claims")
+        audited = dict(zip((pair.item_id for pair, _ in drafted), audits, strict=True))
         results: list[DraftOutcome] = []
         for pair, draft in zip(pairs, first, strict=True):
             if isinstance(answer := audited.get(pair.item_id, draft), Failure):
@@ -70,31 +72,25 @@ class ModelCurator:
         answers: dict[str, ClaimsAnswer | Failure] = {}
         for prompt in ("extract_claims", "extract_from_note"):
             own = [pair for pair in pairs if _extraction_prompt(pair) == prompt]
-            written = self.client.ask(ClaimsAnswer, prompt, [_material(pair) for pair in own], "Writing claims")
+            written = self.client.ask(ClaimsAnswer, prompt, [_prompt_values(pair) for pair in own], "Writing claims")
             answers |= zip((pair.item_id for pair in own), written, strict=True)
         return [answers[pair.item_id] for pair in pairs]
-
-    def _audit(self, drafted: Sequence[tuple[Pair, ClaimsAnswer]]) -> list[ClaimsAnswer | Failure]:
-        values = [_material(pair) | {"drafts": answer.model_dump()} for pair, answer in drafted]
-        return self.client.ask(ClaimsAnswer, "audit_claims", values, "Auditing claims")
 
     def _drafts(self, pair: Pair, answer: ClaimsAnswer) -> list[Draft]:
         method = "notes-only" if pair.context is None else "model-written"
         prompt_hash = self.client.prompt_hash(_extraction_prompt(pair), "audit_claims")
+        kept = [written for written in answer.claims if words(written.claim)][:_MOST_CLAIMS]
         return [
-            Draft(
-                " ".join(written.claim.split()), written.label, method, self.client.model_name, prompt_hash=prompt_hash
-            )
-            for written in answer.claims
-            if words(written.claim)
-        ][:_MOST_CLAIMS]
+            Draft(" ".join(own.claim.split()), own.label, method, self.client.model_name, prompt_hash=prompt_hash)
+            for own in kept
+        ]
 
 
 def _extraction_prompt(pair: Pair) -> str:
     return "extract_from_note" if pair.context is None else "extract_claims"
 
 
-def _material(pair: Pair) -> dict[str, object]:
+def _prompt_values(pair: Pair) -> dict[str, object]:
     return {
         "post": None if pair.context is None else as_prose(pair.context),
         "note": as_prose(pair.text),
