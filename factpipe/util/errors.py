@@ -29,7 +29,7 @@ class FullDiskError(FactpipeError):
 
 @contextmanager
 def full_disk_explained() -> Iterator[None]:
-    """Each library has an error class of its own for it."""
+    """Turn any error about a full disk into `FullDiskError`. Each library has a class of its own for it."""
     try:
         yield
     except Exception as error:
@@ -42,7 +42,7 @@ def full_disk_explained() -> Iterator[None]:
 
 
 def suggest(given: str, known: Iterable[str]) -> str:
-    """A sentence that names the likeliest intended word, or else all of them."""
+    """Return a sentence that names the likeliest intended word, or else all of them."""
     choices = sorted(known)
     if close := get_close_matches(given.lower(), choices, n=1):
         return f'Did you mean "{close[0]}"?'

@@ -28,7 +28,7 @@ def write_csv_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence
 
 
 def csv_cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a stranger's text as a formula."""
+    """Return the value as a cell. An apostrophe keeps a spreadsheet from running a stranger's text as a formula."""
     if isinstance(value, list | dict):
         return json.dumps(json_value(value), ensure_ascii=False)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -13,7 +13,7 @@ def hash_value(value: object) -> str:
 
 
 def hash_each(shared: list[object], values: Iterable[object]) -> list[str]:
-    """`hash_value([*shared, value])` for each value, with the shared part spelt once."""
+    """Return `hash_value([*shared, value])` for each value, encoding the shared part only once."""
     start = _canonical(shared)[:-1]
     return [hashlib.sha256(f"{start},{_canonical(value)}]".encode()).hexdigest() for value in values]
 

@@ -53,7 +53,7 @@ def retry_after(headers: Mapping[str, str]) -> float:
     return max(0.0, seconds)
 
 
-def _fault(state: tenacity.RetryCallState) -> CallError:
+def _last_error(state: tenacity.RetryCallState) -> CallError:
     error = state.outcome and state.outcome.exception()
     assert isinstance(error, CallError)
     return error
@@ -63,12 +63,12 @@ def retrying(retries: int, sleep: Callable[[float], Any] = time.sleep) -> tenaci
     """Return the one retry policy: it backs off, or waits as long as the server asks."""
 
     def is_enough(state: tenacity.RetryCallState) -> bool:
-        allowed = retries * (_THROTTLED_RETRIES if _fault(state).throttled else 1)
-        return state.attempt_number > allowed or _fault(state).wait > LONGEST_WAIT
+        allowed = retries * (_THROTTLED_RETRIES if _last_error(state).throttled else 1)
+        return state.attempt_number > allowed or _last_error(state).wait > LONGEST_WAIT
 
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception(lambda error: isinstance(error, CallError) and error.retry),
-        wait=lambda state: max(_fault(state).wait, _BACKOFF(state)),
+        wait=lambda state: max(_last_error(state).wait, _BACKOFF(state)),
         stop=is_enough,
         sleep=sleep,
         reraise=True,

@@ -17,7 +17,7 @@ def is_held(path: Path) -> bool:
 
 
 class ProcessLock:
-    """This process's sign of life, until it is withdrawn or forgotten."""
+    """A file lock that shows that this process is alive, until it is withdrawn or garbage-collected."""
 
     def __init__(self, folder: Path, name: str | None = None) -> None:
         self.name = name or uuid.uuid4().hex

@@ -18,13 +18,8 @@ _SECONDS_BETWEEN_LINES = 20
 @contextmanager
 def progress(task: str, total: int) -> Iterator[Advance]:
     if total and stderr.is_terminal:
-        columns = (
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeRemainingColumn(),
-        )
-        with Progress(*columns, console=stderr, transient=True) as bar:
+        columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+        with Progress(TextColumn("{task.description}", markup=False), *columns, console=stderr, transient=True) as bar:
             bar_id = bar.add_task(task, total=total)
             yield lambda steps: bar.advance(bar_id, steps)
         return

@@ -12,7 +12,7 @@ Saved = TypeVar("Saved", bound=BaseModel)
 
 
 def read_saved(path: Path, shape: type[Saved], advice: str = "Restore it, or remove it and import it again.") -> Saved:
-    """`shape` has a field `format`, whose default is the newest that this version reads."""
+    """Read a JSON file as `shape`, whose field `format` defaults to the newest format that this version reads."""
     try:
         stored, newest = json.loads(path.read_bytes()), shape.model_fields["format"].default
         if stored["format"] > newest:

@@ -49,7 +49,7 @@ def _detector() -> "LangDetector":
 
 
 def detect_language(text: str, otherwise: str | None = None) -> str:
-    """With `otherwise`, that language is taken unless the model is sure of another."""
+    """Return the text's language code, or `und`. If `otherwise` is given, only a sure finding overrules it."""
     prose = _TAG.sub(" ", strip_urls(text))[:_ENOUGH_CHARACTERS]
     if not _LETTERS.search(prose):
         return otherwise or UNDETERMINED
@@ -66,7 +66,7 @@ def _detect_each(texts: Sequence[str]) -> list[str]:
 
 
 def detect_languages(texts: Sequence[str]) -> Iterator[list[str]]:
-    """In order, a share at a time. fastText holds the interpreter's lock, so a large job needs processes."""
+    """Yield the texts' languages in order, in batches. fastText holds the GIL, so a large job uses processes."""
     shares = (texts[start : start + _SHARE] for start in range(0, len(texts), _SHARE))
     if len(texts) < _WORTH_PROCESSES:
         yield from map(_detect_each, shares)
@@ -77,7 +77,7 @@ def detect_languages(texts: Sequence[str]) -> Iterator[list[str]]:
 
 
 def language_from_tag(tag: str | None) -> str | None:
-    """`pt` for `pt-BR`. None for X's codes that name no language, such as `zxx` and `qme`."""
+    """Return a tag's language, such as `pt` for `pt-BR`. None for X's codes that name none, such as `zxx` and `qme`."""
     code = (tag or "").strip().lower().replace("_", "-").split("-")[0]
     if not regex.fullmatch(r"[a-z]{2,3}", code) or regex.fullmatch(r"und|zxx|art|q[a-t][a-z]", code):
         return None
@@ -89,5 +89,5 @@ def language_from_name(name: str) -> str | None:
 
 
 def language_name(code: str) -> str:
-    """For prompts: small models follow a name better than a code."""
+    """Return the language's name for a prompt, since small models follow a name better than a code."""
     return _NAMES.get(code, f'the language with the code "{code}"')

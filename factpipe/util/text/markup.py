@@ -14,5 +14,5 @@ def printable(text: str) -> str:
 
 
 def storable(text: str) -> str:
-    """JSON can spell half of an emoji, which no file can hold."""
+    """Remove lone surrogates. JSON can spell half of an emoji, which no file can hold."""
     return text.encode(errors="ignore").decode()

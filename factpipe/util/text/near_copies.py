@@ -18,7 +18,7 @@ all_pairs.__globals__["logging"] = utils.logging = logging.getLogger("SetSimilar
 
 
 def shingles(text: str) -> Shingles:
-    """Every run of three words."""
+    """Return every run of three words in the text."""
     tokens = words(strip_urls(text))
     return frozenset(tuple(tokens[i : i + 3]) for i in range(max(1, len(tokens) - 2)) if tokens)
 
@@ -40,7 +40,7 @@ def similar_pairs(texts: Sequence[str], threshold: float) -> list[tuple[int, int
 
 
 def first_of_group(size: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
-    """For each position, the lowest one that a chain of pairs joins it to."""
+    """Return, for each position, the lowest one that a chain of pairs joins it to."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -43,6 +43,6 @@ def _split_line(line: str) -> Iterator[str]:
 
 
 def split_sentences(text: str) -> list[str]:
-    """Each sentence is a piece of the text, word for word."""
+    """Split the text into sentences, each of which is a piece of it, word for word."""
     lines = (_LIST_MARK.sub("", line.strip()) for line in _LINE_BREAK.split(text))
     return [sentence for line in lines for piece in _split_line(line) if (sentence := piece.strip())]

@@ -10,7 +10,7 @@ _BRACKETS = {")": "(", "]": "["}
 
 
 def _trimmed(url: str) -> str:
-    """Without the sentence's own punctuation. A bracket that the link itself opened stays."""
+    """Strip the sentence's own punctuation from the link's end. A bracket that the link itself opened stays."""
     while url[-1] in ".,;:!?'’…" or (url[-1] in _BRACKETS and url.count(url[-1]) > url.count(_BRACKETS[url[-1]])):
         url = url[:-1]
     return url
@@ -21,17 +21,17 @@ def find_urls(text: str) -> list[str]:
 
 
 def strip_urls(text: str) -> str:
-    """Each link becomes a line break, since writers use links to end a thought."""
+    """Replace each link with a line break, since writers use links to end a thought."""
     return _URL.sub("\n", text).strip()
 
 
 def as_prose(text: str) -> str:
-    """On one line and without links, since nothing may be inferred from an address."""
+    """Return the text on one line and without links, since nothing may be inferred from an address."""
     return " ".join(strip_urls(text).split())
 
 
 def host_of(url: str) -> str | None:
-    """In lower case, with no port and no leading `www.`. A URL without a scheme still has one."""
+    """Return the host in lower case, with no port and no leading `www.`. A URL without a scheme has one too."""
     url = url.strip()
     try:
         host = urlsplit(url if re.match(r"(?:[A-Za-z][A-Za-z0-9+.-]*:)?//", url) else f"//{url}").hostname
@@ -45,23 +45,23 @@ def is_on_site(url: str, site: str) -> bool:
 
 
 def sites_above(url: str) -> list[str]:
-    """Its host, and each site that the host is a subdomain of."""
+    """Return the URL's host, and each site that the host is a subdomain of."""
     labels = (host_of(url) or "").split(".")
     return [".".join(labels[start:]) for start in range(len(labels))]
 
 
 def unarchived(url: str) -> str:
-    """The page that a link into the Wayback Machine is a copy of."""
+    """Return the address of the page that a Wayback Machine link is a copy of. Any other link is left alone."""
     return re.sub(r"^(?:https?://)?web\.archive\.org/web/[^/]+/", "", url)
 
 
 def bare_address(url: str) -> str:
-    """Equal for the usual spellings of one page's address."""
+    """Return a form of the URL that is equal for the usual spellings of one page's address."""
     return re.sub(r"^(?:https?:/+)?(?:www\.)?", "", without_tracking(unarchived(url)).lower()).rstrip("/")
 
 
 def without_tracking(url: str) -> str:
-    """Providers mark the links that they cite, which would make one page count as two."""
+    """Remove the fragment and `utm_` parameters. Providers add those, which would make one page count as two."""
     address, _, query = url.strip().partition("#")[0].partition("?")
     kept = [part for part in query.split("&") if part and not part.startswith("utm_")]
     return f"{address}?{'&'.join(kept)}" if kept else address

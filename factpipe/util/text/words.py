@@ -20,7 +20,7 @@ _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
 
 
 @cache
-def _japanese() -> Callable[[str], Iterable[str]]:
+def _japanese_segmenter() -> Callable[[str], Iterable[str]]:
     import tinysegmenter
 
     tokenize: Callable[[str], Iterable[str]] = tinysegmenter.TinySegmenter().tokenize
@@ -28,7 +28,7 @@ def _japanese() -> Callable[[str], Iterable[str]]:
 
 
 @cache
-def _chinese() -> Callable[[str], Iterable[str]]:
+def _chinese_segmenter() -> Callable[[str], Iterable[str]]:
     with warnings.catch_warnings(action="ignore"):
         import jieba
 
@@ -38,15 +38,15 @@ def _chinese() -> Callable[[str], Iterable[str]]:
 
 
 def is_cjk(text: str) -> bool:
-    """Whether it is written in Chinese or Japanese, and does not just quote a name."""
+    """Whether the text is written in Chinese or Japanese, and does not just quote a name."""
     return not text.isascii() and sum(map(len, _CJK_RUN.findall(text))) > _CJK_SHARE * len(text)
 
 
 def segmented(text: str) -> str:
-    """The text with spaces around each Chinese or Japanese word."""
+    """Return the text with spaces around each Chinese or Japanese word."""
     if text.isascii() or not _CJK_RUN.search(text):
         return text
-    cut = _japanese() if KANA.search(text) else _chinese()
+    cut = _japanese_segmenter() if KANA.search(text) else _chinese_segmenter()
     return str(_CJK_RUN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text))
 
 
@@ -56,18 +56,18 @@ def _as_letter_pairs(run: "regex.Match[str]") -> str:
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words without punctuation. Scripts with no segmenter here give pairs of letters."""
+    """Return the lower-case words, without punctuation. Scripts with no segmenter here give pairs of letters."""
     if not text.isascii():
         text = _OTHER_UNSPACED_RUN.sub(_as_letter_pairs, segmented(unicodedata.normalize("NFKC", text)))
     return list(_WORD.findall(text.casefold()))
 
 
 def letters(text: str) -> str:
-    """Equal for texts that differ only in case, spacing and punctuation."""
+    """Return only the letters and digits, in lower case, so that case, spacing and punctuation make no difference."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 
 def search_terms(text: str) -> list[str]:
-    """Words, and pairs of Han characters too, since a segmenter may cut a short query differently."""
+    """Return the words, and pairs of Han characters too, since a segmenter may cut a short query differently."""
     pairs = _HAN_PAIR.findall(text, overlapped=True) if not text.isascii() else []
     return [*words(text), *pairs]
