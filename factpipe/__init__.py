@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from factpipe.systems.custom import Case
     from factpipe.util.errors import FactpipeError, InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Case",
     "Comparison",

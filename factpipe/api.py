@@ -202,6 +202,7 @@ class FactpipeHome:
         return [store.snapshot for store, _ in landed_snapshots(self.paths)]
 
     def results(self, snapshot: str | None = None) -> RunResults:
+        """Return what is stored of a snapshot, without running anything."""
         store = self._store(snapshot)
         return RunResults(store, store.manifest().consistent())
 

@@ -9,7 +9,7 @@ from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.items import ItemReader, ItemSource
 from factpipe.systems.base import Answer, Baseline, Checker, Question
-from factpipe.systems.reasoning import Conclusion, Episode, Reasoner
+from factpipe.systems.reasoning import Conclusion, Episode, Reasoner, Turns
 
 __all__ = [
     "Answer",
@@ -29,5 +29,6 @@ __all__ = [
     "Request",
     "Response",
     "Source",
+    "Turns",
     "Usage",
 ]

@@ -18,8 +18,8 @@ settings.load_profile("seeded")
 os.environ["FACTPIPE_WORDNET_URL"] = "http://127.0.0.1:9/wordnet.zip"
 os.environ["HF_DATASETS_OFFLINE"] = "1"
 # The tests fill the cores themselves, and threads that wait for one another would only spin.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+for library in ("OMP_NUM", "OPENBLAS_NUM", "POLARS_MAX"):
+    os.environ.setdefault(f"{library}_THREADS", "1")
 gc.set_threshold(100_000)
 
 
@@ -40,7 +40,7 @@ def _own_home(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _runs_in_memory(request, monkeypatch):
     """Writing Dagster's event logs to disk is most of a small run's time, and only some tests read them."""
-    if request.path.parent.name not in ("defs", "operations") and request.path.name != "test_real_models.py":
+    if "runs_on_disk" not in request.keywords:
         monkeypatch.setattr("factpipe.defs.launch.open_instance", lambda home: dg.DagsterInstance.ephemeral())
 
 

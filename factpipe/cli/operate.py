@@ -66,7 +66,7 @@ def status() -> None:
 
 @click.command()
 @click.option("--language", metavar="L", required=True)
-@click.option("--domain", metavar="D", help="Default: those in factpipe.toml.")
+@click.option("--domain", metavar="D", help="Default: those in factpipe.toml, and those built.")
 @click.option("--snapshot", "snapshots", metavar="NAME", multiple=True, help="Default: all.")
 @click.option("--system", "systems", metavar="S", multiple=True, help="Default: those in factpipe.toml.")
 @click.option("--dry-run", is_flag=True, help="Show the calls, tokens and dollars that it would take, and stop.")

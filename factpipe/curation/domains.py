@@ -24,7 +24,7 @@ TOPICS: dict[Domain, tuple[str, ...]] = {
     ),
     "health": (
         "Vaccines, viruses and the spread of a disease",
-        "Doctors, hospitals, medicines and the strategy of patients",
+        "Doctors, hospitals, medicines and the treatment of patients",
         "Nutrition, diet, cancer and effects on the human body",
     ),
     "science": (

@@ -1,5 +1,6 @@
 """What Dagster shows beside an asset: columns, counts, dollars, a preview and check results."""
 
+import tomllib
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -15,17 +16,24 @@ from factpipe.site.cells import shortened
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.views import SQL_TYPES
 
+_GLOSSARY = tomllib.loads(Path(__file__).with_name("glossary.toml").read_text("utf-8"))
 _PREVIEW_ROWS = 8
 _PREVIEW_CHARACTERS = 160
 
 
 def column_schema(table: Table[Any]) -> dg.TableSchema:
     def described(column: Column) -> dg.TableColumn:
+        measure, _, end = column.name.rpartition("_")
+        usual = (
+            f"The {end} end of the 95% interval of `{measure}`."
+            if end in ("low", "high")
+            else _GLOSSARY.get(column.name)
+        )
         constraints = dg.TableColumnConstraints(nullable=column.nullable)
         return dg.TableColumn(
             column.name,
             SQL_TYPES[column.dtype.base_type()],
-            column.meaning,
+            column.description or usual,
             constraints,
         )
 

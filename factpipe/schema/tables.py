@@ -1,10 +1,8 @@
 """The registry of stored tables."""
 
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import polars as pl
@@ -18,7 +16,6 @@ R = TypeVar("R", bound=Record)
 
 TABLES: dict[str, "Table[Any]"] = {}
 """Every table that has been defined, by name. Each is a view in the warehouse."""
-_GLOSSARY: dict[str, str] = tomllib.loads(Path(__file__).with_name("glossary.toml").read_text("utf-8"))
 _TYPES: dict[str, pl.DataType] = {
     "string": pl.String(),
     "integer": pl.Int64(),
@@ -37,13 +34,6 @@ class Column:
     description: str
     rules: dict[str, Any]
     """JSON Schema keywords: enum, minimum, maximum, minLength."""
-
-    @property
-    def meaning(self) -> str | None:
-        """The record's description of this column, or else the glossary's."""
-        measure, _, end = self.name.rpartition("_")
-        bound = f"The {end} end of the 95% interval of `{measure}`." if end in ("low", "high") else None
-        return self.description or bound or _GLOSSARY.get(self.name)
 
 
 @dataclass(frozen=True)

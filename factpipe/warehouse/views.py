@@ -4,6 +4,7 @@ import glob
 import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,10 @@ SQL_TYPES: dict[object, str] = {
 
 def open_duckdb(path: Path | str = ":memory:", **settings: str) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(path, config={"autoinstall_known_extensions": False, **settings})
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    connection.execute("SET TimeZone = 'UTC'")
+    # In a notebook without ipywidgets there is no bar, and DuckDB refuses even to switch it off.
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("SET enable_progress_bar = false")
     return connection
 
 

@@ -10,7 +10,7 @@ from factpipe.defs.resource import Factpipe
 from factpipe.defs.sensors import register_partitions
 from factpipe_tests.support.archives import DEMO_ARCHIVE, note, write_archive
 
-pytestmark = pytest.mark.usefixtures("fake_models")
+pytestmark = [pytest.mark.usefixtures("fake_models"), pytest.mark.runs_on_disk]
 
 
 def test_the_graph_has_the_documented_shape():

@@ -9,8 +9,8 @@ import pytest
 
 from factpipe.config import Model
 from factpipe.models.messages import Usage
-from factpipe.models.money.prices import Prices
-from factpipe_tests.support.calls import ask, gateway, in_another_process
+from factpipe.models.money.prices import Prices, most_usage
+from factpipe_tests.support.calls import ask, gateway, in_another_process, request
 from factpipe_tests.support.provider import Say, fault
 
 # A cent per answer of 10 tokens, and up to five cents at the limit of 50.
@@ -98,3 +98,8 @@ def test_two_gateways_that_embed_the_same_texts_at_once_pay_once(cli, provider):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(embed, [gateway(cli.home, provider.settings("openai-compatible")) for _ in range(2)])
     assert (first, len(provider.asked)) == (second, 1)
+
+
+def test_each_web_search_is_allowed_25_000_tokens_of_the_budget():
+    searching = request(search={"max_searches": 2})
+    assert most_usage(searching).input_tokens - most_usage(request()).input_tokens == 50_000

@@ -6,7 +6,6 @@ import dagster as dg
 import pytest
 
 from factpipe.defs import defs
-from factpipe.defs.launch import open_instance
 from factpipe.defs.refresh import refresh
 from factpipe.defs.resource import Factpipe, signs_of_life
 from factpipe.defs.schedules import fetch, fetch_claimreview, fetch_notes
@@ -36,8 +35,8 @@ RESOURCES = {"factpipe": Factpipe()}
 
 
 @pytest.fixture
-def instance(cli):
-    with open_instance(cli.home) as opened:
+def instance():
+    with dg.DagsterInstance.ephemeral() as opened:
         yield opened
 
 

@@ -48,6 +48,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, kind):
     [
         ("cp932", "政府は消費税を引き上げていませんと発表しました。"),
         ("gb18030", "政府表示今年不会提高消费税的税率，市场反应平稳。"),
+        ("cp1250", "Rząd nie podniósł w tym roku podatku od żywności."),
         ("cp1251", "Правительство не повышало налог в этом году."),
     ],
 )

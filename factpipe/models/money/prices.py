@@ -18,7 +18,7 @@ _TOKENS_PER_SEARCH = 25_000
 """No provider limits what a search adds to the input, so this is an allowance and not a bound."""
 _FRAMING_TOKENS = 100
 _VERDICT_TOKENS, _JSON_TOKENS, _PROSE_TOKENS, _THINKING_TOKENS = 10, 120, 600, 1_500
-_SEARCHES, _TOKENS_PER_SEARCH = 2, 8_000
+_SEARCHES, _LIKELY_TOKENS_PER_SEARCH = 2, 8_000
 _ENOUGH_HISTORY = 10
 
 
@@ -125,5 +125,6 @@ def _likely_usage(request: Request, history: Usage | None) -> Usage:
     searches = min(_SEARCHES, request.search.max_searches) if request.search else 0
     written = _VERDICT_TOKENS if request.choices else _JSON_TOKENS if request.json_schema else _PROSE_TOKENS
     written = history.output_tokens if history else written + _THINKING_TOKENS * request.thinks
-    read = _token_count(request.system, *(message.text for message in request.messages)) + searches * _TOKENS_PER_SEARCH
+    read = _token_count(request.system, *(message.text for message in request.messages))
+    read += searches * _LIKELY_TOKENS_PER_SEARCH
     return Usage(input_tokens=read, output_tokens=min(written, request.max_tokens), searches=searches)
