@@ -126,7 +126,7 @@ class CountingGateway(Gateway):
         if kind == "generate":
             domains = cycle(self._known_domains or self._domains)
             answers = {
-                key: Response(text=StandIn(r, key, domains).text(), usd=0).model_dump() for key, r in inputs.items()
+                key: Response(text=StandIn(r, model, domains).text(), usd=0).model_dump() for key, r in inputs.items()
             }
         else:
             answers = {key: _FIXED.get(kind) or self._vector(model, key, text) for key, text in inputs.items()}

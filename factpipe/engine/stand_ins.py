@@ -17,8 +17,8 @@ _TOKENS_PER_LINE, _LONGEST_PROSE = 25, 600
 class StandIn:
     """Writes the answer to one request. Every item passes every filter, and falls in the next of `domains`."""
 
-    def __init__(self, request: Request, seed: str, domains: Iterator[Domain]) -> None:
-        self._request, self._random, self._domains = request, random.Random(seed), domains
+    def __init__(self, request: Request, model: str, domains: Iterator[Domain]) -> None:
+        self._request, self._random, self._domains = request, random.Random(f"{model} {request}"), domains
         prompt = "\n".join(message.text for message in request.messages if message.role == "user")
         self._passages = list(_quoted_in(prompt)) or prompt.splitlines()
         self._words = re.findall(r"[^\W\u3040-\u9fff]{1,20}|\w{1,4}", " ".join(self._passages)) or ["word"]

@@ -161,6 +161,7 @@ def _separability(
     vectors: NDArray[np.float32], flagged: NDArray[np.bool_], clusters: NDArray[np.str_], seed: int
 ) -> tuple[float, float, float]:
     """Return the AUC of a logistic regression on claims that it was not fitted on, with its 95% interval."""
+    from scipy.stats import mannwhitneyu
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import roc_auc_score
     from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
@@ -169,8 +170,13 @@ def _separability(
     classifier = LogisticRegression(class_weight="balanced", max_iter=1000)
     scores = cross_val_predict(classifier, vectors, flagged, groups=clusters, cv=folds, method="decision_function")
     rng, sides = np.random.default_rng([seed, 5]), [np.flatnonzero(flagged), np.flatnonzero(~flagged)]
-    draws = (np.concatenate([rng.choice(side, len(side)) for side in sides]) for _ in range(_AUC_DRAWS))
-    low, high = percentile_interval([roc_auc_score(flagged[drawn], scores[drawn]) for drawn in draws])
+    ours, theirs = zip(
+        *([scores[rng.choice(side, len(side))] for side in sides] for _ in range(_AUC_DRAWS)), strict=True
+    )
+    # The AUC is Mann and Whitney's U over the number of pairs, and that takes all draws at once.
+    low, high = percentile_interval(
+        mannwhitneyu(ours, theirs, axis=1, method="asymptotic").statistic / (len(sides[0]) * len(sides[1]))
+    )
     return float(roc_auc_score(flagged, scores)), low, high
 
 

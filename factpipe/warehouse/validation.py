@@ -1,6 +1,7 @@
 """Great Expectations suites, derived from the table schemas."""
 
 import logging
+import math
 import os
 import threading
 from collections import defaultdict
@@ -47,7 +48,7 @@ def validate(table: Table[Any], path: Path) -> int:
     with _ONE_AT_A_TIME:
         import great_expectations as gx
 
-        due = [e for e in expectations if not values[e.column] <= _PASSED[table.name, e.column, type(e)]]
+        due = [e for e in expectations if not _has_passed(values[e.column], _PASSED[table.name, e.column, type(e)])]
         if due:
             batch = _batch_definition().get_batch({"dataframe": rows.to_pandas()})
             results = batch.validate(gx.ExpectationSuite(table.name, due)).results
@@ -56,6 +57,13 @@ def validate(table: Table[Any], path: Path) -> int:
         for expectation in due:
             _PASSED[table.name, expectation.column, type(expectation)] |= values[expectation.column]
     return len(expectations)
+
+
+def _has_passed(values: set[Any], passed: set[Any]) -> bool:
+    """Whether each value has met the expectation before, or is a number between two that have."""
+    numbers = [value for value in passed if type(value) in (int, float)]
+    low, high = min(numbers, default=math.inf), max(numbers, default=-math.inf)
+    return all(type(value) in (int, float) and low <= value <= high for value in values - passed)
 
 
 def _distinct_rows(table: Table[Any], path: Path, names: set[str]) -> pl.DataFrame:
