@@ -48,6 +48,7 @@ class Home:
     audits = _InHome("audits")
     submissions = _InHome("submissions")
     prompts = _InHome("prompts")
+    exchange = _InHome("exchange")
     feed_version = _InHome("downloads/claimreview.version")
     retired = _InHome("retired")
     """A file for each archive in the inbox whose snapshot `gc` deleted, so that no refresh builds it again."""

@@ -7,10 +7,14 @@ import polars as pl
 from factpipe.curation.base import CurationStrategy
 from factpipe.curation.strategies import strategies_for
 from factpipe.engine.stage import State
+from factpipe.evidence.blocklist import Blocklist
+from factpipe.evidence.web.crawler import crawler_for
+from factpipe.models.messages import Image
 from factpipe.schema.records.benchmark import Candidate, Claim, Pair
-from factpipe.schema.tables import CANDIDATES, CLAIMS, PAIRS, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
+from factpipe.schema.tables import CANDIDATES, CLAIMS, IMAGES, PAIRS, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
 from factpipe.schema.vocabulary import Domain
 from factpipe.sources.base import Source
+from factpipe.sources.images import is_link
 from factpipe.sources.registry import source_named
 from factpipe.util.text.language import UNDETERMINED
 from factpipe.warehouse.manifest import Entry
@@ -27,6 +31,11 @@ def source_of(state: State) -> Source:
 
 def strategy_of(state: State) -> CurationStrategy:
     return strategies_for(state.context)[source_of(state).strategy]
+
+
+def writes_contrasts(state: State) -> bool:
+    """Whether this snapshot's claims follow the contrast recipe, which is for notes alone."""
+    return state.context.config.curation.writes_contrasts and source_of(state).strategy == "posts"
 
 
 def language_candidates(state: State) -> list[Candidate]:
@@ -53,3 +62,11 @@ def pairs_of(state: State, claims: Sequence[Claim]) -> dict[str, Pair]:
     entries = (state.need("filtered_pairs", domain) for domain in {claim.domain for claim in claims})
     wanted = pl.col("item_id").is_in([claim.item_id for claim in claims])
     return {pair.item_id: pair for pair in state.store.read(PAIRS, *entries, where=wanted)}
+
+
+def images_named(state: State, names: Sequence[str]) -> dict[str, Image]:
+    """Return the images that came with the input and, where crawling is on, those at an address."""
+    landed = state.store.read(IMAGES, state.need("raw_archive"), where=pl.col("name").is_in(names)) if names else []
+    found = {row.name: Image(media_type=row.media_type, base64=row.base64) for row in landed}
+    blocklist, links = Blocklist(state.context.config.search), filter(is_link, names)
+    return found | crawler_for(state.context).images([url for url in links if not blocklist.covers(url)])

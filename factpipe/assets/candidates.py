@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from factpipe.assets._inputs import source_of
+from factpipe.assets._inputs import source_of, writes_contrasts
 from factpipe.config import Config, as_json
 from factpipe.context import RunContext
 from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
@@ -32,7 +32,8 @@ class Candidates(Stage):
     def settings(self, context: RunContext) -> object:
         home, config = context.home.root, context.config
         seed = config.selection.max_per_language and config.seed
-        return [as_json(config.selection), seed, source_named("claimreview").own_ratings(home, config.reading)]
+        ratings = source_named("claimreview").own_ratings(home, config.reading)
+        return [as_json(config.selection), seed, ratings, config.curation.writes_contrasts]
 
     def languages(self, context: RunContext, entry: Entry) -> list[str]:
         facts = CandidateFacts.of(entry)
@@ -53,13 +54,14 @@ class Candidates(Stage):
         ratings = source_of(state).own_ratings(state.context.home.root, config.reading)
         seed = config.seed if limit or config.selection.max_per_language else None
         settings = {"selection": as_json(config.selection), "limit": limit, "seed": seed, "ratings": ratings}
-        return self.slice(state, [state.need("raw_archive")], **settings)
+        media = {"media_notes": True} if writes_contrasts(state) else {}
+        return self.slice(state, [state.need("raw_archive")], **settings, **media)
 
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         config, scope, source = state.context.config, state.scope, source_of(state)
         plan = self._with_limit(state, scope.limit)
         with state.context.home.scratch() as scratch:
-            rules = SelectionRules(config.selection, plan.recipe.settings["ratings"])
+            rules = SelectionRules(config.selection, plan.recipe.settings["ratings"], writes_contrasts(state))
             selected = source.select(
                 state.store, state.need("raw_archive"), rules, StagingArea(scope.snapshot, scratch)
             )

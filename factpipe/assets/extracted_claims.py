@@ -1,11 +1,11 @@
 """`extracted_claims`: standalone labelled claims, split into train and test."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from factpipe.assets._inputs import landed_documents, strategy_of
+from factpipe.assets._inputs import strategy_of
+from factpipe.assets._materials import SnapshotMaterials
 from factpipe.context import RunContext
 from factpipe.curation.base import CurationStrategy, failed_rows, retried
 from factpipe.curation.claims import assemble_claims, pass_through
@@ -13,15 +13,9 @@ from factpipe.curation.strategies import strategies_for
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
 from factpipe.evidence.blocklist import Blocklist
-from factpipe.evidence.bm25 import build_index
-from factpipe.evidence.library import Embargo, Library
 from factpipe.evidence.web.crawler import crawler_for
-from factpipe.evidence.web.gather import gatherer_for, without_copies
 from factpipe.evidence.web.search import searcher_for
-from factpipe.evidence.window import EVERYTHING
-from factpipe.models.structured import Failure
-from factpipe.schema.records.benchmark import Document
-from factpipe.schema.tables import CLAIM_EVIDENCE, CLAIMS, DROPPED, EVIDENCE, FAILURES, PAIRS
+from factpipe.schema.tables import CLAIM_EVIDENCE, CLAIMS, DROPPED, FAILURES, PAIRS
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import ClaimFacts
 from factpipe.warehouse.store import Output, Tables
@@ -42,14 +36,15 @@ class ExtractedClaims(Stage):
 
     def plan(self, state: State) -> Iterator[SlicePlan]:
         strategy = strategy_of(state)
-        archive, settings = [state.need("raw_archive")] * strategy.reads_evidence, _recipe(state.context, strategy)
+        archive = [state.need("raw_archive")] * (strategy.reads_evidence or strategy.reads_cited_pages)
+        settings = _recipe(state.context, strategy)
         for domain, pairs in state.by_domain("filtered_pairs").items():
             yield self.slice(state, [pairs, *archive], domain, **settings)
 
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         slices = [state.store.read(PAIRS, state.need("filtered_pairs", plan.key.domain)) for plan in plans]
         everything = [pair for pairs in slices for pair in pairs]
-        drafted = strategy_of(state).draft_claims(everything, partial(_find_evidence, state))
+        drafted = strategy_of(state).draft_claims(everything, materials := SnapshotMaterials(state))
         all_failed, drafts = failed_rows("extracted_claims", everything, drafted), iter(drafted)
         for plan, pairs in zip(plans, slices, strict=True):
             own = [next(drafts) for _ in pairs]
@@ -61,11 +56,11 @@ class ExtractedClaims(Stage):
             tested = [claim for claim in claims if claim.split == "test"]
             with_evidence = sum(bool(c.gold_evidence or c.evidence_urls) for c in tested)
             facts = ClaimFacts(test=len(tested), test_with_evidence=with_evidence)
+            if pictured := sum(bool(claim.pictures) for claim in tested):
+                facts.test_with_pictures = pictured
             tables: Tables = {CLAIMS: claims, DROPPED: dropped, FAILURES: failed, CLAIM_EVIDENCE: list(gold.values())}
-            yield (
-                plan,
-                Output(tables, len(pairs), len({c.item_id for c in claims}), facts=facts, failures=retried(failed)),
-            )
+            failures = [*retried(failed), *(materials.outages if claims else ())]
+            yield plan, Output(tables, len(pairs), len({c.item_id for c in claims}), facts=facts, failures=failures)
 
 
 def _recipe(context: RunContext, strategy: CurationStrategy) -> dict[str, Any]:
@@ -73,22 +68,9 @@ def _recipe(context: RunContext, strategy: CurationStrategy) -> dict[str, Any]:
     if strategy.reads_evidence:
         settings["web"] = searcher and [searcher.recipe(), crawler_for(context).recipe()]
         settings["blocked"] = list(Blocklist(context.config.search).sites)
+    if strategy.reads_cited_pages:
+        settings["crawl"] = crawler_for(context).recipe()
     return settings
-
-
-def _find_evidence(state: State, queries: Sequence[str], count: int) -> list[list[Document] | Failure]:
-    """Return the best of the supplied documents and the web's for each query. The curator may read any date."""
-    context = state.context
-    results = gatherer_for(context, state.language or "").search(queries, "Searching for evidence")
-    found = without_copies(
-        (d for documents in results.values() if isinstance(documents, list) for d in documents), set()
-    )
-    documents = landed_documents(state).vstack(EVIDENCE.frame(found))
-    with context.home.scratch() as scratch:
-        build_index(documents, scratch / "bm25")
-        library = Library(documents, scratch / "bm25", Blocklist(context.config.search), context.gateway)
-        best = library.search_all([(query, Embargo(EVERYTHING)) for query in queries], count)
-    return [failed if isinstance(failed := results[q], Failure) else own for q, own in zip(queries, best, strict=True)]
 
 
 STAGE = ExtractedClaims()

@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 
-from factpipe.assets._inputs import language_candidates, source_of, strategy_of
+from factpipe.assets._inputs import language_candidates, source_of, strategy_of, writes_contrasts
 from factpipe.context import RunContext
 from factpipe.curation.base import FilterOutcome, Rejection, failed_rows, retried
-from factpipe.curation.strategies import curator_for, strategies_for
+from factpipe.curation.contrast import triage
+from factpipe.curation.strategies import curation_client, curator_for, strategies_for
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
 from factpipe.evidence.web.crawler import crawler_for
 from factpipe.evidence.web.gather import WebGatherer, gatherer_for
-from factpipe.schema.records.benchmark import ItemDomain, Pair
+from factpipe.models.structured import Failure
+from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.schema.tables import DROPPED, FAILURES, ITEM_DOMAINS, PAGES, PAIRS
 from factpipe.schema.vocabulary import DOMAINS
 from factpipe.sources.notes.lookup import post_lookup_for
-from factpipe.sources.notes.pairing import notes_only, pair_with_posts
+from factpipe.sources.notes.pairing import archived_posts, notes_only, pair_with_posts
 from factpipe.warehouse.slices import CandidateFacts, PairFacts
 from factpipe.warehouse.store import Output, Tables
 
 
 class FilteredPairs(Stage):
-    """Each candidate beside its context, with a domain."""
+    """Each candidate beside its context, with its domain and kind."""
 
     name, grain, group = "filtered_pairs", "language", "benchmark"
     inputs, tables = ("candidates",), (PAIRS, ITEM_DOMAINS, PAGES, DROPPED, FAILURES)
@@ -29,12 +31,16 @@ class FilteredPairs(Stage):
     def settings(self, context: RunContext) -> object:
         filters = [strategy.filter_recipe() for strategy in strategies_for(context).values()]
         pairing = notes_only(context.config.curation), crawler_for(context).recipe()
-        return [curator_for(context).domain_recipe(), filters, pairing]
+        client = curation_client(context) if context.config.curation.writes_contrasts else None
+        return [curator_for(context).domain_recipe(), filters, pairing, client and client.recipe(triage.PROMPT)]
 
     def plan(self, state: State) -> Iterator[SlicePlan]:
         context, candidates = state.context, state.need("candidates")
-        settings = curator_for(context).domain_recipe() if CandidateFacts.of(candidates).without_domain else {}
-        yield self.slice(state, [candidates], **settings)
+        if writes_contrasts(state) and (client := curation_client(context)):
+            yield self.slice(state, [state.need("raw_archive"), candidates], **client.recipe(triage.PROMPT))
+        else:
+            settings = curator_for(context).domain_recipe() if CandidateFacts.of(candidates).without_domain else {}
+            yield self.slice(state, [candidates], **settings)
         inputs = [state.need("raw_archive"), candidates, state.need(self.name)]
         settings = strategy_of(state).filter_recipe()
         if source_of(state).strategy == "posts":
@@ -56,7 +62,7 @@ def _assign_domains(state: State, plans: Sequence[SlicePlan]) -> Outputs:
     strategy_of(state).check_ready()
     candidates = language_candidates(state)
     open_ones = [candidate for candidate in candidates if not candidate.given_domain]
-    assigned = curator_for(state.context).assign_domains(open_ones)
+    assigned = _judge(state, open_ones)
     domains = [row for row in assigned if isinstance(row, ItemDomain)]
     domains += [
         ItemDomain(item_id=c.item_id, language=c.language, domain=c.given_domain, method="given by the source")
@@ -68,13 +74,23 @@ def _assign_domains(state: State, plans: Sequence[SlicePlan]) -> Outputs:
     yield plans[0], Output(tables, len(candidates), len(domains), failures=retried(failed))
 
 
+def _judge(state: State, candidates: Sequence[Candidate]) -> Sequence[ItemDomain | Failure]:
+    """Return each candidate's domain and, under the contrast recipe, its kind."""
+    if not (writes_contrasts(state) and (client := curation_client(state.context))):
+        return curator_for(state.context).assign_domains(candidates)
+    # Only the archive's posts: X is paid for a post once it is known that a claim can come of it.
+    seen = [] if notes_only(state.context.config.curation) else candidates
+    posts = archived_posts(state.store, state.need("raw_archive"), seen)
+    return triage.triage(client, candidates, {item_id: post.text for item_id, post in posts.items()})
+
+
 def _filter(state: State, plans: Sequence[SlicePlan]) -> Outputs:
-    domains = {row.item_id: row.domain for row in state.store.read(ITEM_DOMAINS, state.need("filtered_pairs"))}
+    domains = {row.item_id: row for row in state.store.read(ITEM_DOMAINS, state.need("filtered_pairs"))}
     wanted = {plan.key.domain for plan in plans}
     members = [
-        Pair(**dict(candidate), domain=domains[candidate.item_id])
+        Pair(**dict(candidate), domain=judged.domain, kind=judged.kind)
         for candidate in language_candidates(state)
-        if domains.get(candidate.item_id) in wanted
+        if (judged := domains.get(candidate.item_id)) and judged.domain in wanted
     ]
     outcomes: Sequence[FilterOutcome]
     if source_of(state).strategy == "posts":

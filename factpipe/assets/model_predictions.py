@@ -7,6 +7,7 @@ from itertools import compress
 
 from factpipe.assets._inputs import (
     archive_facts,
+    images_named,
     language_candidates,
     pairs_of,
     source_of,
@@ -14,19 +15,17 @@ from factpipe.assets._inputs import (
     tested_claims,
     tested_domains,
 )
+from factpipe.assets._materials import SnapshotMaterials
 from factpipe.assets.evidence_library import library_entries, open_library
 from factpipe.context import RunContext
 from factpipe.curation.claims import pass_through
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import NotReadyError, Outputs, Scope, SlicePlan, Stage, State
-from factpipe.evidence.blocklist import Blocklist
 from factpipe.evidence.library import embedder_of
-from factpipe.evidence.web.crawler import crawler_for
-from factpipe.models.messages import Image
 from factpipe.schema.records.benchmark import Claim, Pair
 from factpipe.schema.records.explanations import TraceRow
 from factpipe.schema.records.results import Prediction
-from factpipe.schema.tables import CLAIMS, IMAGES, INFLUENCE, PREDICTIONS, TRACES, WEB_PAGES
+from factpipe.schema.tables import CLAIMS, INFLUENCE, PREDICTIONS, TRACES, WEB_PAGES
 from factpipe.schema.vocabulary import Domain
 from factpipe.systems.base import Answer, Baseline, Checker, Question, System
 from factpipe.systems.baselines import run_baseline
@@ -35,7 +34,7 @@ from factpipe.systems.registry import chosen_systems, systems_for
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.slices import LibraryFacts, PredictionFacts
+from factpipe.warehouse.slices import ClaimFacts, LibraryFacts, PredictionFacts
 from factpipe.warehouse.store import Output, Tables
 
 
@@ -87,10 +86,12 @@ class ModelPredictions(Stage):
 def _other_inputs(state: State, system: System, domain: Domain) -> list[Entry]:
     if isinstance(system, Baseline) and source_of(state).strategy == "published":
         return [state.need("candidates")]
-    if not (system.needs_evidence or system.takes_images):
+    has_pictures = ClaimFacts.of(state.need("extracted_claims", domain)).test_with_pictures > 0
+    is_shown_images = system.takes_images or (has_pictures and system.can_take_images)
+    if not (system.needs_evidence or is_shown_images):
         return []
     inputs = [state.need("filtered_pairs", domain), *(library_entries(state, domain) if system.needs_evidence else [])]
-    shared = compress(("raw_archive", "influence_scores"), (system.takes_images, system.needs_influence))
+    shared = compress(("raw_archive", "influence_scores"), (is_shown_images, system.needs_influence))
     return [*inputs, *map(state.need, shared)]
 
 
@@ -98,7 +99,7 @@ def _fitting_set(state: State, domain: Domain | None) -> list[Claim]:
     if domain:
         return state.store.read(CLAIMS, state.need("extracted_claims", domain))
     pairs = [Pair(**dict(candidate), domain="other") for candidate in language_candidates(state)]
-    return pass_through(pairs, strategy_of(state).draft_claims(pairs, lambda *_: []))[0]
+    return pass_through(pairs, strategy_of(state).draft_claims(pairs, SnapshotMaterials(state)))[0]
 
 
 def _lack_of_evidence(state: State, system: System, claims: Sequence[Claim]) -> str | None:
@@ -119,7 +120,9 @@ def _lack_of_evidence(state: State, system: System, claims: Sequence[Claim]) -> 
 def _questions(state: State, system: System, claims: Sequence[Claim], pairs: dict[str, Pair]) -> list[Question]:
     scores = state.store.scan(INFLUENCE, *(state.entries("influence_scores") if system.needs_influence else []))
     influence = dict(scores.select("item_id", "relative").collect().iter_rows())
-    images = _images(state, [name for pair in pairs.values() for name in pair.images]) if system.takes_images else {}
+    # A claim that is about a picture cannot be judged without it, so every system that can see gets it.
+    sees = system.takes_images or (any(claim.pictures for claim in claims) and system.can_take_images)
+    images = images_named(state, [name for pair in pairs.values() for name in pair.images]) if sees else {}
     searched = {claim.domain for claim in claims if system.needs_evidence}
     digests = {domain: hash_value([entry.digest for entry in library_entries(state, domain)]) for domain in searched}
     return [
@@ -128,17 +131,6 @@ def _questions(state: State, system: System, claims: Sequence[Claim], pairs: dic
         )
         for claim in claims
     ]
-
-
-def _images(state: State, names: Sequence[str]) -> dict[str, Image]:
-    """Return the images that came with the input and, where crawling is on, those at an address."""
-    landed = state.store.read(IMAGES, state.need("raw_archive")) if names else []
-    found = {row.name: Image(media_type=row.media_type, base64=row.base64) for row in landed}
-    blocklist, links = (
-        Blocklist(state.context.config.search),
-        (n for n in names if n.startswith(("http://", "https://"))),
-    )
-    return found | crawler_for(state.context).images([url for url in links if not blocklist.covers(url)])
 
 
 def _check(state: State, system: Checker, claims: Sequence[Claim]) -> dict[str, Answer]:
@@ -152,7 +144,7 @@ def _check(state: State, system: Checker, claims: Sequence[Claim]) -> dict[str, 
         log.warning("%d answers hit a limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name)
     for claim, question, answer in zip(claims, questions, answers, strict=True):
         # An agent that chose not to look was still not kept from looking.
-        answer.trace.images_unseen = len(question.images) < len(pairs[claim.item_id].images)
+        answer.trace.images_unseen = len(question.images) < len(claim.pictures or pairs[claim.item_id].images)
     return {claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)}
 
 

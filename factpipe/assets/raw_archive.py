@@ -26,7 +26,9 @@ from factpipe.schema.tables import (
 )
 from factpipe.sources.base import FilesByRole, LandedArchive, Source, StagingArea
 from factpipe.sources.damage import damage, newest_day
+from factpipe.sources.files.streams import list_files
 from factpipe.sources.images import are_unchanged, land_images
+from factpipe.sources.notes.pictures import land_pictures, picture_files
 from factpipe.sources.registry import detect_source
 from factpipe.sources.supplied_evidence import land_evidence
 from factpipe.util.errors import InputError
@@ -53,7 +55,7 @@ class RawArchive(Stage):
     )
 
     def settings(self, context: RunContext) -> object:
-        return as_json(context.config.reading)
+        return [as_json(context.config.reading), context.config.curation.writes_contrasts]
 
     def main_table(self, entries: Sequence[Entry]) -> Table[Any]:
         return ITEMS if any(entry.rows(ITEMS.name) for entry in entries) else NOTES
@@ -66,13 +68,16 @@ class RawArchive(Stage):
     def is_due(self, state: State, plan: SlicePlan) -> bool:
         if not ((stored := state.current.get(RAW)) and (path := _path(state))):
             return not stored
-        source, roles = detect_source(path, _named_source(state, path))
+        source, roles = _detect(state, path)
         recipe = self._hashed(state, source, _describe(state, path, roles)).recipe
         return stored.recipe != recipe or not are_unchanged(ArchiveFacts.of(stored).images)
 
     def _hashed(self, state: State, source: Source, files: Sequence[ArchiveFile]) -> SlicePlan:
         hashes = {file.name: file.sha256 for file in files}
-        return self.slice(state, [], files=hashes, source=source.name, reading=self.settings(state.context))
+        reading, pictures = as_json(state.context.config.reading), _takes_pictures(state, source)
+        return self.slice(
+            state, [], files=hashes, source=source.name, reading=reading, **{"pictures": True} if pictures else {}
+        )
 
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         home, reading, snapshot = state.context.home, state.context.config.reading, state.scope.snapshot
@@ -81,7 +86,7 @@ class RawArchive(Stage):
                 f'Nothing is known of the snapshot "{snapshot}". Put its archive in {home.inbox}, '
                 "or give `path` in the run's config."
             )
-        source, roles = detect_source(path, named := _named_source(state, path))
+        (source, roles), named = _detect(state, path), _named_source(state, path)
         if unread := roles.get("unread"):
             log.warning("These files are not read as %s: %s.", source.name, ", ".join(f.name for f in unread[:8]))
         if (stored := state.current.get(RAW)) and (before := ArchiveFacts.of(stored).path) != str(path):
@@ -91,7 +96,11 @@ class RawArchive(Stage):
             beside.submit(prepare_validation)
             landed = source.land(roles, StagingArea(snapshot, scratch), reading)
             land_evidence(roles["evidence"], reading, landed)
-            images, hashes = land_images(_image_names(landed), path, [f.path.parent for f in roles.get("items", ())])
+            if _takes_pictures(state, source) and isinstance(posts := landed.tables.get(POSTS), Path):
+                images, hashes = land_pictures(roles, posts, path)
+            else:
+                folders = [file.path.parent for file in roles.get("items", ())]
+                images, hashes = land_images(_image_names(landed), path, folders)
             facts = ArchiveFacts(
                 source=source.name,
                 path=str(path),
@@ -116,6 +125,15 @@ def _path(state: State) -> Path | None:
         or state.context.home.drops().get(state.scope.snapshot)
         or (last if last and last.exists() else None)
     )
+
+
+def _takes_pictures(state: State, source: Source) -> bool:
+    return state.context.config.curation.writes_contrasts and source.strategy == "posts"
+
+
+def _detect(state: State, path: Path) -> tuple[Source, FilesByRole]:
+    source, roles = detect_source(path, _named_source(state, path))
+    return source, {**roles, "pictures": picture_files(list_files(path))} if _takes_pictures(state, source) else roles
 
 
 def _named_source(state: State, path: Path) -> str | None:

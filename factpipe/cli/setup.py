@@ -57,8 +57,8 @@ def check() -> None:
     for name, trial in trials.items():
         model = config.models[name]
         price = "known" if has_price(model) else "unknown"
-        served = "" if trial.error else trial.served_model or model.model
-        result = "failed" if trial.error else "ok"
+        served = "" if trial.error or trial.is_skipped else trial.served_model or model.model
+        result = "failed" if trial.error else "not tried" if trial.is_skipped else "ok"
         rows.append((name, model.provider, served, price, f"{trial.seconds:.1f}", result))
     print_table(["model", "provider", "served", "price", "seconds", "result"], rows)
     if errors := {name: trial.error for name, trial in trials.items() if trial.error}:

@@ -25,7 +25,7 @@ class Price(Settings):
 
 class Model(Settings):
     provider: str
-    """`local`, `openai`, `anthropic`, `openai-compatible`, or a plug-in's name."""
+    """`local`, `openai`, `anthropic`, `openai-compatible`, `file`, or a plug-in's name."""
     model: Annotated[str, Field(min_length=1)]
     """The provider's name for it; for a local model, a hub name or a folder."""
     cutoff: date | None = None
@@ -72,6 +72,15 @@ class Model(Settings):
     def is_hosted(self) -> bool:
         return bool(PROVIDERS[self.provider].is_hosted)
 
+    @property
+    def is_paid(self) -> bool:
+        return bool(PROVIDERS[self.provider].is_paid)
+
+    @property
+    def answers_later(self) -> bool:
+        """Whether each round of requests means a long wait."""
+        return self.batch or bool(PROVIDERS[self.provider].answers_later)
+
     @field_validator("provider")
     @classmethod
     def _provider_is_installed(cls, name: str) -> str:
@@ -85,7 +94,7 @@ class Model(Settings):
         for key in sorted(self.model_dump(exclude_defaults=True).keys() - {*_COMMON_KEYS, *provider.options}):
             others = " or ".join(name for name, other in PROVIDERS.items() if key in other.options)
             raise ValueError(f'the provider "{self.provider}" has no {key}. That needs {others}.')
-        if provider.is_hosted and not (self.base_url or provider.default_url):
+        if provider.is_paid and not (self.base_url or provider.default_url):
             raise ValueError(f'the provider "{self.provider}" needs a base_url, such as "http://127.0.0.1:8080/v1".')
         for key in sorted(self.extra_body.keys() & _OWN_BODY_KEYS):
             raise ValueError(f'extra_body may not hold "{key}", which factpipe sets itself.')

@@ -58,6 +58,7 @@ class Config(Settings):
     def _named_models_exist(self) -> Self:
         named: list[tuple[str, str | None]] = [
             ("curation.model", self.curation.model),
+            ("curation.verifier", self.curation.verifier),
             ("curation.nli", self.curation.nli),
             ("curation.embedder", self.curation.embedder),
             *(("contamination.models", name) for name in self.contamination.models or []),

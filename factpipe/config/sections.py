@@ -62,6 +62,10 @@ class Posts(Settings):
 class Curation(Settings):
     model: str | None = None
     """The language model that writes the claims. Default: none, and curation is extractive."""
+    recipe: Literal["communityfact", "contrast"] = "communityfact"
+    """How that model makes claims from notes: a few of any kind, or a false and a true one that differ in a detail."""
+    verifier: str | None = None
+    """Contrast: the model that labels each claim blind. Default: the writer, in a call of its own."""
     effort: Effort | None = None
     """How much that model thinks. Default: as its provider decides."""
     max_tokens: Positive | None = None
@@ -81,10 +85,17 @@ class Curation(Settings):
 
     @model_validator(mode="after")
     def _model_is_named(self) -> Self:
-        for key in ("effort", "max_tokens", "notes_only"):
+        for key in ("effort", "max_tokens", "notes_only", "verifier"):
             if getattr(self, key) and not self.model:
                 raise ValueError(f"{key} needs a language model. Name one as `model` in this section.")
+        if self.verifier and self.recipe != "contrast":
+            raise ValueError('verifier needs recipe = "contrast".')
         return self
+
+    @property
+    def writes_contrasts(self) -> bool:
+        """Whether the contrast recipe is in force. Without a model, curation is extractive whatever the recipe."""
+        return bool(self.model) and self.recipe == "contrast"
 
 
 class Search(Settings):

@@ -1,13 +1,14 @@
 """What a curator does, and how each kind of source's candidates become claims."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
+from factpipe.models.messages import Image
 from factpipe.models.structured import Failure
 from factpipe.schema.records.benchmark import Candidate, Document, Dropped, Failed, ItemDomain, Pair
-from factpipe.schema.vocabulary import Label
+from factpipe.schema.vocabulary import Label, Recency
 from factpipe.util.errors import FactpipeError
 
 _FEW, _SMALL_SHARE = 5, 0.1
@@ -24,6 +25,14 @@ class Draft:
     explanation: str | None = None
     risk: float | None = None
     evidence: Sequence[Document] = ()
+    pair_id: str | None = None
+    fact: str | None = None
+    recency: Recency | None = None
+    verified_by: str | None = None
+    confirmed_by_pages: bool | None = None
+    sensitive: bool | None = None
+    pictures: list[str] | None = None
+    picture_hashes: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,8 +46,19 @@ class Rejection:
 
 DraftOutcome = list[Draft] | Rejection | Failure
 FilterOutcome = Pair | Rejection | Failure
-FindEvidence = Callable[[Sequence[str], int], list[list[Document] | Failure]]
-"""Takes queries and a number, and returns that many of the best documents for each query."""
+
+
+class Materials(Protocol):
+    """What a curator may consult besides the pairs themselves."""
+
+    def evidence(self, queries: Sequence[str], count: int) -> list[list[Document] | Failure]:
+        """Return that many of the best documents for each query."""
+
+    def cited_passages(self, claims: Sequence[tuple[Pair, str]]) -> list[list[str]]:
+        """Return for each claim the passages of its pair's cited pages that bear on it. None, with crawling off."""
+
+    def pictures(self, names: Sequence[str]) -> Mapping[str, Image]:
+        """Return those of the pictures that can be had, by name."""
 
 
 class CurationStrategy:
@@ -48,6 +68,7 @@ class CurationStrategy:
     keeps_split: ClassVar[bool] = False
     """Whether its claims pass whole, with their own ids and split."""
     reads_evidence: ClassVar[bool] = False
+    reads_cited_pages: ClassVar[bool] = False
 
     def check_ready(self) -> None:
         """Raise if the config lacks something that the strategy needs."""
@@ -61,14 +82,14 @@ class CurationStrategy:
     def claim_recipe(self) -> dict[str, Any]:
         return {}
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
+    def draft_claims(self, pairs: Sequence[Pair], materials: Materials) -> Sequence[DraftOutcome]:
         """Return, for each pair, at least one draft or why there is none."""
-        return [
-            [Draft(pair.text, pair.label, self.method, pair.publisher or "an unnamed publisher")]
-            if pair.label
-            else Rejection("no_label")
-            for pair in pairs
-        ]
+        return [[draft] if (draft := self.as_given(pair)) else Rejection("no_label") for pair in pairs]
+
+    def as_given(self, pair: Pair) -> Draft | None:
+        """Return the pair as a claim, if its source labelled it."""
+        by, given = pair.publisher or "an unnamed publisher", pair.label
+        return given and Draft(pair.text, given, self.method, by, pair_id=pair.given_pair, recency=pair.given_recency)
 
 
 class Curator(CurationStrategy, ABC):

@@ -30,6 +30,9 @@ def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tu
             continue
         undisputed = [draft for draft in drafted if len(labels[_wording(draft)]) == 1]
         new = {_wording(draft): draft for draft in undisputed if _wording(draft) not in seen}
+        # Half of a contrast pair would tip the labels.
+        if len(new) < len(drafted) and drafted[0].pair_id:
+            new, undisputed = {}, undisputed * (len(undisputed) == len(drafted))
         seen.update(new)
         kept += [(pair, draft) for draft in new.values()]
         if not new:
@@ -38,9 +41,15 @@ def assemble_claims(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tu
 
     clusters = _clusters(kept)
     # A cluster is named after its oldest pair and takes that pair's date.
-    test = newest_clusters(Counter(clusters), {pair.item_id: _date(pair) for pair, _ in kept})
+    dates, untested = {pair.item_id: _date(pair) for pair, _ in kept}, _with_lone_claims(kept, clusters)
+    test = newest_clusters(Counter(cluster for cluster in clusters if cluster not in untested), dates)
     clustered = zip(kept, clusters, strict=True)
     return [_claim(*own, cluster, "test" if cluster in test else "train") for own, cluster in clustered], dropped
+
+
+def _with_lone_claims(kept: Sequence[tuple[Pair, Draft]], clusters: Sequence[str]) -> set[str]:
+    """Return the clusters with a contrast claim that has no partner. Nearly all are false, so they are not tested."""
+    return {cluster for (_, draft), cluster in zip(kept, clusters, strict=True) if draft.fact and not draft.pair_id}
 
 
 def pass_through(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tuple[list[Claim], list[Dropped]]:
@@ -73,7 +82,8 @@ def _date(pair: Pair) -> datetime:
 
 
 def _wording(draft: Draft) -> tuple[str, ...]:
-    return tuple(words(draft.text))
+    """Return what makes two claims the same: their words, and the pictures that they are about."""
+    return (*words(draft.text), *(draft.picture_hashes or ()))
 
 
 def _clusters(kept: Sequence[tuple[Pair, Draft]]) -> list[str]:

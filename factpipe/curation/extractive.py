@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from factpipe.config import Curation
-from factpipe.curation.base import Curator, Draft, FindEvidence, Rejection
+from factpipe.curation.base import Curator, Draft, Materials, Rejection
 from factpipe.curation.cues import CUES
 from factpipe.curation.domains import nearest_domains
 from factpipe.curation.standalone import finished, flaw, tidy_sentences
@@ -52,7 +52,7 @@ class ExtractiveCurator(Curator):
         nli = self.gateway.fingerprint(self.settings.nli)
         return {"nli": nli, "min_contradiction": self.settings.min_contradiction, **self.domain_recipe()}
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> list[list[Draft] | Rejection]:
+    def draft_claims(self, pairs: Sequence[Pair], materials: Materials) -> list[list[Draft] | Rejection]:
         for language in sorted({pair.language for pair in pairs} - CUES.keys()):
             log.warning('There are no word lists for "%s", so more of its claims will not stand alone.', language)
         asserted = [_statements(pair.context or "", pair.language) for pair in pairs]

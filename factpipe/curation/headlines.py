@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from factpipe.curation.base import CurationStrategy, Draft, DraftOutcome, FilterOutcome, FindEvidence, Rejection
+from factpipe.curation.base import CurationStrategy, Draft, DraftOutcome, FilterOutcome, Materials, Rejection
 from factpipe.curation.voting import MajorityVote
 from factpipe.models.structured import Failure, Shape, StructuredClient
 from factpipe.schema.records.benchmark import Document, Pair
@@ -113,9 +113,9 @@ class HeadlinesStrategy(CurationStrategy):
                 fates[second] = Rejection("overlapping", pairs[first].text)
         return fates
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> Sequence[DraftOutcome]:
+    def draft_claims(self, pairs: Sequence[Pair], materials: Materials) -> Sequence[DraftOutcome]:
         assert self.voters
-        client, found = self.voters.client, find_evidence([pair.text for pair in pairs], _DOCUMENTS)
+        client, found = self.voters.client, materials.evidence([pair.text for pair in pairs], _DOCUMENTS)
         drafts = [self._begin(pair, documents) for pair, documents in zip(pairs, found, strict=True)]
 
         def step(shape: type[Shape], prompt: str, task: str, take: _TakeAnswer[Shape]) -> None:

@@ -1,13 +1,14 @@
 """How reviews, published benchmarks and CHEF become claims, and which strategy each kind of source gets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel
 
 from factpipe.context import RunContext, once_per_run
 from factpipe.curation.base import CurationStrategy, Curator, FilterOutcome, Rejection
+from factpipe.curation.contrast.curator import ContrastCurator
 from factpipe.curation.extractive import ExtractiveCurator
 from factpipe.curation.headlines import HeadlinesStrategy
 from factpipe.curation.standalone import reviewed_flaw
@@ -84,8 +85,10 @@ def curation_client(context: RunContext) -> StructuredClient | None:
 
 
 def curator_for(context: RunContext) -> Curator:
-    client = curation_client(context)
-    return ModelCurator(client) if client else ExtractiveCurator(context.config.curation, context.gateway)
+    client, own = curation_client(context), context.config.curation
+    if client and own.writes_contrasts:
+        return ContrastCurator(client, replace(client, model=own.verifier or client.model))
+    return ModelCurator(client) if client else ExtractiveCurator(own, context.gateway)
 
 
 @once_per_run

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from factpipe.curation.base import Curator, Draft, DraftOutcome, FindEvidence, Rejection
+from factpipe.curation.base import Curator, Draft, DraftOutcome, Materials, Rejection
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Candidate, ItemDomain, Pair
 from factpipe.schema.vocabulary import Domain
@@ -53,10 +53,10 @@ class ModelCurator(Curator):
             for item, answer in zip(candidates, answers, strict=True)
         ]
 
-    def draft_claims(self, pairs: Sequence[Pair], find_evidence: FindEvidence) -> list[DraftOutcome]:
+    def draft_claims(self, pairs: Sequence[Pair], materials: Materials) -> list[DraftOutcome]:
         first = self._extract(pairs)
         drafted = [(p, a) for p, a in zip(pairs, first, strict=True) if isinstance(a, ClaimsAnswer) and a.claims]
-        values = [_prompt_values(pair) | {"drafts": answer.model_dump()} for pair, answer in drafted]
+        values = [prompt_values(pair) | {"drafts": answer.model_dump()} for pair, answer in drafted]
         audits = self.client.ask(ClaimsAnswer, "audit_claims", values, "Auditing claims")
         audited = dict(zip((pair.item_id for pair, _ in drafted), audits, strict=True))
         results: list[DraftOutcome] = []
@@ -72,7 +72,7 @@ class ModelCurator(Curator):
         answers: dict[str, ClaimsAnswer | Failure] = {}
         for prompt in ("extract_claims", "extract_from_note"):
             own = [pair for pair in pairs if _extraction_prompt(pair) == prompt]
-            written = self.client.ask(ClaimsAnswer, prompt, [_prompt_values(pair) for pair in own], "Writing claims")
+            written = self.client.ask(ClaimsAnswer, prompt, [prompt_values(pair) for pair in own], "Writing claims")
             answers |= zip((pair.item_id for pair in own), written, strict=True)
         return [answers[pair.item_id] for pair in pairs]
 
@@ -90,7 +90,7 @@ def _extraction_prompt(pair: Pair) -> str:
     return "extract_from_note" if pair.context is None else "extract_claims"
 
 
-def _prompt_values(pair: Pair) -> dict[str, object]:
+def prompt_values(pair: Pair) -> dict[str, object]:
     return {
         "post": None if pair.context is None else as_prose(pair.context),
         "note": as_prose(pair.text),

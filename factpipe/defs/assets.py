@@ -19,7 +19,7 @@ from factpipe.engine.graph import code_version
 from factpipe.engine.stage import Scope, Stage
 from factpipe.engine.status import outdated
 from factpipe.home import Home
-from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.errors import AwaitingAnswersError, FactpipeError, InputError
 from factpipe.util.hashing import hash_value
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.validation import InvalidSliceError
@@ -83,7 +83,7 @@ def _asset(stage: Stage, order: int, opened: RunContext | None, local: LocalRun 
         except FactpipeError as error:
             if isinstance(error, InvalidSliceError) and error.check in checks:
                 yield dg.AssetCheckResult(check_name=error.check, passed=False, description=str(error))
-            if isinstance(error, InputError | InvalidSliceError):
+            if isinstance(error, InputError | InvalidSliceError | AwaitingAnswersError):
                 context.instance.add_run_tags(context.run.run_id, {FINAL: "true"})
             raise dg.Failure(str(error), allow_retries=False) from error
         except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):

@@ -14,7 +14,7 @@ from factpipe.engine.stage import NotReadyError, Scope, SlicePlan, Stage, State
 from factpipe.home import Home
 from factpipe.models.money.ledger import Account
 from factpipe.models.money.spend import read_spend
-from factpipe.util.errors import full_disk_explained
+from factpipe.util.errors import AwaitingAnswersError, full_disk_explained
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.views import refresh_database
 
@@ -45,7 +45,8 @@ def build_asset(graph: Graph, context: RunContext, asset: str, scope: Scope) -> 
             with suppress(Exception):
                 if state.manifest.slices or scope.refuse_damaged:
                     cause = str(error)[:500] or type(error).__name__
-                    record_failure(state.store, StageFailure(asset, scope.language, [*state.domains], cause))
+                    waits = isinstance(error, AwaitingAnswersError)
+                    record_failure(state.store, StageFailure(asset, scope.language, [*state.domains], cause, waits))
             raise
         clear_failure(state.store, asset, scope.language, [*state.domains])
         return result
@@ -57,6 +58,7 @@ def due_slices(stage: Stage, state: State) -> list[SlicePlan]:
 
 def _build(graph: Graph, stage: Stage, state: State) -> BuildResult:
     context, scope, tried, rebuilt = state.context, state.scope, set[SliceKey](), 0
+    waits: list[AwaitingAnswersError] = []
     # A slice whose input is not current is not even planned, and must not pass for an empty one.
     if unready := graph.first_unready(state, stage):
         raise NotReadyError(unready, scope.snapshot, scope.language)
@@ -66,11 +68,18 @@ def _build(graph: Graph, stage: Stage, state: State) -> BuildResult:
         tried.update(plan.key for plan in ready)
         for _, plans in groupby(sorted(ready, key=lambda plan: plan.key.part or ""), lambda plan: plan.key.part):
             context.gateway.book_under(Account(scope.snapshot, stage.name, language=scope.language))
-            for plan, output in stage.build(state, list(plans)):
-                assert set(output.tables) <= set(stage.tables), f"{stage.name} writes a table that it does not declare"
-                state.current[plan.key] = state.store.publish(*plan, output)
-                rebuilt += 1
+            try:
+                for plan, output in stage.build(state, list(plans)):
+                    assert set(output.tables) <= set(stage.tables), f"{stage.name} writes an undeclared table"
+                    state.current[plan.key] = state.store.publish(*plan, output)
+                    rebuilt += 1
+            except AwaitingAnswersError as wait:
+                # The other systems go on, so that one trip to the model serves them all.
+                waits.append(wait)
         state = graph.read(context, scope, stage.name)
+    if waits:
+        advice = "\n".join(dict.fromkeys(wait.advice for wait in waits))
+        raise AwaitingAnswersError(" ".join(wait.waiting for wait in waits), advice)
     return BuildResult(state, rebuilt, failed_calls([e for e in state.entries(stage.name) if state.wants(e.key)]))
 
 

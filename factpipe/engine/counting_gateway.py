@@ -121,7 +121,7 @@ class CountingGateway(Gateway):
         for likely, most in (likely_and_most(asked, history) for asked in inputs.values()):
             estimate.input_tokens += likely.input_tokens
             estimate.output_tokens += likely.output_tokens
-            if settings.is_hosted:
+            if settings.is_paid:
                 estimate.add(*(prices.usd(usage, settings.batch and kind == "generate") for usage in (likely, most)))
         if kind == "generate":
             domains = cycle(self._known_domains or self._domains)

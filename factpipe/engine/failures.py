@@ -12,6 +12,7 @@ class StageFailure(NamedTuple):
     language: str | None
     domains: list[str]
     cause: str
+    awaits_answers: bool = False
 
 
 def record_failure(store: SnapshotStore, failure: StageFailure) -> None:

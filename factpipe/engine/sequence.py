@@ -9,7 +9,7 @@ from factpipe.engine.build import build_asset
 from factpipe.engine.graph import BUILD_LANGUAGE, INGEST, JOBS, RANK, Graph
 from factpipe.engine.stage import Scope, Stage, State
 from factpipe.schema.vocabulary import Domain
-from factpipe.util.errors import FactpipeError
+from factpipe.util.errors import AwaitingAnswersError, FactpipeError
 
 
 class Step(NamedTuple):
@@ -38,15 +38,22 @@ class Sequencer:
 
     def run(self, launch: Callable[[Step], list[str]] | None = None) -> list[str]:
         """Launch each step in turn, and return what went wrong. A language that fails holds up no other."""
-        problems = []
+        problems, advice = list[str](), list[str]()
         for step in (step for steps in self.phases() for step in steps):
+            # Scores of the languages that need no answers would pass for the whole.
+            if advice and step.job == RANK:
+                break
             try:
                 problems += (launch or self.build_here)(step)
             except FactpipeError as error:
                 if error.stops_every_language or step.job == INGEST or (step.job == RANK and not problems):
                     raise
-                problems.append(f"{step.scope.language or step.job}: {error}")
-        return problems
+                if isinstance(error, AwaitingAnswersError):
+                    problems.append(f"{step.scope.language}: {error.waiting}")
+                    advice += error.advice.splitlines()
+                else:
+                    problems.append(f"{step.scope.language or step.job}: {error}")
+        return [*problems, *dict.fromkeys(advice)]
 
     def build_here(self, step: Step) -> list[str]:
         """Build a step without Dagster."""

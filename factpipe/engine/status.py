@@ -8,7 +8,7 @@ from factpipe.engine.graph import BUILD_LANGUAGE, Graph
 from factpipe.engine.stage import Stage, State
 from factpipe.schema.vocabulary import DOMAINS, Domain
 
-Standing = Literal["done", "partial", "stale", "failed", "missing"]
+Standing = Literal["done", "partial", "stale", "failed", "waiting", "missing"]
 
 
 class SliceStatus(NamedTuple):
@@ -44,8 +44,9 @@ def _domain_status(graph: Graph, state: State, domain: Domain) -> SliceStatus:
     keys = [plan.key for plan in state.planned if state.wants(plan.key)]
     due = [key for key in keys if key not in state.current]
     standing: Standing
-    if due and any(own.language == state.language and domain in own.domains for own in stage_failures(state.store)):
-        standing = "failed"
+    failures = [own for own in stage_failures(state.store) if own.language == state.language and domain in own.domains]
+    if due and failures:
+        standing = "waiting" if all(own.awaits_answers for own in failures) else "failed"
     elif not any(entry.key[1:3] == (state.language, domain) for entry in manifest.slices.values()):
         standing = "missing"
     elif any(manifest.get(key) for key in due):

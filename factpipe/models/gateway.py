@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from factpipe.config import Config
 from factpipe.config.models import PROVIDERS
 from factpipe.home import Home
+from factpipe.models.by_file.provider import FileProvider
 from factpipe.models.hosted.dispatch import paid_answers
 from factpipe.models.hosted.provider import HttpProvider
 from factpipe.models.messages import Entailment, Request, Response, packed, unit_rows
@@ -134,6 +135,9 @@ class Gateway:
         provider, keys = self.provider(model), list(inputs)
         if isinstance(provider, HttpProvider):
             yield from paid_answers(provider, kind, inputs, self.ledger, account)
+            return
+        if isinstance(provider, FileProvider):
+            yield from provider.collect(inputs, self.store, account)
             return
         for batch in getattr(provider, kind)(list(inputs.values())):
             answers = {keys[position]: _TO_JSON[kind](answer) for position, answer in batch.items()}

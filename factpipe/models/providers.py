@@ -26,6 +26,10 @@ class Provider:
     options: ClassVar[tuple[str, ...]] = ()
     """The keys of `[models.NAME]` that it reads, besides those that every model has."""
     is_hosted: ClassVar[bool] = False
+    """Whether a server runs the model. It then gets more tokens, and a malformed answer is asked for again."""
+    is_paid: ClassVar[bool] = False
+    answers_later: ClassVar[bool] = False
+    """Whether the answers come in only on a later run."""
 
     def __init__(self, name: str, settings: Model, home: Path) -> None:
         self.name, self.settings, self.home = name, settings, home
@@ -41,6 +45,10 @@ class Provider:
 
     def needs_download(self) -> bool:
         return False
+
+    def sees_images(self) -> bool:
+        """Whether a system that does not say may show this model a claim's images."""
+        return "images" in self.features
 
     def generate(self, requests: Sequence[Request]) -> Batches[Response]:
         raise NotImplementedError

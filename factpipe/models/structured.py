@@ -78,13 +78,14 @@ def ask_for(
 
     A bad answer stays stored, since it was paid for. Each run tries a little further, up to a limit.
     """
-    form = {"json_schema": strict_schema(shape), "typical": getattr(shape, "typical", {})}
+    schema, usual = strict_schema(shape), getattr(shape, "typical", {})
+    requests = [own.model_copy(update={"json_schema": schema, "typical": {**usual, **own.typical}}) for own in requests]
     results: dict[int, Shape | Failure] = {}
     tries_left = dict.fromkeys(range(len(requests)), _NEW_TRIES_PER_RUN)
     # A local model decodes greedily, so it would only say the same again.
     tries = _TRIES_EVER if gateway.models[model].is_hosted else 1
     for sample in range(tries):
-        asked = [requests[i].model_copy(update=form | {"sample": requests[i].sample + sample}) for i in tries_left]
+        asked = [requests[i].model_copy(update={"sample": requests[i].sample + sample}) for i in tries_left]
         for position, response in zip(list(tries_left), gateway.generate(model, asked, task), strict=True):
             results[position] = result = parsed(response, shape)
             if isinstance(result, Failure) and sample == tries - 1 and response.outcome != "error":
@@ -123,15 +124,27 @@ class StructuredClient:
         return hash_value([self.load_prompt(name).hash for name in prompts])[:16]
 
     def ask(
-        self, shape: type[Shape], prompt: str, values: Sequence[Mapping[str, object]], task: str, vote: int = 0
+        self,
+        shape: type[Shape],
+        prompt: str,
+        values: Sequence[Mapping[str, object]],
+        task: str,
+        vote: int = 0,
+        extras: Sequence[Mapping[str, Any]] = (),
     ) -> list[Shape | Failure]:
-        """Fill the prompt with each of `values`, and return the answers as `shape`. Each `vote` is a new sample."""
+        """Fill the prompt with each of `values`, and return the answers as `shape`. Each `vote` is a new sample.
+
+        `extras` gives each request its `images` or its own `typical` answer.
+        """
         limit = self.max_tokens or self.gateway.token_limit(self.model, self.effort, _LOCAL_TOKENS)
         settings: dict[str, Any] = {"max_tokens": limit, "effort": self.effort, "sample": vote * _TRIES_EVER}
-        requests = [Request.of(self.load_prompt(prompt).render(**own), **settings) for own in values]
+        requests = [
+            Request.of(self.load_prompt(prompt).render(**own), **settings, **extra)
+            for own, extra in zip(values, extras or [{}] * len(values), strict=True)
+        ]
         # A few go first, so that a model that cannot give this shape is not paid for every item.
         model = self.gateway.models[self.model]
-        size = _PROBE if model.is_hosted and not model.batch and len(requests) > 2 * _PROBE else len(requests)
+        size = _PROBE if model.is_hosted and not model.answers_later and len(requests) > 2 * _PROBE else len(requests)
         first = ask_for(shape, self.gateway, self.model, requests[:size], task)
         unusable = [a.cause for a in first if isinstance(a, Failure) and a.malformed]
         if unusable and len(unusable) == size:

@@ -17,10 +17,13 @@ class ModelCheck:
     seconds: float
     served_model: str | None = None
     error: FactpipeError | None = None
+    is_skipped: bool = False
 
 
 def try_model(gateway: Gateway, model: str, role: Feature | None) -> ModelCheck:
     """Make one tiny call, and return how it went. A model with no role in the config is given one by its name."""
+    if gateway.provider(model).answers_later:
+        return ModelCheck(0, is_skipped=True)
     role = role or ("embeddings" if "embed" in gateway.models[model].model.lower() else "generation")
     # New each time, since a stored answer would say nothing of today's key.
     text, started, served = f"Check {uuid.uuid4().hex[:8]}.", time.monotonic(), None

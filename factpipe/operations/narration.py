@@ -45,7 +45,8 @@ def summed_up(problems: Sequence[str]) -> str:
     if unpaid := [line for line in lines if line.endswith(RAISE_IT)]:
         more = [f"The budget stopped {len(unpaid) - 1} more steps."] * (len(unpaid) > 1)
         return "\n".join([*(line for line in lines if line not in unpaid), *more, unpaid[0]])
-    return "\n".join([*lines, "Run the same command again to retry what failed."])
+    is_advised = lines[-1].endswith("the same command again.")
+    return "\n".join([*lines, *["Run the same command again to retry what failed."] * (not is_advised)])
 
 
 def row_counts(entries: Sequence[Entry], stages: Sequence[Stage]) -> Counter[tuple[str, str | None]]:

@@ -44,6 +44,8 @@ def _check_models(context: RunContext) -> None:
     config, require = context.config, context.gateway.require
     if config.curation.model:
         context.gateway.require_effort(config.curation.model, config.curation.effort, "curation.effort")
+    if config.curation.verifier:
+        context.gateway.require_effort(config.curation.verifier, config.curation.effort, "curation.effort")
     if config.twins.embedder:
         require(config.twins.embedder, "embeddings", "twins.embedder")
     if encoder := config.scoring.bertscore:
@@ -69,7 +71,8 @@ def models_in_use(context: RunContext, systems: Sequence[str]) -> dict[str, Feat
     """Return the models that a run of these systems may call, each with what it is used for."""
     config, curation, studied = context.config, context.config.curation, studied_models(context, systems)
     roles: dict[str, Feature] = {curation.nli: "NLI", curation.embedder: "embeddings"}
-    roles = {curation.model: "generation"} if curation.model else roles
+    if curation.model:
+        roles = dict.fromkeys([curation.model, curation.verifier or curation.model], "generation")
     for system in (system for name, system in systems_for(context).items() if name in systems and system.model_role):
         roles[system.model] = "NLI" if system.model_role == "nli" else "generation"
     helpers = [*config.contamination.extractors, config.contamination.judge] if studied else []
@@ -101,7 +104,7 @@ def paid_models(context: RunContext) -> list[str]:
 
     def is_free(settings: Model) -> bool:
         price = settings.provider == "openai-compatible" and settings.usd_per_million
-        return not settings.is_hosted or bool(price and not any(dict(price).values()))
+        return not settings.is_paid or bool(price and not any(dict(price).values()))
 
     return [m for m in models_in_use(context, chosen_systems(context)) if not is_free(context.config.models[m])]
 

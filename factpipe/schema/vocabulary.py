@@ -6,6 +6,8 @@ Label = Literal["supported", "refuted", "nei", "conflicting"]
 Outcome = Literal["answered", "refused", "truncated", "unparsed", "error"]
 Domain = Literal["politics", "finance", "health", "science", "society", "culture", "other"]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+PairKind = Literal["fact", "media", "scam", "other"]
+Recency = Literal["recent", "old", "timeless"]
 Split = Literal["train", "test"]
 Track = Literal["standard", "search", "guided", "gold", "pooled"]
 StrategyName = Literal["posts", "reviews", "published", "chef", "headlines"]
@@ -13,6 +15,7 @@ StrategyName = Literal["posts", "reviews", "published", "chef", "headlines"]
 
 LABELS: tuple[Label, ...] = get_args(Label)
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+RECENCIES: tuple[Recency, ...] = get_args(Recency)
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 TRACKS: tuple[Track, ...] = get_args(Track)
 ALL = "all"

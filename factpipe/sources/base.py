@@ -58,6 +58,7 @@ class SelectionRules:
     selection: Selection
     ratings: Mapping[str, Label]
     """The user's additions to the rating map."""
+    keeps_media_notes: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class SelectedItems:
 class PostText:
     text: str
     language: str | None
+    pictures: Sequence[str] = ()
 
 
 class Source(ABC):

@@ -7,7 +7,7 @@ from typing import Any
 
 from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
-from factpipe.schema.vocabulary import ALL, Label, Split
+from factpipe.schema.vocabulary import ALL, RECENCIES, Label, Split
 from factpipe.sources.base import FilesByRole
 from factpipe.sources.files.cells import domain_of, id_text, language_of, list_of, read_count, text_of, urls_of
 from factpipe.sources.files.columns import Columns
@@ -30,11 +30,11 @@ _COLUMNS = Columns(
         "language": ["language", "lang"],
         "domain": ["domain"],
         "split": ["split"],
-        "cluster": ["cluster_id", "cluster", "item_id", "note_id"],
+        "cluster": ["cluster_id", "cluster", "item_id", "note_id", "pair_id"],
         "date": ["date", "claim_date", "noteTimeStamp"],
         "post_id": ["tweet_id", "post_id"],
         **{name: [name] for name in ("evidence_urls", "evidence", "explanation", "image", "risk", *_INDICATORS)},
-        **{name: [name] for name in ("snapshot", "labelled_by")},
+        **{name: [name] for name in ("snapshot", "labelled_by", "pair_id", "recency")},
     },
 )
 _SPLITS: dict[str, Split] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -146,6 +146,8 @@ def _items(file: DataFile, one_of_several: bool, reader: ItemReader) -> Iterator
             given_domain=(domain_of(claim.domain) or "other") if values["domain"] else None,
             given_split=split_by_name(file) if one_of_several and not values["split"] else claim.split,
             given_cluster=None if values["cluster"] is None else claim.cluster_id,
+            given_pair=text_of(values["pair_id"]),
+            given_recency=next((own for own in RECENCIES if own == str(values["recency"]).lower()), None),
             **claim.signals(where),
         )
         yield where, item

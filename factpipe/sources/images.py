@@ -10,10 +10,14 @@ from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file
 
 
+def is_link(name: str) -> bool:
+    return name.startswith(("http://", "https://"))
+
+
 def land_images(names: Iterable[str], root: Path, folders: Sequence[Path]) -> tuple[list[ClaimImage], dict[str, str]]:
     """Return the images, looked for in `folders`, and each file's hash by its path. Links are left to the crawler."""
     images, hashes = [], {}
-    for name in sorted({name for name in names if not name.startswith(("http://", "https://"))}):
+    for name in sorted({name for name in names if not is_link(name)}):
         if name.startswith("data:"):
             content = _decode_data_url(name)
         else:

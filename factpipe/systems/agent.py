@@ -30,8 +30,7 @@ class Agent(Reasoner):
 
     @property
     def takes_images(self) -> bool:
-        can_see = "images" in self.gateway.provider(self.model).features
-        return can_see if self.settings.images is None else self.settings.images
+        return self.can_take_images
 
     def check_settings(self) -> None:
         own, where = self.settings, f"systems.{self.name}"
@@ -97,6 +96,6 @@ class Agent(Reasoner):
         model = self.config.models[self.model]
         if self.settings.max_usd is None:
             return True
-        most = Prices(model).usd(most_usage(request)) or 0 if model.is_hosted else 0
+        most = Prices(model).usd(most_usage(request)) or 0 if model.is_paid else 0
         spent = sum(most if step.usd is None else step.usd for step in episode.trace.steps)
         return spent + times * most + (times - 1) * (episode.question.usd_per_search or 0) <= self.settings.max_usd

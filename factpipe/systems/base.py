@@ -144,6 +144,14 @@ class System(ABC):
         return bool(self.settings.images)
 
     @property
+    def can_take_images(self) -> bool:
+        """Whether it has a use for images, its model can see, and its settings do not say otherwise."""
+        if self.settings.images is not None:
+            return self.settings.images
+        has_model = self.model_role == "generator"
+        return "images" in self.options and has_model and self.gateway.provider(self.model).sees_images()
+
+    @property
     def needs_influence(self) -> bool:
         return False
 

@@ -36,7 +36,7 @@ class ClaimMaterial:
             self._search_the_web if on_the_web else self._search,
             (lambda document: [document]) if on_the_web else self._page_of,
             [url for url in claim.evidence_urls if self.system.track == "guided" and not self._embargo.covers_url(url)],
-            [images[name] for name in self.pair.images if name in images],
+            [images[name] for name in claim.pictures or self.pair.images if name in images],
             influence,
             searcher.usd_per_query if searcher else 0,
             library_digest,

@@ -23,6 +23,14 @@ class InputError(FactpipeError, ValueError):
     stops_every_language = True
 
 
+class AwaitingAnswersError(FactpipeError):
+    """The work goes on once the requests that were written to a file have been answered."""
+
+    def __init__(self, waiting: str, advice: str = "") -> None:
+        super().__init__(f"{waiting}\n{advice}".strip())
+        self.waiting, self.advice = waiting, advice
+
+
 class FullDiskError(FactpipeError):
     stops_every_language = True
 

@@ -58,6 +58,7 @@ class PairFacts(Facts):
 class ClaimFacts(Facts):
     test: int
     test_with_evidence: int
+    test_with_pictures: int = 0
 
 
 class LibraryFacts(Facts):

@@ -22,6 +22,6 @@ SELECT note_id, post_id, coalesce(reason, CASE
     WHEN row_number() OVER (
         PARTITION BY post_id, reason IS NULL ORDER BY created_at DESC, note_id::UBIGINT DESC
     ) > 1 THEN 'newer_note_on_post'
-    WHEN media_note THEN 'media_note'
+    WHEN media_note AND NOT $keeps_media_notes THEN 'media_note'
 END) AS reason
 FROM judged

@@ -33,7 +33,7 @@ class HttpProvider(Provider, ABC):
     Bodies and replies stay plain JSON, so that one mapping serves live calls and batches alike.
     """
 
-    is_hosted = True
+    is_hosted, is_paid = True, True
     options: ClassVar[tuple[str, ...]] = (
         "base_url",
         "api_key_env",

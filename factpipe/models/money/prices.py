@@ -70,7 +70,7 @@ class Prices:
 
 
 def has_price(settings: Model) -> bool:
-    return not settings.is_hosted or Prices(settings).usd(Usage(input_tokens=1, output_tokens=1)) is not None
+    return not settings.is_paid or Prices(settings).usd(Usage(input_tokens=1, output_tokens=1)) is not None
 
 
 def require_price(name: str, settings: Model, searches: bool) -> None:
@@ -78,7 +78,7 @@ def require_price(name: str, settings: Model, searches: bool) -> None:
     if not has_price(settings):
         advice = "Give usd_per_million = { input = …, output = … }; 0 if it is free."
         raise InputError(f"{unknown}, so no budget can hold it. {advice}")
-    if settings.is_hosted and searches and Prices(settings).usd(Usage(searches=1)) is None:
+    if settings.is_paid and searches and Prices(settings).usd(Usage(searches=1)) is None:
         raise InputError(f"{unknown} for a web search, so no budget can hold it. Give usd_per_search.")
 
 

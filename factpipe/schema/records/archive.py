@@ -53,6 +53,8 @@ class Post(Record):
     """Likes."""
     posts: float | None = None
     """Reposts and quotes."""
+    pictures: list[str] | None = None
+    """Links or file names. For a video, its preview."""
 
 
 class ClaimImage(Record):
@@ -61,6 +63,7 @@ class ClaimImage(Record):
     name: str
     media_type: Literal["image/jpeg", "image/png", "image/gif", "image/webp"]
     base64: str
+    post_id: str | None = None
 
 
 class Item(Candidate):

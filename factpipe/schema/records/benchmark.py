@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from factpipe.schema.records.base import Count, Fraction, Record, Text
-from factpipe.schema.vocabulary import Domain, Label, Split
+from factpipe.schema.vocabulary import Domain, Label, PairKind, Recency, Split
 
 
 class Candidate(Record):
@@ -46,6 +46,10 @@ class Candidate(Record):
     discussions: float | None = None
     engagements: float | None = None
     posts: float | None = None
+    given_pair: str | None = None
+    """The contrast pair that the source puts it in."""
+    given_recency: Recency | None = None
+    """Whether the source calls it recent, old or timeless."""
 
 
 class ItemDomain(Record):
@@ -55,12 +59,16 @@ class ItemDomain(Record):
     language: str
     domain: Domain
     method: str
+    kind: PairKind | None = None
+    """What the note disputes. Null where nobody judged it."""
 
 
 class Pair(Candidate):
     """A candidate beside its context."""
 
     domain: Domain
+    kind: PairKind | None = None
+    """What the note disputes: a `fact`, `media`, a `scam` or `other`. Null where nobody judged it."""
 
 
 class Claim(Record):
@@ -91,6 +99,22 @@ class Claim(Record):
     explanation: str | None = None
     """The gold explanation: the note, the justification or the source's own."""
     risk: float | None = None
+    pair_id: str | None = None
+    """Shared by a false and a true claim that differ in one detail."""
+    fact: str | None = None
+    """The disputed fact, in a few English words."""
+    recency: Recency | None = None
+    """Whether it is about a `recent` event, an `old` one or a `timeless` fact."""
+    verified_by: str | None = None
+    """The model that gave the same label without seeing it."""
+    confirmed_by_pages: bool | None = None
+    """Whether the pages that the note cites bear out a true claim. Null where none was read."""
+    sensitive: bool | None = None
+    """Whether it is about someone's alleged crime, health or sex life."""
+    pictures: list[str] | None = None
+    """The links or file names of the pictures that it is about."""
+    picture_hashes: list[str] | None = None
+    """The SHA-256 of each."""
 
 
 class ClaimCluster(Record):

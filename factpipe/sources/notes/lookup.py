@@ -28,6 +28,7 @@ IDS_AT_ONCE = 100
 _RETRIES = 3
 _GONE_TITLES = {"Not Found Error": "post_deleted", "Authorization Error": "post_not_public"}
 _GONE = {"resource-not-found": "post_deleted", "not-authorized-for-resource": "post_not_public"}
+_WITH_PICTURES = {"expansions": "attachments.media_keys", "media.fields": "type,url,preview_image_url"}
 Found = dict[str, PostText | Rejection | Failure]
 
 
@@ -35,6 +36,7 @@ Found = dict[str, PostText | Rejection | Failure]
 class PostLookup:
     settings: Posts
     store: Store
+    wants_pictures: bool = False
     _resume_at: float = 0.0
 
     @property
@@ -78,7 +80,8 @@ class PostLookup:
             time.sleep(pause)
         url, headers = f"{self.settings.base_url.rstrip('/')}/2/tweets", {"authorization": f"Bearer {self._token}"}
         parameters = {"ids": ",".join(ids), "tweet.fields": "created_at,lang,note_tweet"}
-        return get_json(url, self._check, _posts_by_id, params=parameters, headers=headers)
+        wanted = parameters | (_WITH_PICTURES if self.wants_pictures else {})
+        return get_json(url, self._check, _posts_by_id, params=wanted, headers=headers)
 
     def _check(self, reply: httpx2.Response, body: str) -> None:
         status = reply.status_code
@@ -102,16 +105,18 @@ def _posts_by_id(page: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     }
     return gone | {
         str(post["id"]): {"text": unescape(post["text"]), "language": post.get("lang")}
-        for post in posts_in({"data": page.get("data") or []})
+        | ({"pictures": post["pictures"]} if "pictures" in post else {})
+        for post in posts_in({"data": page.get("data") or [], "includes": page.get("includes")})
     }
 
 
 def _text_or_rejection(post: Mapping[str, Any]) -> PostText | Rejection:
     if "gone" in post:
         return Rejection(post["gone"])
-    return PostText(post["text"], language_from_tag(post["language"]) or detect_language(post["text"]))
+    language = language_from_tag(post["language"]) or detect_language(post["text"])
+    return PostText(post["text"], language, post.get("pictures", ()))
 
 
 @once_per_run
 def post_lookup_for(context: RunContext) -> PostLookup:
-    return PostLookup(context.config.posts, context.gateway.store)
+    return PostLookup(context.config.posts, context.gateway.store, context.config.curation.writes_contrasts)

@@ -7,15 +7,18 @@ import polars as pl
 from factpipe.config import Curation
 from factpipe.context import RunContext
 from factpipe.curation.base import FilterOutcome, Rejection
+from factpipe.curation.contrast.triage import unpromising
 from factpipe.models.structured import Failure
-from factpipe.schema.records.benchmark import Pair
-from factpipe.schema.tables import POSTS
+from factpipe.schema.records.benchmark import Candidate, Pair
+from factpipe.schema.tables import IMAGES, POSTS
 from factpipe.sources.base import PostText
 from factpipe.sources.notes.lookup import Found, post_lookup_for
 from factpipe.util.progress import log
 from factpipe.util.text.language import UNDETERMINED, detect_language, language_from_tag
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
+
+_MOST_PICTURES = 4
 
 
 def notes_only(curation: Curation) -> bool | None:
@@ -27,12 +30,14 @@ def pair_with_posts(
     context: RunContext, store: SnapshotStore, raw: Entry, notes: Sequence[Pair]
 ) -> tuple[list[FilterOutcome], set[str]]:
     """Return what became of each note, and the ids of those whose post a token could still fetch."""
+    notes = _with_landed_pictures(store, raw, notes)
     if notes_only(context.config.curation) or not notes:
         return list(notes), set()
-    lookup, posts = post_lookup_for(context), _archived_posts(store, raw, notes)
-    posts |= lookup.look_up([note for note in notes if note.item_id not in posts])
-    missing = {note.item_id for note in notes} - posts.keys()
-    if not (posts or raw.rows(POSTS.name)):
+    lookup, archived = post_lookup_for(context), archived_posts(store, raw, notes)
+    wanted = [note for note in notes if note.item_id not in archived and not unpromising(note)]
+    posts: Found = {**archived, **lookup.look_up(wanted)}
+    missing = {note.item_id for note in wanted} - posts.keys()
+    if wanted and not (posts or raw.rows(POSTS.name)):
         stand_alone = notes_only(context.config.curation) is None
         log.warning(
             "There are no posts beside the notes (such as in posts.jsonl) and %s is not set, so %s.",
@@ -41,19 +46,35 @@ def pair_with_posts(
         )
         if stand_alone:
             return list(notes), missing
-    return [_paired(note, posts.get(note.item_id, Rejection("no_post"))) for note in notes], missing
+    return [_paired(n, posts.get(n.item_id) or unpromising(n) or Rejection("no_post")) for n in notes], missing
 
 
-def _archived_posts(store: SnapshotStore, raw: Entry, notes: Sequence[Pair]) -> Found:
-    items = {note.post_id: note.item_id for note in notes}
-    posts = store.read(POSTS, raw, where=pl.col("post_id").is_in(list(items)) & (pl.col("text") != ""))
-    return {items[p.post_id]: PostText(p.text, language_from_tag(p.language) or detect_language(p.text)) for p in posts}
+def archived_posts(store: SnapshotStore, raw: Entry, notes: Sequence[Candidate]) -> dict[str, PostText]:
+    """Return the posts that came with the archive, by their note's id. Only a media note can do without its text."""
+    items = {note.post_id: note for note in notes}
+    return {
+        note.item_id: PostText(p.text, language_from_tag(p.language) or detect_language(p.text), p.pictures or ())
+        for p in store.read(POSTS, raw, where=pl.col("post_id").is_in(list(items)))
+        if (note := items[p.post_id]) and (p.text or (p.pictures and getattr(note, "kind", None) == "media"))
+    }
+
+
+def _with_landed_pictures(store: SnapshotStore, raw: Entry, notes: Sequence[Pair]) -> Sequence[Pair]:
+    """Give each media note the files that are named after its post."""
+    if not raw.rows(IMAGES.name):
+        return notes
+    files = store.scan(IMAGES, raw).group_by("post_id").agg(pl.col("name").sort()).collect()
+    names = dict(files.iter_rows())
+    return [n.model_copy(update={"images": names.get(n.post_id, [])}) if n.kind == "media" else n for n in notes]
 
 
 def _paired(note: Pair, post: PostText | Rejection | Failure) -> FilterOutcome:
     if not isinstance(post, PostText):
         return post
-    if post.language != note.language:
-        reason = "post_has_no_words" if post.language == UNDETERMINED else "post_in_other_language"
-        return Rejection(reason, post.language)
-    return note.model_copy(update={"context": post.text})
+    if post.language == UNDETERMINED != note.language and note.kind != "media":
+        return Rejection("post_has_no_words", post.language)
+    # CommunityFact's rule. A model that triages reads the post in any language, and writes in the note's.
+    if post.language != note.language and not note.kind:
+        return Rejection("post_in_other_language", post.language)
+    pictures = (note.images or list(post.pictures))[:_MOST_PICTURES] if note.kind == "media" else []
+    return note.model_copy(update={"context": post.text, "images": pictures})

@@ -9,14 +9,16 @@ from factpipe.schema.records.archive import Post
 from factpipe.schema.tables import POSTS
 from factpipe.sources.base import LandedArchive, StagingArea
 from factpipe.sources.files.broken_rows import BrokenRows
-from factpipe.sources.files.cells import all_rounded, count_of, id_text, lost_digits
+from factpipe.sources.files.cells import all_rounded, count_of, id_text, list_of, lost_digits, text_of, urls_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import moment_or_none
 from factpipe.sources.files.json_values import listed_objects
 from factpipe.sources.files.rows import read_rows
 from factpipe.sources.files.streams import DataFile
+from factpipe.sources.images import is_link
 from factpipe.sources.notes.escapes import unescape
 from factpipe.sources.notes.landing import add_unique_rows
+from factpipe.sources.notes.pictures import picture_links
 from factpipe.warehouse.writer import TableWriter
 
 _COLUMNS = Columns(
@@ -32,6 +34,7 @@ _COLUMNS = Columns(
         "replies": ["public_metrics.reply_count", "reply_count", "replies"],
         "likes": ["public_metrics.like_count", "like_count", "favorite_count", "likes"],
         "reposts": ["public_metrics.retweet_count", "retweet_count", "repost_count", "retweets", "reposts"],
+        "pictures": ["pictures", "picture", "images", "image", "media_urls", "media_url"],
         "quotes": ["public_metrics.quote_count", "quote_count", "quotes"],
     },
 )
@@ -45,6 +48,8 @@ def posts_in(value: Any) -> Iterable[Any]:
         for post in listed_objects(item.get("data") or []) if is_page else [item]:
             if isinstance(post, dict) and isinstance(post.get("public_metrics"), dict):
                 post = post["public_metrics"] | post
+            if isinstance(post, dict) and (links := picture_links(post, item.get("includes"))):
+                post = {**post, "pictures": links}
             whole = post.get("note_tweet") if isinstance(post, dict) else None
             yield {**post, "text": whole["text"]} if isinstance(whole, dict) and whole.get("text") else post
 
@@ -85,4 +90,10 @@ def _read_posts(file: DataFile, reading: Reading, broken_rows: BrokenRows) -> It
             discussions=count_of(values["replies"]),
             engagements=count_of(values["likes"]),
             posts=sum(shares) if shares else None,
+            pictures=_pictures(values["pictures"]) or None,
         )
+
+
+def _pictures(cell: Any) -> list[str]:
+    names = (name for value in list_of(cell) if (name := text_of(value)))
+    return [own for name in names for own in (urls_of(name) if is_link(name) else [name])]

@@ -7,9 +7,8 @@ from datetime import datetime, time
 import polars as pl
 import pyarrow as pa
 
-from factpipe.config import Selection
 from factpipe.schema.tables import CANDIDATES, NOTE_STATUSES, NOTES
-from factpipe.sources.base import SelectedItems, StagingArea
+from factpipe.sources.base import SelectedItems, SelectionRules, StagingArea
 from factpipe.util.progress import log, progress
 from factpipe.util.shipped import sql
 from factpipe.util.text.language import detect_languages
@@ -21,7 +20,8 @@ from factpipe.warehouse.views import open_duckdb, select_from_files
 _MOST_THREADS = 4
 
 
-def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging: StagingArea) -> SelectedItems:
+def select_notes(store: SnapshotStore, raw: Entry, chosen_by: SelectionRules, staging: StagingArea) -> SelectedItems:
+    selection = chosen_by.selection
     window = {
         "since": datetime.combine(selection.since, time()) if selection.since else datetime.min,
         "until": datetime.combine(selection.until, time.max) if selection.until else datetime.max,
@@ -37,6 +37,7 @@ def select_notes(store: SnapshotStore, raw: Entry, selection: Selection, staging
         rules = {
             "require_locked": selection.require_locked,
             "min_status_days": selection.min_status_days,
+            "keeps_media_notes": chosen_by.keeps_media_notes,
             "archive_time": database.execute("SELECT max(created_at) FROM notes").fetchall()[0][0],
         }
         database.execute(f"CREATE TABLE helpful AS {sql('notes/helpful')}", window | rules)

@@ -42,7 +42,7 @@ class CommunityNotes(Source):
         return landed
 
     def select(self, store: SnapshotStore, raw: Entry, rules: SelectionRules, staging: StagingArea) -> SelectedItems:
-        return select_notes(store, raw, rules.selection, staging)
+        return select_notes(store, raw, rules, staging)
 
     def documents(self, candidates: Sequence[Candidate]) -> list[Document]:
         return [

@@ -1,0 +1,1 @@
+"""Models that are reached by carrying files to them and back."""

@@ -1,0 +1,95 @@
+"""The provider that writes its requests to a file, and takes the answers in on a later run."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from factpipe.config import Model
+from factpipe.home import Home
+from factpipe.models.by_file.answers import read_answers
+from factpipe.models.by_file.exchange import Exchange
+from factpipe.models.hosted.chat_completions import ChatCompletions
+from factpipe.models.messages import Request
+from factpipe.models.money.ledger import Account
+from factpipe.models.providers import Answers, Provider
+from factpipe.models.store import Store
+from factpipe.util.errors import AwaitingAnswersError
+from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.progress import log
+
+
+class FileProvider(Provider):
+    """Exchanges OpenAI's batch files, for a model that this machine has no route to."""
+
+    features = {"generation", "effort", "images"}
+    options = ("temperature", "structured_output", "extra_body")
+    is_hosted, answers_later = True, True
+
+    def __init__(self, name: str, settings: Model, home: Path) -> None:
+        super().__init__(name, settings, home)
+        self._format, self._exchange = ChatCompletions(name, settings, home), Exchange(Home(home), name)
+        self._posted: set[tuple[str | None, str | None]] = set()
+        self._seen: set[tuple[Path, int, int]] = set()
+
+    def identity(self) -> dict[str, Any]:
+        return {key: value for key, value in self._format.identity().items() if key != "endpoint"}
+
+    def collect(self, requests: Mapping[str, Request], store: Store, account: Account) -> Answers:
+        """Yield the answers that have come back, then write the other requests out and stop the work."""
+        exchange, partition = self._exchange, (account.snapshot, account.language)
+        with exchange.lock():
+            for path in exchange.answer_files():
+                self._take_in(path, store)
+            answers = store.get(requests)
+            missing = {key: self._format.body(request) for key, request in requests.items() if key not in answers}
+            exchange.post(partition, missing, replaces=partition not in self._posted)
+            self._posted.add(partition)
+            exchange.rewrite_requests(store.get)
+        # A request that the server rejected fails like any call, and stays in the file to be tried again.
+        rejections = store.get(map(_rejection_key, missing))
+        rejected = {key: rejections[own]["rejection"] for key in missing if (own := _rejection_key(key)) in rejections}
+        yield answers | rejected
+        if waiting := len(missing) - len(rejected):
+            raise AwaitingAnswersError(
+                f'{account.task} waits for {waiting:,} of {len(requests):,} answers from "{self.name}".', self._advice()
+            )
+
+    def _advice(self) -> str:
+        requests, answers = self._exchange.requests, self._exchange.answers
+        command = shlex.join(["vllm", "run-batch", "-i", requests.name, "-o", answers.name, "--model"])
+        return (
+            f"The requests are in {requests}\n"
+            f"Have them answered, as with: {command} {shlex.quote(self.settings.model)}\n"
+            f"Then put the answers in {answers} and run the same command again."
+        )
+
+    def _take_in(self, path: Path, store: Store) -> None:
+        """Store a file's new answers, and name its faults. The file stays, and is read again only if it changes."""
+        if (stamp := (path, path.stat().st_size, path.stat().st_mtime_ns)) in self._seen:
+            return
+        self._seen.add(stamp)
+        if store.get([receipt := hash_value(["answers taken in", self.name, hash_file(path)])]):
+            return
+        file = read_answers(path, self._exchange.ever_asked(), self._format.read)
+        before = store.get(file.answers)
+        for key in (key for key in file.answers if key in before and before[key]["text"] != file.answers[key].text):
+            file.faults["repeated: another answer was taken in before, and that one counts"].append(file.lines[key])
+        new = {key: answer.model_dump() for key, answer in file.answers.items() if key not in before}
+        errors = {_rejection_key(key): {"rejection": own} for key, own in new.items() if own["outcome"] == "error"}
+        store.save(self.settings.model, "generate", new)
+        store.save(self.settings.model, "rejection", errors)
+        repeats = f" {len(before):,} more repeat requests that were answered before." * bool(before)
+        log.info("Took in %s answers from %s.%s", f"{len(new) - len(errors):,}", path, repeats)
+        for complaint in file.complaints():
+            log.warning("%s", complaint)
+        served = {own["served_model"] for own in new.values()} - {None}
+        if others := sorted(name for name in served if not name.startswith(self.settings.model)):
+            log.warning("%s holds answers of %s, but %s was asked.", path, ", ".join(others), self.settings.model)
+        # A faulty file gets no receipt, so that each run names its faults until it is mended or removed.
+        if not file.faults:
+            store.save(self.settings.model, "receipt", {receipt: {"answers": len(new)}})
+
+
+def _rejection_key(key: str) -> str:
+    return hash_value(["rejected", key])
