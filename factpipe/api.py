@@ -34,11 +34,13 @@ from factpipe.review import audit, calibration, submissions
 from factpipe.review.audit_sheet import draw_sheet
 from factpipe.review.score_files import score_files
 from factpipe.review.sheets import write_sheet
-from factpipe.schema.tables import LEADERBOARD, PAIRED_TESTS
+from factpipe.schema.tables import HEALTH, LEADERBOARD, PAIRED_TESTS
 from factpipe.schema.vocabulary import DOMAINS, TRACKS, Track
+from factpipe.scoring.health import failed_checks, verdict
 from factpipe.scoring.thresholds import Calibrated
 from factpipe.sources.fetch.archives import fetch_archive
 from factpipe.util.errors import FactpipeError, InputError, suggest
+from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
 from factpipe.warehouse.feeds import landed_snapshots
 from factpipe.warehouse.manifest import Entry
@@ -47,6 +49,8 @@ from factpipe.warehouse.views import connect, connect_to
 
 PathLike = str | Path
 PRESETS = Path(__file__).with_name("presets")
+_EARLIER_DEFAULT = "4f348d87e2b7bb3f"
+"""The hash of the config that version 0.1's `init` wrote, which a preset may replace."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,11 @@ class RunResults:
     @cached_property
     def predictions(self) -> pl.DataFrame:
         return self.table("predictions")
+
+    @cached_property
+    def health(self) -> pl.DataFrame:
+        """A row per language and check. It is fit to rank on if no `required` check of `all` has failed."""
+        return self.table("benchmark_health")
 
     @property
     def report(self) -> Path:
@@ -124,10 +133,9 @@ class FactpipeHome:
             raise InputError(f'"{preset}" is not a preset. {suggest(preset or "", presets)}')
         home.inbox.mkdir(parents=True, exist_ok=True)
         home.prepare_dagster()
-        if is_free := not home.config.exists() or home.config.read_text("utf-8", "replace") in (
-            presets["default"],
-            wanted,
-        ):
+        found = home.config.read_text("utf-8", "replace") if home.config.exists() else wanted
+        is_earlier_default = preset and hash_value(found).startswith(_EARLIER_DEFAULT)
+        if is_free := bool(found in (presets["default"], wanted) or is_earlier_default):
             home.write(home.config, wanted)
         elif preset:
             raise InputError(f"{home.config} holds your own settings, and was kept. Move it away to take the preset.")
@@ -163,7 +171,7 @@ class FactpipeHome:
         name = checked_snapshot_name(snapshot or default_snapshot_name(path))
         scope = Scope(name, None, [checked_domain(d) for d in _listed(domains)], _listed(systems), path, limit, source)
         return self._build(
-            scope, [checked_language(own) for own in _listed(languages)], asset_graph().upstream(until), dry_run
+            scope, [checked_language(own) for own in _listed(languages)], asset_graph().run_until(until), dry_run
         )
 
     def backfill(
@@ -316,8 +324,9 @@ class FactpipeHome:
         license: str | None = None,
         with_extractive_claims: bool = False,
         with_source_text: bool = False,
+        strict: bool = False,
     ) -> Path:
-        """Freeze a snapshot's benchmark, answers and site in one folder, and return it."""
+        """Freeze a snapshot's benchmark, answers and site in one folder. `strict` refuses an unhealthy benchmark."""
         context, store, graph = open_context(self.paths), self._store(snapshot), asset_graph()
         target = Path(out or self.paths.root / "releases" / store.snapshot).expanduser().resolve()
         if target.exists() and (target.is_file() or any(target.iterdir())):
@@ -330,8 +339,12 @@ class FactpipeHome:
                 state.need("leaderboards"),
                 {"source_text": with_source_text, "extractive": with_extractive_claims},
             )
+            if failed_checks(health := store.read(HEALTH, state.need("benchmark_health"))) and strict:
+                raise FactpipeError(
+                    "\n".join([*verdict(health), "Nothing was released. Without --strict, its card says this."])
+                )
             cut_release(context, store, ranked_slices(state), board, target, **withheld, licence=license)
-        for notice in board.recipe.settings["notices"]:
+        for notice in [*board.recipe.settings["notices"], *verdict(health) * bool(failed_checks(health))]:
             log.warning("%s", notice)
         return target
 
@@ -370,7 +383,8 @@ class FactpipeHome:
         return context, store, [entry for state in languages for key, entry in state.current.items() if key.language]
 
     def _rescore(self, context: RunContext, store: SnapshotStore) -> RunResults:
-        build_asset(asset_graph(), context, "leaderboards", Scope(store.snapshot, redraws=True))
+        for asset in ("benchmark_health", "leaderboards"):
+            build_asset(asset_graph(), context, asset, Scope(store.snapshot, redraws=True))
         refresh_warehouse(self.paths)
         return self.results(store.snapshot)
 

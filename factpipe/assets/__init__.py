@@ -20,6 +20,7 @@ ASSETS = (
     "contamination_scores",
     "retrieval_scores",
     "claim_clusters",
+    "benchmark_health",
     "leaderboards",
 )
 

@@ -6,16 +6,18 @@ import polars as pl
 
 from factpipe.curation.base import CurationStrategy
 from factpipe.curation.strategies import strategies_for
-from factpipe.engine.stage import State
+from factpipe.engine.stage import NotReadyError, State
 from factpipe.evidence.blocklist import Blocklist
 from factpipe.evidence.web.crawler import crawler_for
 from factpipe.models.messages import Image
+from factpipe.review.audit import judgements_of, sheet_files
 from factpipe.schema.records.benchmark import Candidate, Claim, Pair
 from factpipe.schema.tables import CANDIDATES, CLAIMS, IMAGES, PAIRS, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
 from factpipe.schema.vocabulary import Domain
 from factpipe.sources.base import Source
 from factpipe.sources.images import is_link
 from factpipe.sources.registry import source_named
+from factpipe.util.hashing import hash_value
 from factpipe.util.text.language import UNDETERMINED
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import ArchiveFacts, ClaimFacts
@@ -70,3 +72,23 @@ def images_named(state: State, names: Sequence[str]) -> dict[str, Image]:
     found = {row.name: Image(media_type=row.media_type, base64=row.base64) for row in landed}
     blocklist, links = Blocklist(state.context.config.search), filter(is_link, names)
     return found | crawler_for(state.context).images([url for url in links if not blocklist.covers(url)])
+
+
+def claim_slices(snapshot: State) -> list[Entry]:
+    return [entry for language in snapshot.languages for entry in language.entries("extracted_claims")]
+
+
+def need_claims(snapshot: State) -> list[Entry]:
+    """Return the current slices of claims. Raise if all are stale: an empty result would replace the last good one."""
+    stored = (entry for entry in snapshot.manifest.slices.values() if entry.key.asset == "extracted_claims")
+    if not (entries := claim_slices(snapshot)) and any(stored):
+        raise NotReadyError("extracted_claims", snapshot.store.snapshot)
+    return entries
+
+
+def audits_hash(snapshot: State, entries: Sequence[Entry]) -> str | None:
+    """Return a hash of the judgements of these claims alone, so that auditing others leaves them up to date."""
+    if not sheet_files(home := snapshot.context.home):
+        return None
+    judgements = judgements_of(home, snapshot.store.scan(CLAIMS, *entries).collect())
+    return hash_value([dict(judgement) for judgement in judgements]) if judgements else None

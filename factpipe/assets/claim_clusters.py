@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from factpipe.assets._inputs import claim_slices, need_claims
 from factpipe.context import RunContext
 from factpipe.curation.twins import group_twins
 from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
-from factpipe.engine.stage import NotReadyError, Outputs, SlicePlan, Stage, State
+from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
 from factpipe.schema.tables import CLAIM_CLUSTERS, CLAIMS
 from factpipe.systems.registry import twin_embedder
 from factpipe.util.hashing import hash_value
@@ -34,14 +35,11 @@ class ClaimClusters(Stage):
     def plan(self, state: State) -> Iterator[SlicePlan]:
         state.need("candidates")
         earlier = {other.snapshot: hash_value([e.digest for e in entries])[:20] for other, entries in _earlier(state)}
-        yield self.slice(state, _own_claims(state), earlier=earlier, **self.settings(state.context))
+        yield self.slice(state, claim_slices(state), earlier=earlier, **self.settings(state.context))
 
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         context, store = state.context, state.store
-        if not _own_claims(state) and any(e.key.asset == "extracted_claims" for e in state.manifest.slices.values()):
-            # Empty clusters would take the last leaderboard out of the views.
-            raise NotReadyError("extracted_claims", store.snapshot)
-        claims = [(store.snapshot, claim) for claim in store.read(CLAIMS, *_own_claims(state))]
+        claims = [(store.snapshot, claim) for claim in store.read(CLAIMS, *need_claims(state))]
         own, known = len(claims), {(claim.text, claim.date) for _, claim in claims}
         for other, entries in _earlier(state) if own else ():
             # Archives are cumulative, and a claim is not its own twin.
@@ -52,10 +50,6 @@ class ClaimClusters(Stage):
         vectors = context.gateway.embed(embedder, texts, "Finding twins") if embedder else None
         rows = group_twins(claims, own, vectors, context.config.twins.similarity)
         yield plans[0], Output({CLAIM_CLUSTERS: rows}, own, len(rows))
-
-
-def _own_claims(state: State) -> list[Entry]:
-    return [entry for language in state.languages for entry in language.entries("extracted_claims")]
 
 
 def _earlier(state: State) -> Iterator[tuple[SnapshotStore, list[Entry]]]:

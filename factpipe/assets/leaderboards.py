@@ -7,13 +7,12 @@ from typing import Any
 import polars as pl
 
 from factpipe.assets import asset_graph
-from factpipe.assets._inputs import tested_domains
+from factpipe.assets._inputs import audits_hash, tested_domains
 from factpipe.config import as_json
 from factpipe.contamination.calibration import thresholds_for
 from factpipe.context import RunContext
 from factpipe.engine.stage import NotReadyError, Outputs, SlicePlan, Stage, State
 from factpipe.ranking.gather import gather, with_details, with_neighbours
-from factpipe.review.audit import judgements_of, sheet_files
 from factpipe.review.submissions import submission_files
 from factpipe.schema.tables import (
     CLAIMS,
@@ -32,10 +31,10 @@ from factpipe.scoring.results import Results
 from factpipe.site.caveats import caveats, left_out
 from factpipe.site.cells import overall
 from factpipe.site.pages import write_site
-from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.hashing import hash_file
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts, PredictionFacts
-from factpipe.warehouse.store import Output, SnapshotStore, Tables
+from factpipe.warehouse.store import Output, Tables
 
 _NOUNS = {
     "model_predictions": "answers",
@@ -48,7 +47,14 @@ class Leaderboards(Stage):
     """Scores, intervals, tests and the report, over the slices built so far."""
 
     name, grain, group, version, kinds = "leaderboards", "snapshot", "evaluation", 2, {"polars", "duckdb"}
-    inputs = ("model_predictions", "explanation_scores", "contamination_scores", "retrieval_scores", "claim_clusters")
+    inputs = (
+        "model_predictions",
+        "explanation_scores",
+        "contamination_scores",
+        "retrieval_scores",
+        "claim_clusters",
+        "benchmark_health",
+    )
     tables = (*SCORED_TABLES, PREDICTIONS, EXPLANATION_SCORES, SYSTEMS, JUDGEMENTS)
 
     def settings(self, context: RunContext) -> dict[str, Any]:
@@ -72,7 +78,7 @@ class Leaderboards(Stage):
             inputs,
             **self.settings(state.context),
             failures=sum(entry.failures for entry in inputs),
-            audits=_audits(state.context, state.store, inputs),
+            audits=audits_hash(state, inputs),
             submissions={path.stem: hash_file(path) for path in files},
             notices=_notices(state),
         )
@@ -108,7 +114,11 @@ def ranked_slices(state: State) -> list[Entry]:
     of_languages = [
         e for own in state.languages for key, e in own.current.items() if key.language and key.asset in read
     ]
-    optional = [*state.entries("influence_scores"), *state.entries("claim_clusters")]
+    optional = [
+        *state.entries("influence_scores"),
+        *state.entries("claim_clusters"),
+        *state.entries("benchmark_health"),
+    ]
     return [state.need("raw_archive"), state.need("candidates"), *of_languages, *optional]
 
 
@@ -118,14 +128,6 @@ def _spare_the_last_scores(state: State) -> None:
     for own in state.languages if last and last.rows(LEADERBOARD.name) else ():
         for plan in (plan for plan in own.planned if own.wants(plan.key) and plan.key not in own.current):
             raise NotReadyError(plan.key.asset, state.store.snapshot, own.language)
-
-
-def _audits(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry]) -> str | None:
-    """Of this snapshot's claims alone, so that auditing another leaves it up to date."""
-    if not sheet_files(context.home):
-        return None
-    judgements = judgements_of(context.home, store.scan(CLAIMS, *inputs).collect())
-    return hash_value([dict(judgement) for judgement in judgements]) if judgements else None
 
 
 def _output(results: Results) -> Output:

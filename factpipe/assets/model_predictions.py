@@ -172,6 +172,7 @@ def _prediction(system: System, claim: Claim, answer: Answer) -> Prediction:
         verdict=answer.verdict,
         outcome=answer.outcome,
         answer=answer.text,
+        confidence=answer.confidence,
         explanation=answer.explanation,
         images_unseen=answer.trace.images_unseen,
         evidence_ids=answer.trace.evidence_ids,

@@ -9,9 +9,11 @@ from factpipe.api import IncompleteRunError, RunResults
 from factpipe.assets import asset_graph
 from factpipe.cli.terminal import print_controlled, print_explanations, print_leaderboard, print_rates, print_table
 from factpipe.operations.narration import row_counts
-from factpipe.schema.tables import LEADERBOARD, RATES
+from factpipe.schema.tables import HEALTH, LEADERBOARD, RATES
 from factpipe.schema.vocabulary import ALL
+from factpipe.scoring.health import verdict
 from factpipe.site.cells import dollars
+from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts
 from factpipe.warehouse.store import SnapshotStore
 
@@ -37,6 +39,7 @@ def print_built(build: Callable[[], Sequence[RunResults]], until: str | None = N
             elif until not in (None, LEADERBOARDS.asset):
                 counts = row_counts(results.entries, asset_graph().upstream(until)).items()
                 print_table(["asset", "language", "rows"], [(name, own or ALL, n) for (name, own), n in counts])
+                _print_health(results.store, results.entries)
             else:
                 print_results(results.store)
 
@@ -55,7 +58,13 @@ def print_results(store: SnapshotStore, in_full: bool = True) -> None:
     absent = [" ".join(facts.absent)] * in_full
     for notice in filter(None, [*board.recipe.settings["notices"], *facts.caveats, *absent]):
         click.echo(notice)
+    _print_health(store, [entry for entry in store.manifest().consistent() if str(entry.key) in board.recipe.upstream])
     click.echo(f"Report: {store.home.report(store.snapshot)}")
+
+
+def _print_health(store: SnapshotStore, entries: Sequence[Entry]) -> None:
+    if lines := verdict(store.read(HEALTH, *entries)):
+        click.echo("\n- ".join(lines))
 
 
 def total(amounts: Iterable[float | None]) -> str:

@@ -40,6 +40,8 @@ class Model(Settings):
     """Local: `auto` takes bfloat16 for generation where the hardware has it."""
     layer: Count | None = None
     """Local: the layer that BERTScore reads. Default: the one that its authors chose, for the usual encoders."""
+    today: date = date(2026, 1, 1)
+    """Local: the date that a chat template gives the model as today's. It is fixed, so that answers can be repeated."""
     base_url: Address | None = None
     """The endpoint. `openai-compatible` needs it."""
     api_key_env: Variable | None = None

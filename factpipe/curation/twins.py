@@ -1,7 +1,5 @@
 """Groups the claims that say the same thing, in any language and any snapshot."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -11,12 +9,9 @@ from numpy.typing import NDArray
 
 from factpipe.schema.records.benchmark import Claim, ClaimCluster
 from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
+from factpipe.util.text.words import numbers
 
 _ROWS_AT_ONCE = 512
-
-
-def _numbers(text: str) -> set[str]:
-    return set(re.findall(r"\d+", re.sub(r"(?<=\d)[ .,](?=\d)", "", unicodedata.normalize("NFKC", text))))
 
 
 def _alike(texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: float) -> Iterator[tuple[int, int]]:
@@ -24,7 +19,7 @@ def _alike(texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: 
     for start in range(0, own, _ROWS_AT_ONCE):
         for a, b in (np.argwhere(vectors[start:own][:_ROWS_AT_ONCE] @ vectors[start:].T >= least) + start).tolist():
             # Embedders barely see figures, so two claims whose figures have nothing in common are no twins.
-            if a < b and not ((ours := _numbers(texts[a])) and (theirs := _numbers(texts[b])) and not ours & theirs):
+            if a < b and not ((ours := numbers(texts[a])) and (theirs := numbers(texts[b])) and not ours & theirs):
                 yield a, b
 
 

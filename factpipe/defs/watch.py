@@ -87,7 +87,10 @@ def watch_home(context: dg.SensorEvaluationContext, factpipe: Factpipe) -> dg.Se
     """Reports a broken config, a drop that is not whole, and the partitions that are out of date. Starts no run."""
     known, reported = json.loads(context.cursor or "[{}, {}]")
     faults = _faults(factpipe, known)
-    digests = {check: hash_value(own)[:12] for check, own in faults.items()}
+    # Dagster shows a result from before its asset's last materialization as "Not evaluated".
+    events = context.instance.get_latest_materialization_events(map(dg.AssetKey, ASSETS))
+    made = {key.to_user_string(): event.timestamp for key, event in events.items() if event}
+    digests = {check: hash_value([own, made.get(check.split()[0])])[:12] for check, own in faults.items()}
     changed = [check for check in faults if digests[check] != reported.get(check)]
     return dg.SensorResult(
         asset_events=[dg.AssetCheckEvaluation(**_result(check, faults[check])) for check in changed],

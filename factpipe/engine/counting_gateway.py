@@ -104,6 +104,9 @@ class CountingGateway(Gateway):
         key = self.account.stage, task, model
         return self.estimates.setdefault(key, Estimate(*key))
 
+    def _take_in(self, model: str) -> None:
+        """Leave files of answers to the real run, since a dry run stores nothing."""
+
     def _identity(self, model: str) -> dict[str, Any]:
         # A model that is not on disk has answered nothing here, and is not worth a download.
         return self.fingerprint(model) if self.provider(model).needs_download() else super()._identity(model)

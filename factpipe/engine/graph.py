@@ -34,6 +34,11 @@ class Graph:
             raise InputError(f'"{name}" is not an asset. {suggest(name, self.stages)}')
         return [stage for stage in self.stages.values() if not name or stage.name in self._upstream[name]]
 
+    def run_until(self, name: str | None) -> list[Stage]:
+        """Return the stages of a run that ends with an asset: those that it needs, and those that accompany them."""
+        needed = {stage.name for stage in self.upstream(name)}
+        return [stage for stage in self.stages.values() if needed & {stage.name, stage.accompanies}]
+
     def read(self, context: RunContext, scope: Scope, until: str | None = None) -> State:
         """Plan `until` and all that it needs, and return the state of the scope's language, or else its snapshot."""
         store, stages = SnapshotStore(context.home, scope.snapshot), self.upstream(until)

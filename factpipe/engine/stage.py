@@ -121,6 +121,8 @@ class Stage(ABC):
     calls_models: ClassVar[bool] = False
     follows_inputs: ClassVar[bool] = False
     """Whether Dagster builds a missing partition unasked. Only for assets that cost no money."""
+    accompanies: ClassVar[str | None] = None
+    """An asset that no run builds without building this one too."""
 
     @abstractmethod
     def plan(self, state: State) -> Iterator[SlicePlan]:

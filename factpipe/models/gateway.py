@@ -107,6 +107,7 @@ class Gateway:
         if not inputs:
             return []
         keys = hash_each([kind, self._identity(model)], as_json)
+        self._take_in(model)
         known = self.store.get(set(keys))
         for answer in known.values():
             answer["replayed"] = True
@@ -125,6 +126,10 @@ class Gateway:
         """Call a user's own fact-checker, which may cost money too."""
         return function()
 
+    def _take_in(self, model: str) -> None:
+        if isinstance(provider := self.provider(model), FileProvider):
+            provider.take_in(self.store)
+
     def _note_replayed(self, model: str, task: str, answers: Mapping[str, Any]) -> None:
         self.replayed[model] += len(answers)
 
@@ -137,7 +142,7 @@ class Gateway:
             yield from paid_answers(provider, kind, inputs, self.ledger, account)
             return
         if isinstance(provider, FileProvider):
-            yield from provider.collect(inputs, self.store, account)
+            yield from provider.ask(inputs, self.store, account)
             return
         for batch in getattr(provider, kind)(list(inputs.values())):
             answers = {keys[position]: _TO_JSON[kind](answer) for position, answer in batch.items()}

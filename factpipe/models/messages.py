@@ -105,6 +105,8 @@ class Response(BaseModel, frozen=True):
     text: str
     """For an error, its cause."""
     outcome: Literal["answered", "refused", "truncated", "error"] = "answered"
+    probabilities: dict[str, float] | None = None
+    """Of each of the request's choices, where the provider can read them."""
     served_model: str | None = None
     cited_urls: tuple[str, ...] = ()
     consulted_urls: tuple[str, ...] = ()

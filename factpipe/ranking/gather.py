@@ -34,6 +34,7 @@ _PER_CLAIM: tuple[tables.Table[Any], ...] = (
     tables.MATCHES,
     tables.EXTRACTOR_SCORES,
 )
+_DETAILS: tuple[tables.Table[Any], ...] = (tables.TRACES, tables.RECALLS, tables.ARCHIVE_FILES, tables.HEALTH)
 
 
 def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], notices: Sequence[str]) -> Results:
@@ -101,7 +102,7 @@ def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry]
     """Add the scores to the results, and what only the pages show."""
     frames = {table: store.scan(table, board).collect() for table in map(tables.TABLES.__getitem__, board.tables)}
     frames = {table: frame for table, frame in frames.items() if table.name not in results.frames}
-    frames |= {t: store.scan(t, *inputs).collect() for t in (tables.TRACES, tables.RECALLS, tables.ARCHIVE_FILES)}
+    frames |= {t: store.scan(t, *inputs).collect() for t in _DETAILS}
     read, gold = results.frame(tables.PREDICTIONS)["evidence_ids"], results.frame(tables.CLAIMS)["gold_evidence"]
     shown = pl.col("evidence_id").is_in(pl.concat([read, gold]).explode().drop_nulls().unique().implode())
     documents = pl.concat(store.scan(table, *inputs) for table in (tables.EVIDENCE, tables.WEB_PAGES)).filter(shown)

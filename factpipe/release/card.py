@@ -8,9 +8,12 @@ from typing import Any
 import jinja2
 import yaml
 
-from factpipe.release.dataset import COLUMNS
+from factpipe.release.dataset import LISTS, columns_of
 from factpipe.release.typeset import as_markdown, markdown_table, printed_tables
 from factpipe.schema import tables
+from factpipe.schema.records.health import HealthCheck
+from factpipe.schema.vocabulary import ALL
+from factpipe.scoring.health import verdict
 from factpipe.scoring.results import Results
 from factpipe.site.caveats import caveats, left_out
 from factpipe.site.summaries import summaries
@@ -38,9 +41,9 @@ _CONTEXT = {term: f"cr:{term}" for term in _TERMS.split()} | {
 
 def write_card(results: Results, hashes: Mapping[str, str], licence: str | None, folder: Path) -> None:
     """Write README.md and croissant.json. `hashes` holds the hash of each split's Parquet file."""
-    summed = summaries(results)
+    summed, health, columns = summaries(results), results.rows(tables.HEALTH), columns_of(results)
     data_files = [{"split": split, "path": f"data/{split}.parquet"} for split in hashes]
-    features = [{"name": name, "list" if name == "evidence_urls" else "dtype": "string"} for name in COLUMNS]
+    features = [{"name": name, "list" if name in LISTS else "dtype": "string"} for name in columns]
     front = {
         "pretty_name": results.about.snapshot,
         "license": licence or "unknown",
@@ -56,10 +59,14 @@ def write_card(results: Results, hashes: Mapping[str, str], licence: str | None,
         front=yaml.safe_dump(front, sort_keys=False, allow_unicode=True),
         about=results.about,
         caveats=caveats(results),
+        verdict=verdict(health),
+        health=markdown_table(
+            ["Check", "Passed", "Finding"], [_health_row(row) for row in health if row.language == ALL]
+        ),
         left_out=left_out(results),
         licence=licence,
         counts=markdown_table(["Language", "Claims", "Train", "Test"], counts),
-        columns=markdown_table(["Column", "Meaning"], list(COLUMNS.items())),
+        columns=markdown_table(["Column", "Meaning"], list(columns.items())),
         labellers=summed["labellers"],
         twins=summed["twins"][0]["left_out"],
         corrections=len(results.frame(tables.CORRECTIONS)),
@@ -70,18 +77,23 @@ def write_card(results: Results, hashes: Mapping[str, str], licence: str | None,
     (folder / "croissant.json").write_text(described + "\n", "utf-8", newline="\n")
 
 
+def _health_row(check: HealthCheck) -> list[str]:
+    passed = "–" if check.passed is None else "yes" if check.passed else "no"
+    return [check.check_name, passed, check.finding or "Not measured."]
+
+
 def _croissant(results: Results, hashes: Mapping[str, str], licence: str | None, languages: object) -> dict[str, Any]:
     def field(split: str, name: str) -> dict[str, Any]:
         return {
             "@type": "cr:Field",
             "@id": f"{split}/{name}",
             "name": name,
-            "description": COLUMNS[name],
+            "description": columns[name],
             "dataType": "sc:Text",
             "source": {"fileObject": {"@id": f"{split}.parquet"}, "extract": {"column": name}},
-        } | ({"repeated": True} if name == "evidence_urls" else {})
+        } | ({"repeated": True} if name in LISTS else {})
 
-    about = results.about
+    about, columns = results.about, columns_of(results)
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -104,7 +116,7 @@ def _croissant(results: Results, hashes: Mapping[str, str], licence: str | None,
             for split, sha256 in hashes.items()
         ],
         "recordSet": [
-            {"@type": "cr:RecordSet", "@id": split, "name": split, "field": [field(split, name) for name in COLUMNS]}
+            {"@type": "cr:RecordSet", "@id": split, "name": split, "field": [field(split, name) for name in columns]}
             for split in hashes
         ],
     }

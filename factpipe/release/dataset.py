@@ -30,6 +30,14 @@ COLUMNS = {
     "explanation": "The gold explanation. Null unless source text is released.",
     "evidence_urls": "The links that the fact-checker cites.",
 }
+_WHERE_KNOWN = {
+    "pair_id": "Shared by a false and a true claim that differ in one detail.",
+    "recency": "Whether it is about a recent event, an old one or a timeless fact.",
+    "verified_by": "The model that gave the same label without seeing it.",
+    "pictures": "The links or file names of the pictures that it is about. The pictures themselves are not released.",
+    "picture_hashes": "The SHA-256 of each picture.",
+}
+LISTS = ("evidence_urls", "pictures", "picture_hashes")
 _COMMUNITYFACT = "claimId tweetId noteId claim language domain label noteTimeStamp evidenceURLs".split()
 _LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _TRUTH = {"supported": "True", "refuted": "False"}
@@ -41,6 +49,12 @@ _AVERITEC = {
 }
 
 
+def columns_of(results: Results) -> dict[str, str]:
+    """Return the data set's columns with their meanings. One that no claim has a value for is left out."""
+    claims = results.frame(tables.CLAIMS)
+    return COLUMNS | {name: meaning for name, meaning in _WHERE_KNOWN.items() if claims[name].count()}
+
+
 def splits(results: Results) -> dict[str, pl.DataFrame]:
     """Return the claims of each split that has any. A training claim that is a test claim's twin is left out."""
     claims = tables.CLAIMS.frame(results.audited_claims())
@@ -50,7 +64,9 @@ def splits(results: Results) -> dict[str, pl.DataFrame]:
         id="claim_id",
         claim=pl.when(pl.col("text") != WITHHELD).then("text"),
     )
-    return {name: own.select(*COLUMNS) for name in ("train", "test") if len(own := claims.filter(split=name))}
+    return {
+        name: own.select(*columns_of(results)) for name in ("train", "test") if len(own := claims.filter(split=name))
+    }
 
 
 def write_dataset(results: Results, folder: Path) -> None:

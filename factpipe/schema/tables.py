@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from factpipe.schema.records import alignment, analyses, archive, audit, benchmark, contamination, explanations, results
 from factpipe.schema.records.base import Record
+from factpipe.schema.records.health import HealthCheck
 from factpipe.schema.records.spend import Spend
 
 R = TypeVar("R", bound=Record)
@@ -121,6 +122,7 @@ EXTRACTOR_AGREEMENT = Table(
 CONFOUNDS = Table("confound_checks", analyses.ConfoundCheck, ("model",))
 SWEEP = Table("calibration", analyses.SweepPoint, ("metric", "threshold"))
 CLAIM_CLUSTERS = Table("claim_clusters", benchmark.ClaimCluster, ("claim_id",))
+HEALTH = Table("benchmark_health", HealthCheck, ("language", "check_name"))
 LEADERBOARD = Table("leaderboard", results.Score, ("system", "language", "domain", "subset"))
 PAIRED_TESTS = Table("paired_tests", results.PairedTest, ("system_a", "system_b", "language", "domain", "subset"))
 ALIGNMENT = Table("source_alignment", alignment.SourceAlignment, ("system", "language", "domain"))

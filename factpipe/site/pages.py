@@ -13,6 +13,7 @@ from factpipe.schema import tables
 from factpipe.schema.records.results import PairedTest, Score
 from factpipe.schema.vocabulary import ALL, TRACKS
 from factpipe.scoring.grouping import group_by
+from factpipe.scoring.health import failed_checks, verdict
 from factpipe.scoring.results import Results
 from factpipe.site import cells, charts
 from factpipe.site.caveats import caveats, left_out
@@ -44,10 +45,13 @@ def _template_values(results: Results) -> dict[str, Any]:
     scores, rates, tests = (results.rows(t) for t in (tables.LEADERBOARD, tables.RATES, tables.PAIRED_TESTS))
     explained, measures = cells.explained(scores)
     tracks = [_track_values(name, scores, tests) for name in TRACKS if any(score.track == name for score in scores)]
-    has_scores = any(rate.n for rate in rates)
+    has_scores, health = any(rate.n for rate in rates), results.rows(tables.HEALTH)
     return {
         "about": about,
         "caveats": caveats(results),
+        "health": [check for check in health if check.language == ALL],
+        "verdict": verdict(health),
+        "is_unfit": bool(failed_checks(health)),
         "left_out": left_out(results),
         "test_claims": sum(row["test"] for row in summed["benchmark"]),
         "tracks": tracks,

@@ -73,6 +73,8 @@ class Answer:
     cited_urls: Sequence[str] = ()
     consulted_urls: Sequence[str] = ()
     leaked_urls: Sequence[str] = ()
+    confidence: float | None = None
+    """The probability that it gives its verdict."""
 
     @classmethod
     def of_call(cls, response: Response) -> "Answer":
@@ -80,7 +82,9 @@ class Answer:
         verdict = parse_verdict(response.text) if response.outcome == "answered" else None
         outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
         trace = Trace([TraceStep.of_call("answer", response)], response.served_model)
-        return cls(verdict, outcome, response.text, trace=trace)
+        return cls(
+            verdict, outcome, response.text, trace=trace, confidence=(response.probabilities or {}).get(response.text)
+        )
 
 
 @dataclass(frozen=True)

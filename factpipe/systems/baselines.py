@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from factpipe.schema.vocabulary import Label, Split
+from factpipe.scoring.shortcuts import wording_model
 from factpipe.systems.base import Answer, Baseline
 from factpipe.util.hashing import hash_value
 
@@ -26,17 +27,9 @@ class WordingOnly(Baseline):
     def fit_predict(self, train: Sequence[tuple[str, Label]], texts: Sequence[str]) -> list[Label]:
         if len({label for _, label in train}) < 2:
             return [commonest(train)] * len(texts)
-        from sklearn.feature_extraction.text import TfidfVectorizer
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.pipeline import make_pipeline
-
-        # Runs of characters need no segmenter, so every language is treated alike.
-        model = make_pipeline(
-            TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4), sublinear_tf=True),
-            LogisticRegression(C=10, class_weight="balanced", max_iter=1000),
-        )
-        model.fit([text for text, _ in train], [label for _, label in train])
-        verdicts: list[Label] = model.predict(list(texts)).tolist()
+        vectoriser, classifier = wording_model()
+        classifier.fit(vectoriser.fit_transform([text for text, _ in train]), [label for _, label in train])
+        verdicts: list[Label] = classifier.predict(vectoriser.transform(list(texts))).tolist()
         return verdicts
 
 

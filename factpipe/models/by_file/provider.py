@@ -35,24 +35,31 @@ class FileProvider(Provider):
     def identity(self) -> dict[str, Any]:
         return {key: value for key, value in self._format.identity().items() if key != "endpoint"}
 
-    def collect(self, requests: Mapping[str, Request], store: Store, account: Account) -> Answers:
-        """Yield the answers that have come back, then write the other requests out and stop the work."""
+    def take_in(self, store: Store) -> None:
+        """Store the answers in the files that are new or have changed."""
+        with self._exchange.lock():
+            stamps = {(path, path.stat().st_size, path.stat().st_mtime_ns) for path in self._exchange.answer_files()}
+            for path, _, _ in (new := sorted(stamps - self._seen)):
+                self._take_in(path, store)
+            if new:
+                self._seen = stamps
+                self._exchange.rewrite_requests(store.get)
+
+    def ask(self, requests: Mapping[str, Request], store: Store, account: Account) -> Answers:
+        """Write out the requests, which have no answer yet, and stop the work."""
         exchange, partition = self._exchange, (account.snapshot, account.language)
         with exchange.lock():
-            for path in exchange.answer_files():
-                self._take_in(path, store)
-            answers = store.get(requests)
-            missing = {key: self._format.body(request) for key, request in requests.items() if key not in answers}
+            missing = {key: self._format.body(request) for key, request in requests.items()}
             exchange.post(partition, missing, replaces=partition not in self._posted)
             self._posted.add(partition)
             exchange.rewrite_requests(store.get)
         # A request that the server rejected fails like any call, and stays in the file to be tried again.
         rejections = store.get(map(_rejection_key, missing))
         rejected = {key: rejections[own]["rejection"] for key in missing if (own := _rejection_key(key)) in rejections}
-        yield answers | rejected
+        yield rejected
         if waiting := len(missing) - len(rejected):
             raise AwaitingAnswersError(
-                f'{account.task} waits for {waiting:,} of {len(requests):,} answers from "{self.name}".', self._advice()
+                f'{account.task} waits for {waiting:,} answers from "{self.name}".', self._advice()
             )
 
     def _advice(self) -> str:
@@ -66,9 +73,6 @@ class FileProvider(Provider):
 
     def _take_in(self, path: Path, store: Store) -> None:
         """Store a file's new answers, and name its faults. The file stays, and is read again only if it changes."""
-        if (stamp := (path, path.stat().st_size, path.stat().st_mtime_ns)) in self._seen:
-            return
-        self._seen.add(stamp)
         if store.get([receipt := hash_value(["answers taken in", self.name, hash_file(path)])]):
             return
         file = read_answers(path, self._exchange.ever_asked(), self._format.read)

@@ -1,17 +1,21 @@
 """Greedy, batched generation with a causal language model."""
 
+import copy
 import json
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText, GenerationConfig
 
+from factpipe.models.local.chat import ChatFormat
 from factpipe.models.local.hardware import batches, device, precision
+from factpipe.models.local.prefixes import can_share, next_logits, shared_length
 from factpipe.models.local.schemas import SchemaLogitsProcessor
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.models.providers import Batches
@@ -20,100 +24,156 @@ from factpipe.util.errors import InputError
 _TOKENS_PER_BATCH = 24_000
 
 
+class _Form(NamedTuple):
+    """What the requests of one batch have in common."""
+
+    max_tokens: int
+    choices: tuple[str, ...]
+    spellings: tuple[tuple[int, ...], ...]
+    schema: str
+
+    @property
+    def is_one_token(self) -> bool:
+        """Whether the first token settles the answer, so that it can be read from the logits."""
+        firsts = {spelling[0] for spelling in self.spellings if len(spelling) < self.max_tokens}
+        return len(firsts) == len(self.choices) > 0
+
+
 class Generator:
     def __init__(self, folder: Path, dtype: str) -> None:
-        architectures = AutoConfig.from_pretrained(folder).architectures or []
+        config = AutoConfig.from_pretrained(folder)
+        architectures = config.architectures or []
         if not any(re.search("CausalLM|LMHead|ConditionalGeneration", name) for name in architectures):
             raise ValueError(f"it is a {' or '.join(architectures)}, which does not write text.")
-        self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, padding_side="left")
-        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
-        self._model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=precision(dtype, for_generation=True))
+        self._sees = hasattr(config, "vision_config")
+        self._chat, kind = (
+            ChatFormat(folder, self._sees),
+            AutoModelForImageTextToText if self._sees else AutoModelForCausalLM,
+        )
+        self._model: Any = kind.from_pretrained(folder, dtype=precision(dtype, for_generation=True))
         self._model.to(device())
-        stops = self._model.generation_config.eos_token_id or []
-        self._stops = sorted({*(stops if isinstance(stops, list) else [stops]), self._tokenizer.eos_token_id})
+        stops, tokenizer = self._model.generation_config.eos_token_id or [], self._chat.tokenizer
+        self._stops = sorted({*(stops if isinstance(stops, list) else [stops]), tokenizer.eos_token_id})
         # A model's own defaults may sample or penalise repeats; every model here is decoded alike.
         self._model.generation_config = GenerationConfig(
-            do_sample=False, eos_token_id=self._stops, pad_token_id=self._tokenizer.pad_token_id
+            do_sample=False, use_cache=True, eos_token_id=self._stops, pad_token_id=tokenizer.pad_token_id
         )
-        control = [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
-        self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
-        self._context = getattr(self._model.config.get_text_config(), "max_position_embeddings", 2**20)
+        self._context = getattr(config.get_text_config(), "max_position_embeddings", 2**20)
 
-    def generate(self, requests: Sequence[Request], batch_size: int, served: str) -> Batches[Response]:
-        if any(request.thinks for request in requests) and "think" not in str(self._tokenizer.chat_template):
+    def generate(self, requests: Sequence[Request], batch_size: int, served: str, today: date) -> Batches[Response]:
+        if any(request.thinks for request in requests) and not self._chat.can_think:
             raise InputError(f'{served} has no thinking mode. Remove `effort`, or set it to "none".')
-        prompts = [self._encode(request) for request in requests]
-        groups: dict[tuple[int, tuple[str, ...], str], dict[int, int]] = {}
-        for position, (request, prompt) in enumerate(zip(requests, prompts, strict=True)):
-            if len(prompt) + request.max_tokens > self._context:
-                cause = f"{len(prompt)} tokens in and {request.max_tokens} out exceed its {self._context}"
-                yield {position: Response(text=f"{served}: {cause}. Lower max_tokens.", outcome="error")}
+        if not self._sees and any(message.images for request in requests for message in request.messages):
+            raise InputError(f"{served} takes no images. Remove `images`, or name a vision model.")
+        started = time.monotonic()
+        for batch in self._answer(requests, batch_size, today):
+            shared = {"served_model": served, "usd": 0.0, "seconds": (time.monotonic() - started) / len(batch)}
+            yield {position: response.model_copy(update=shared) for position, response in batch.items()}
+            started = time.monotonic()
+
+    def _answer(self, requests: Sequence[Request], batch_size: int, today: date) -> Batches[Response]:
+        groups: dict[_Form, dict[int, list[int]]] = {}
+        for position, request in enumerate(requests):
+            text = self._chat.text(request, today)
+            form = self._form(request, text)
+            if any(message.images for message in request.messages):
+                yield {position: self._look(request, text, form)}
+            elif error := self._too_long(len(prompt := self._chat.tokens(text)), form):
+                yield {position: error}
             else:
-                # Thinking is free text, so a model that thinks is held to no form.
-                form = ((), "null") if request.thinks else (request.choices, json.dumps(request.json_schema))
-                group = groups.setdefault((request.max_tokens, *form), {})
-                group[position] = len(prompt) + request.max_tokens
-        for (max_tokens, choices, schema), lengths in groups.items():
-            for batch in batches(lengths, batch_size, _TOKENS_PER_BATCH):
-                own = [prompts[position] for position in batch]
-                responses = self._complete(own, max_tokens, choices, json.loads(schema), served)
-                yield dict(zip(batch, responses, strict=True))
+                groups.setdefault(form, {})[position] = prompt
+        for form, prompts in groups.items():
+            if form.is_one_token and len(prompts) > 1 and self._can_share:
+                for found in next_logits(self._model, prompts):
+                    yield {position: _chosen(form, own, len(prompts[position])) for position, own in found.items()}
+            else:
+                yield from self._in_batches(prompts, form, batch_size)
 
-    def _escape(self, text: str) -> str:
-        """Break up the control tokens in a text, so that a claim which spells one out cannot end its own turn."""
-        return self._control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+    def _form(self, request: Request, text: str) -> _Form:
+        # Thinking is free text, so a model that thinks is held to no form.
+        choices, schema = ((), None) if request.thinks else (request.choices, request.json_schema)
+        spellings = tuple(map(tuple, self._chat.spellings(choices, text)))
+        return _Form(request.max_tokens, choices, spellings, json.dumps(schema))
 
-    def _encode(self, request: Request) -> list[int]:
-        turns = [{"role": "system", "content": self._escape(request.system)}]
-        turns += [{"role": message.role, "content": self._escape(message.text)} for message in request.messages]
-        if not self._tokenizer.chat_template:
-            return list(self._tokenizer.encode("".join(f"{turn['content']}\n\n" for turn in turns)))
-        text = self._tokenizer.apply_chat_template(
-            turns, tokenize=False, add_generation_prompt=True, enable_thinking=request.thinks
-        )
-        return list(self._tokenizer.encode(text, add_special_tokens=False))
+    def _too_long(self, length: int, form: _Form) -> Response | None:
+        cause = f"{length} tokens in and {form.max_tokens} out exceed the model's {self._context}. Lower max_tokens."
+        return Response(text=cause, outcome="error") if length + form.max_tokens > self._context else None
+
+    def _look(self, request: Request, text: str, form: _Form) -> Response:
+        try:
+            inputs = self._chat.with_images(text, [image for message in request.messages for image in message.images])
+        except OSError as error:
+            return Response(text=f"An image cannot be read: {error}", outcome="error")
+        too_long = self._too_long(inputs["input_ids"].shape[1], form)
+        return too_long or self._complete(inputs.to(device(), self._model.dtype), form)[0]
+
+    def _in_batches(self, prompts: Mapping[int, list[int]], form: _Form, batch_size: int) -> Batches[Response]:
+        """Complete the prompts, with their common start computed once and the padding put after it."""
+        # A vision model works out its positions from the whole prompt.
+        shares = len(prompts) > 1 and not self._sees and self._can_share
+        start, cache = next(iter(prompts.values()))[: shared_length([*prompts.values()]) * shares], None
+        if start:
+            with torch.inference_mode():
+                ids = torch.tensor([start], device=device())
+                cache = self._model(ids, use_cache=True, logits_to_keep=1).past_key_values
+        lengths = {position: len(prompt) + form.max_tokens for position, prompt in prompts.items()}
+        for batch in batches(lengths, batch_size, _TOKENS_PER_BATCH):
+            rests = self._chat.tokenizer.pad({"input_ids": [prompts[position][len(start) :] for position in batch]})
+            inputs: dict[str, Any] = {
+                name: torch.tensor([[*front, *row] for row in rests[name]], device=device())
+                for name, front in (("input_ids", start), ("attention_mask", [1] * len(start)))
+            }
+            if cache:
+                inputs["past_key_values"] = copy.deepcopy(cache)
+                inputs["past_key_values"].batch_repeat_interleave(len(batch))
+            yield dict(zip(batch, self._complete(inputs, form), strict=True))
+
+    @cached_property
+    def _can_share(self) -> bool:
+        return can_share(self._model)
 
     @cached_property
     def _vocabulary(self) -> Any:
         from llguidance.hf import from_tokenizer
 
-        return from_tokenizer(self._tokenizer, self._model.get_output_embeddings().out_features, self._stops)
+        return from_tokenizer(self._chat.tokenizer, self._model.get_output_embeddings().out_features, self._stops)
 
-    def _choice_filter(self, choices: tuple[str, ...], start: int) -> Callable[[int, torch.Tensor], list[int]]:
-        spellings = [self._tokenizer.encode(choice, add_special_tokens=False) for choice in choices]
-
+    def _choice_filter(self, form: _Form, start: int) -> Callable[[int, torch.Tensor], list[int]]:
         def allowed(row: int, tokens: torch.Tensor) -> list[int]:
-            said = tokens[start:].tolist()
-            open_ended = (ids for ids in spellings if ids[: len(said)] == said and len(ids) > len(said))
+            said = tuple(tokens[start:].tolist())
+            open_ended = (ids for ids in form.spellings if ids[: len(said)] == said and len(ids) > len(said))
             return [ids[len(said)] for ids in open_ended] or self._stops
 
         return allowed
 
-    def _complete(
-        self, prompts: list[list[int]], max_tokens: int, choices: tuple[str, ...], schema: Any, served: str
-    ) -> list[Response]:
-        started = time.monotonic()
-        inputs = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(device())
-        start = inputs["input_ids"].shape[1]
-        held = [SchemaLogitsProcessor(self._vocabulary, schema, max_tokens, len(prompts))] if schema else []
+    def _complete(self, inputs: Any, form: _Form) -> list[Response]:
+        start, lengths = inputs["input_ids"].shape[1], inputs["attention_mask"].sum(1).tolist()
+        schema = json.loads(form.schema)
+        held = [SchemaLogitsProcessor(self._vocabulary, schema, form.max_tokens, len(lengths))] if schema else []
         with torch.inference_mode():
-            rows = self._model.generate(
+            output = self._model.generate(
                 **inputs,
-                max_new_tokens=max_tokens,
+                max_new_tokens=1 if form.is_one_token else form.max_tokens,
                 logits_processor=held,
-                prefix_allowed_tokens_fn=self._choice_filter(choices, start) if choices else None,
-            )[:, start:].tolist()
-        responses = []
-        for prompt, row in zip(prompts, rows, strict=True):
-            end = next((index for index, token in enumerate(row) if token in self._stops), None)
-            responses.append(
-                Response(
-                    text=self._tokenizer.decode(row[:end], skip_special_tokens=True).strip(),
-                    outcome="truncated" if end is None else "answered",
-                    served_model=served,
-                    usage=Usage(input_tokens=len(prompt), output_tokens=len(row[:end])),
-                    usd=0,
-                    seconds=(time.monotonic() - started) / len(prompts),
-                )
+                prefix_allowed_tokens_fn=self._choice_filter(form, start) if form.choices else None,
+                return_dict_in_generate=True,
+                output_logits=form.is_one_token,
             )
+        if form.is_one_token:
+            return [_chosen(form, logits, length) for logits, length in zip(output.logits[0], lengths, strict=True)]
+        responses = []
+        for length, row in zip(lengths, output.sequences[:, start:].tolist(), strict=True):
+            end = next((index for index, token in enumerate(row) if token in self._stops), None)
+            text = self._chat.tokenizer.decode(row[:end], skip_special_tokens=True).strip()
+            usage = Usage(input_tokens=length, output_tokens=len(row[:end]))
+            responses.append(Response(text=text, outcome="truncated" if end is None else "answered", usage=usage))
         return responses
+
+
+def _chosen(form: _Form, logits: torch.Tensor, length: int) -> Response:
+    """Return the choice that greedy decoding would spell out, with each one's probability among the choices."""
+    firsts = [spelling[0] for spelling in form.spellings]
+    shares = logits[firsts].float().softmax(0).tolist()
+    best = max(range(len(firsts)), key=lambda index: (shares[index], -firsts[index]))
+    usage = Usage(input_tokens=length, output_tokens=len(form.spellings[best]))
+    return Response(text=form.choices[best], probabilities=dict(zip(form.choices, shares, strict=True)), usage=usage)

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from factpipe.config import Model, as_json
-from factpipe.models.local.weights import hub_folder, is_downloaded, own_folder, require_local_extra, weights_hash
+from factpipe.models.local.weights import (
+    hub_folder,
+    is_downloaded,
+    model_config,
+    own_folder,
+    require_local_extra,
+    weights_hash,
+)
 from factpipe.models.messages import Entailment, Request, Response
 from factpipe.models.providers import Batches, Provider
 from factpipe.util.errors import InputError
@@ -41,8 +48,8 @@ def _load_cached(runner: Callable[[Path, str], Any], folder: Path, dtype: str, v
 class LocalProvider(Provider):
     """Runs a model from the Hugging Face hub or from a folder."""
 
-    features = {"generation", "effort", "embeddings", "NLI", "BERTScore"}
-    options = ("revision", "dtype", "layer")
+    features = {"generation", "effort", "images", "embeddings", "NLI", "BERTScore"}
+    options = ("revision", "dtype", "layer", "today")
 
     @cached_property
     def _own_folder(self) -> Path | None:
@@ -50,6 +57,13 @@ class LocalProvider(Provider):
 
     def needs_download(self) -> bool:
         return not (self._own_folder or is_downloaded(self.settings))
+
+    def sees_images(self) -> bool:
+        return "vision_config" in self._architecture
+
+    @cached_property
+    def _architecture(self) -> dict[str, Any]:
+        return model_config(self.settings, self._own_folder)
 
     @cached_property
     def _folder(self) -> Path:
@@ -60,16 +74,13 @@ class LocalProvider(Provider):
         return weights_hash(self._own_folder) if self._own_folder else self._folder.name
 
     def fingerprint(self) -> dict[str, Any]:
-        given = as_json(self.settings)
-        known: dict[str, Any] = {
-            key: given[key] for key in ("model", "revision", "dtype", "embedding_prompt", "layer") if key in given
-        }
+        known = as_json(self.settings, "model", "embedding_prompt", *self.options)
         return known | {"model": self._version} if self._own_folder else known
 
     def identity(self) -> dict[str, Any]:
         model = None if self._own_folder else self.settings.model
         own = {"provider": "local", "model": model, "version": self._version, "dtype": self.settings.dtype}
-        return own | as_json(self.settings, "layer")
+        return own | as_json(self.settings, "layer", "today")
 
     def _load(self, runner: Callable[[Path, str], Runner], role: str) -> Runner:
         try:
@@ -84,7 +95,8 @@ class LocalProvider(Provider):
         from factpipe.models.local.generator import Generator
 
         served = f"{self.settings.public_name}@{self._version[:12]}"
-        return self._load(Generator, "a language model").generate(requests, self.settings.batch_size, served)
+        generator = self._load(Generator, "a language model")
+        return generator.generate(requests, self.settings.batch_size, served, self.settings.today)
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> Batches[Entailment]:
         require_local_extra(self.name)

@@ -56,6 +56,19 @@ def is_downloaded(settings: Model) -> bool:
     return bool(find_spec("huggingface_hub") and _downloaded(settings))
 
 
+def model_config(settings: Model, folder: Path | None) -> dict[str, Any]:
+    """Return a model's config.json, without downloading its weights. It is empty where that cannot be had."""
+    for offline in (True, False):
+        # Loading the model says what is wrong with it, in its own time.
+        with suppress(Exception):
+            from huggingface_hub import hf_hub_download
+
+            where: dict[str, Any] = {"revision": settings.revision, "local_files_only": offline}
+            path = folder / "config.json" if folder else Path(hf_hub_download(settings.model, "config.json", **where))
+            return dict(json.loads(path.read_bytes()))
+    return {}
+
+
 def hub_folder(name: str, settings: Model) -> Path:
     """Return a hub model's folder. A copy on disk comes first, so a run needs no network and no model changes."""
     require_local_extra(name)

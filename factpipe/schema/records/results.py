@@ -32,6 +32,8 @@ class Prediction(Record):
     seconds: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    confidence: Fraction | None = None
+    """The probability of the verdict, where a local model's logits give it."""
 
 
 class SystemCard(Record):

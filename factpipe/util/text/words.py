@@ -71,3 +71,8 @@ def search_terms(text: str) -> list[str]:
     """Return the words, and pairs of Han characters too, since a segmenter may cut a short query differently."""
     pairs = _HAN_PAIR.findall(text, overlapped=True) if not text.isascii() else []
     return [*words(text), *pairs]
+
+
+def numbers(text: str) -> set[str]:
+    """Return the text's numbers, without their separators."""
+    return set(regex.findall(r"\d+", regex.sub(r"(?<=\d)[ .,](?=\d)", "", unicodedata.normalize("NFKC", text))))

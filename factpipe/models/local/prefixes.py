@@ -1,0 +1,79 @@
+"""Computes what several prompts begin with only once.
+
+Prompts are laid out as a tree of tokens, in which each token sees its own ancestors alone. So the instructions, a
+shared date and the shared start of two claims each pass through the model once, and nothing is padding.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+_TOKENS_PER_PASS = 768
+_PROBE = ([11, 12, 13, 14, 15, 16], [11, 12, 23, 24, 25], [11, 12, 23, 34])
+_TOLERANCE = 0.1
+
+
+@dataclass
+class _Tree:
+    nodes: dict[tuple[int, int], int] = field(default_factory=dict)
+    """Each token's place in the pass, by the place of the token before it and its own id."""
+    ends: dict[int, int] = field(default_factory=dict)
+    """The place of each prompt's last token, by the prompt's position."""
+
+    def add(self, position: int, prompt: Sequence[int]) -> None:
+        place = -1
+        for token in prompt:
+            place = self.nodes.setdefault((place, token), len(self.nodes))
+        self.ends[position] = place
+
+    def logits(self, model: Any) -> torch.Tensor:
+        sees = torch.eye(len(self.nodes), dtype=torch.bool)
+        for (parent, _), place in self.nodes.items():
+            if parent >= 0:
+                sees[place] |= sees[parent]
+        mask = torch.zeros(sees.shape, dtype=model.dtype).masked_fill(~sees, torch.finfo(model.dtype).min)
+        inputs = {
+            "input_ids": torch.tensor([[token for _, token in self.nodes]]),
+            "position_ids": sees.sum(1)[None] - 1,
+            "attention_mask": mask[None, None],
+            "logits_to_keep": torch.tensor(list(self.ends.values())),
+        }
+        with torch.inference_mode():
+            output = model(**{name: own.to(model.device) for name, own in inputs.items()}, use_cache=False)
+        return torch.as_tensor(output.logits[0].float())
+
+
+def next_logits(model: Any, prompts: Mapping[int, Sequence[int]]) -> Iterator[dict[int, torch.Tensor]]:
+    """Yield the logits of each prompt's next token by position, a pass at a time."""
+    tree, order = _Tree(), sorted(prompts, key=lambda position: list(prompts[position]))
+    size = _TOKENS_PER_PASS + shared_length(list(prompts.values()))
+    for position in order:
+        tree.add(position, prompts[position])
+        if len(tree.nodes) >= size or position == order[-1]:
+            yield dict(zip(tree.ends, tree.logits(model), strict=True))
+            tree = _Tree()
+
+
+def shared_length(prompts: Sequence[Sequence[int]]) -> int:
+    """Return how many tokens all the prompts begin with, leaving each at least one of its own."""
+    most = min(map(len, prompts)) - 1
+    return next((place for place in range(most) if len({prompt[place] for prompt in prompts}) > 1), most)
+
+
+def can_share(model: Any) -> bool:
+    """Whether a tree gives this model's own logits. A sliding window, a recurrent layer or ALiBi would not."""
+    config = model.config.get_text_config()
+    layers = getattr(config, "layer_types", None) or ["sliding" if getattr(config, "sliding_window", None) else "full"]
+    if not all(layer.startswith("full") for layer in layers):
+        return False
+    with torch.inference_mode():
+        alone = torch.stack([model(torch.tensor([own], device=model.device)).logits[0, -1].float() for own in _PROBE])
+    try:
+        (shared,) = next_logits(model, dict(enumerate(_PROBE)))
+        error = torch.stack([shared[position] for position in range(len(_PROBE))]) - alone
+    except (TypeError, ValueError, RuntimeError, IndexError):
+        return False
+    # Against how much the prompts differ, since half precision alone moves the logits a little.
+    return bool(error.norm() < _TOLERANCE * (alone - alone.roll(1, 0)).norm())

@@ -1,0 +1,177 @@
+"""Measures whether a benchmark's test claims are fit to rank on."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+from factpipe.schema.records.audit import AuditSummary
+from factpipe.schema.records.benchmark import Claim
+from factpipe.schema.records.health import HealthCheck
+from factpipe.schema.vocabulary import ALL, Label
+from factpipe.scoring.counts import plain_scores
+from factpipe.scoring.shortcuts import has_negation, shortcut_guesses
+from factpipe.util.text.near_copies import similar_pairs
+from factpipe.util.text.words import numbers
+
+_ABOVE_CHANCE = 0.05
+_SAME_WORDS = 0.8
+# A paired test at the 5% level with 80% power, between two systems of which just one is right on a quarter of claims.
+_DETECTABLE = (1.96 + 0.8416) * math.sqrt(0.25)
+
+
+class Rule(NamedTuple):
+    description: str
+    finding: str
+    bound: float | None = None
+    """None stands for a little above chance."""
+    is_least: bool = False
+    required: bool = True
+
+
+def _shortcut(what: str) -> Rule:
+    return Rule(f"{what} alone gives no more than chance.", f"{what} alone scores a macro-F1 of {{:.1%}}")
+
+
+RULES = {
+    "label_balance": Rule("No label is much commoner than the others.", "The commonest label has {:.1%} of the claims"),
+    "wording_only": _shortcut("Wording"),
+    "length_only": _shortcut("Length"),
+    "negation_only": _shortcut("Negation"),
+    "year_only": _shortcut("Naming a year"),
+    "test_size": Rule("There are enough test claims.", "There are {:,.0f} test claims", 200, is_least=True),
+    "smallest_difference": Rule(
+        "A test can tell systems apart.", "Accuracies must differ by {:.1%} before a test is likely to tell", 0.15
+    ),
+    "repeats": Rule("Few test claims repeat another claim.", "{:.1%} of the claims repeat another", 0.05),
+    "verifier_agreement": Rule(
+        "The blind verifier mostly gave the writer's labels.",
+        "The verifier agreed with the writer on {:.1%} of the notes",
+        0.7,
+        is_least=True,
+    ),
+    "audited_error": Rule("An audit found few wrong labels.", "The audit found {:.1%} of the labels wrong", 0.05),
+    "recency": Rule(
+        "Most claims are about recent events.", "{:.1%} of the claims are about recent events", 0.5, True, False
+    ),
+    "after_cutoff": Rule(
+        "Most claims are dated after every model's cut-off.",
+        "{:.1%} of the claims are dated after every model's cut-off",
+        0.5,
+        is_least=True,
+        required=False,
+    ),
+}
+Measured = tuple[str, float | None, int]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    claims: Sequence[Claim]
+    """Of both splits, after any audit."""
+    labels: Sequence[Label]
+    disagreements: Mapping[str, int] = field(default_factory=dict)
+    """By language, the notes whose claims the verifier did not label as the writer had."""
+    agreements: Mapping[str, int] = field(default_factory=dict)
+    audits: Sequence[AuditSummary] = ()
+    cutoff: date | None = None
+
+
+def check_health(benchmark: Benchmark) -> list[HealthCheck]:
+    """Return every check, first over all test claims and then for each language's."""
+    claims, chance = benchmark.claims, 1 / max(len(benchmark.labels), 2)
+    guesses = {name: own.tolist() for name, own in shortcut_guesses(claims).items()}
+    repeats, rows = _repeats(claims), []
+    for language in (ALL, *sorted({claim.language for claim in claims})):
+        tested = [n for n, claim in enumerate(claims) if claim.split == "test" and language in (ALL, claim.language)]
+        own = [claims[n] for n in tested]
+        found = [*_of_claims(own, benchmark.cutoff), *_of_reviews(benchmark, language)]
+        found.append(_share("repeats", [n in repeats for n in tested]))
+        for name, guessed in guesses.items() if own else ():
+            score = plain_scores([claim.label for claim in own], [guessed[n] for n in tested])["macro_f1"]
+            # With one label in the test claims, a constant guess would score in full.
+            found.append((name, score if len({claim.label for claim in own}) > 1 else None, len(own)))
+        values = {name: (value, n) for name, value, n in found}
+        rows += [_judged(language, name, *values.get(name, (None, 0)), chance) for name in RULES]
+    return rows
+
+
+def _share(name: str, marks: Sequence[bool]) -> Measured:
+    return name, sum(marks) / len(marks) if marks else None, len(marks)
+
+
+def _of_claims(claims: Sequence[Claim], cutoff: date | None) -> Iterator[Measured]:
+    yield "test_size", len(claims), len(claims)
+    if claims:
+        yield "label_balance", max(Counter(claim.label for claim in claims).values()) / len(claims), len(claims)
+        # At worst, the claims of a cluster are all answered alike.
+        sizes = Counter(claim.cluster_id for claim in claims).values()
+        yield "smallest_difference", min(1, _DETECTABLE * math.hypot(*sizes) / len(claims)), len(claims)
+    yield _share("recency", [claim.recency == "recent" for claim in claims if claim.recency])
+    yield _share("after_cutoff", [claim.date.date() > cutoff for claim in claims if claim.date and cutoff])
+
+
+def _of_reviews(benchmark: Benchmark, language: str) -> Iterator[Measured]:
+    agreed, differed = (
+        sum(count for own, count in counts.items() if language in (ALL, own))
+        for counts in (benchmark.agreements, benchmark.disagreements)
+    )
+    yield _share("verifier_agreement", [True] * agreed + [False] * differed)
+    # Each language's sample is equally large, so its error rate counts by the language's size.
+    sizes = Counter(claim.language for claim in benchmark.claims if claim.split == "test")
+    audits = [audit for audit in benchmark.audits if audit.n and language in (ALL, audit.language)]
+    if audits:
+        weights = [max(sizes[audit.language], 1) for audit in audits]
+        wrong = sum(weight * audit.errors / audit.n for weight, audit in zip(weights, audits, strict=True))
+        yield "audited_error", wrong / sum(weights), sum(audit.n for audit in audits)
+
+
+def _repeats(claims: Sequence[Claim]) -> set[int]:
+    """Return the claims that say what a training claim or an earlier test claim says, with the same label."""
+
+    def gist(claim: Claim) -> object:
+        return claim.label, numbers(claim.text), has_negation(claim.text, claim.language), claim.picture_hashes
+
+    alike = similar_pairs([claim.text for claim in claims], _SAME_WORDS)
+    return {a if claims[b].split == "train" else b for a, b in alike if gist(claims[a]) == gist(claims[b])}
+
+
+def _judged(language: str, name: str, value: float | None, n: int, chance: float) -> HealthCheck:
+    rule = RULES[name]
+    bound, passed, finding = rule.bound or round(chance + _ABOVE_CHANCE, 4), None, None
+    if value is not None:
+        passed = round(value, 9) >= bound if rule.is_least else round(value, 9) <= bound
+        limit = f"{'at least' if rule.is_least else 'at most'} {bound:{'.0%' if bound < 1 else ',.0f'}}"
+        finding = f"{rule.finding.format(value)} (the bound is {limit})."
+    return HealthCheck(
+        language=language,
+        check_name=name,
+        value=value,
+        bound=bound,
+        passed=passed,
+        required=rule.required,
+        n=n,
+        finding=finding,
+    )
+
+
+def failed_checks(checks: Sequence[HealthCheck], language: str = ALL) -> list[HealthCheck]:
+    """Return the checks that make a benchmark, or one language of it, unfit to rank on."""
+    return [check for check in checks if check.language == language and check.required and check.passed is False]
+
+
+def verdict(checks: Sequence[HealthCheck]) -> list[str]:
+    """Return the sentences that say whether the benchmark is fit to rank on, and if not, why."""
+    if failed := failed_checks(checks):
+        return ["This benchmark is not fit to rank on.", *(f"{own.check_name}: {own.finding}" for own in failed)]
+    languages = sorted({check.language for check in checks} - {ALL})
+    weak = [
+        f"{own} ({', '.join(c.check_name for c in found)})"
+        for own in languages
+        if (found := failed_checks(checks, own))
+    ]
+    advice = [f"{c.check_name}: {c.finding}" for c in checks if c.language == ALL and c.passed is False]
+    apart = [f"Taken alone, these languages fail a check: {'; '.join(weak)}."] * bool(weak)
+    return ["The benchmark passes its health checks.", *apart, *advice] if checks else []
