@@ -38,7 +38,7 @@ class CardWriter:
         config, key = self.context.config, system.settings.model
         answers, grades = (frame.filter(system=system.name) for frame in (self.predictions, self.grades))
         model, judge = (name and config.models[name].public_name for name in (key, config.scoring.judge))
-        labelled = bool(model) and model in self.tested["labelled_by"]
+        labelled = bool(model) and any(model in self.tested[role] for role in ("labelled_by", "verified_by"))
         unseen, unjudged = answers["images_unseen"].sum(), (grades["status"] == "judge_refused").sum()
         remarks = {
             "its model labelled the claims": labelled,

@@ -1,13 +1,15 @@
 """The keyless path on real models, with the smallest generator."""
 
+import json
 import shutil
+from importlib.resources import files
 
 import pytest
 
 from factpipe.config import Config, Model
 from factpipe.models.gateway import Gateway
 from factpipe.models.local.weights import hub_folder
-from factpipe.models.messages import Request
+from factpipe.models.messages import Image, Request
 from factpipe.systems.reasoning import Conclusion, with_choices
 from factpipe.util.errors import InputError
 
@@ -97,3 +99,80 @@ def test_bertscore_equals_that_of_its_authors_library(cli):
     assert Gateway(cli.home, Config(models={"m": encoder})).bertscore("m", pairs) == pytest.approx(
         [0.6313, 0.81241], abs=1e-4
     )
+
+
+def _reference(texts, choices):
+    """Each prompt's probabilities from transformers alone, one prompt at a time."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    folder = hub_folder("small", SMALL)
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(folder),
+        AutoModelForCausalLM.from_pretrained(folder, dtype="float32"),
+    )
+    for text in texts:
+        turns = [{"role": "system", "content": "Judge."}, {"role": "user", "content": text}]
+        inputs = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
+        with torch.inference_mode():
+            yield model(**inputs).logits[0, -1, tokenizer.convert_tokens_to_ids(choices)].softmax(0).tolist()
+
+
+def test_a_shared_start_changes_no_probability_so_no_claim_sees_its_partner(gateway, monkeypatch):
+    monkeypatch.setattr("factpipe.models.local.prefixes._TOKENS_PER_PASS", 30)
+    texts = [f"The harbour has {rest}" for rest in ("7 cranes.", "99 cranes.", "7 cranes. Or 8.", "closed.")] + [
+        "Ice melts."
+    ]
+    asked = [Request.of(("Judge.", text), max_tokens=8, choices=("True", "False")) for text in texts]
+    together, alone = gateway.generate("small", asked[1:], "task"), gateway.generate("small", asked[:1], "task")
+    for response, expected in zip([*alone, *together], _reference(texts, ["True", "False"]), strict=True):
+        assert list(response.probabilities.values()) == pytest.approx(expected, abs=1e-4)
+        assert response.text == ("True" if expected[0] > 0.5 else "False")
+
+
+def test_only_models_with_plain_attention_share_a_start():
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    from factpipe.models.local.prefixes import can_share
+
+    def shares(kind, **own):
+        sizes = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+        torch.manual_seed(0)
+        config = AutoConfig.for_model(kind, **sizes, initializer_range=0.5, **own)
+        return can_share(AutoModelForCausalLM.from_config(config).eval())
+
+    small = {"intermediate_size": 16, "num_key_value_heads": 2}
+    assert shares("llama", **small)
+    assert not shares("mistral", **small, sliding_window=64)
+    assert not shares("bloom")
+
+
+def test_a_template_is_told_a_fixed_date(tmp_path):
+    from factpipe.models.local.chat import ChatFormat
+
+    folder = shutil.copytree(hub_folder("small", SMALL), tmp_path / "m", ignore=shutil.ignore_patterns("*.safetensors"))
+    (folder / "chat_template.jinja").write_text('{{ strftime_now("%d %B %Y") }}')
+    assert ChatFormat(folder, False).text(Request.of(("a", "b"), max_tokens=1), SMALL.today) == "01 January 2026"
+
+
+def test_a_vision_model_tells_two_real_photographs_apart_and_a_text_model_refuses_them(cli, tmp_path):
+    """The photographs come with scikit-learn, under CC BY 2.0."""
+    folder = tmp_path / "one-tile"
+    hub = hub_folder("eye", Model(provider="local", model="HuggingFaceTB/SmolVLM-256M-Instruct"))
+    shutil.copytree(hub, folder)
+    # Seventeen tiles a picture would take a minute.
+    settings = json.loads((folder / "preprocessor_config.json").read_text()) | {"do_image_splitting": False}
+    (folder / "preprocessor_config.json").write_text(json.dumps(settings))
+    gateway = Gateway(cli.home, Config(models={"eye": Model(provider="local", model=str(folder)), "small": SMALL}))
+    photos = [(files("sklearn.datasets.images") / name).read_bytes() for name in ("flower.jpg", "china.jpg")]
+    question = ("Answer in one word.", "Is this a flower or a building?")
+    asked = [
+        Request.of(question, [Image.of(photo)], max_tokens=8, choices=("Flower", "Building"))
+        for photo in (*photos, photos[0][:300])
+    ]
+    flower, building, damaged = gateway.generate("eye", asked, "task")
+    assert (flower.text, building.text, damaged.outcome) == ("Flower", "Building", "error")
+    assert [gateway.provider(name).sees_images() for name in ("eye", "small")] == [True, False]
+    with pytest.raises(InputError, match="takes no images"):
+        gateway.generate("small", asked[:1], "task")

@@ -18,6 +18,9 @@ class FakeProvider(Provider):
 
     fingerprint = identity
 
+    def sees_images(self):
+        return False
+
     def reply(self, request):
         return Response(text="False" if request.choices else "The harbour office published the figures in 2019.")
 

@@ -15,6 +15,7 @@ from factpipe.models.messages import Image
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Pair
 from factpipe.schema.vocabulary import Label, Recency
+from factpipe.util.hashing import hash_value
 from factpipe.util.text.words import words
 
 PROMPTS = {"fact": "contrast", "media": "contrast_picture"}
@@ -57,7 +58,8 @@ def _unwritable(pair: Pair, writer_sees: bool, pictures: Mapping[str, Image]) ->
 
 
 def _typical(pair: Pair) -> dict[str, str]:
-    start = _GAP.sub("", pair.text[:100])
+    """Return a likely answer: the note's words, so that a search finds documents, and noise, so that none repeats."""
+    start = " ".join([_GAP.sub("", pair.text[:70]), *re.findall(".{8}", hash_value(pair.item_id))[:4]])
     return {"fact": pair.item_id, "frame": f"{start} ___", "false_detail": "one", "true_detail": "another"}
 
 

@@ -59,7 +59,8 @@ class FileProvider(Provider):
         yield rejected
         if waiting := len(missing) - len(rejected):
             raise AwaitingAnswersError(
-                f'{account.task} waits for {waiting:,} answers from "{self.name}".', self._advice()
+                f'{account.task} waits for "{self.name}" to answer {waiting:,} request{"s" * (waiting > 1)}.',
+                self._advice(),
             )
 
     def _advice(self) -> str:

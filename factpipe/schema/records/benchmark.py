@@ -110,7 +110,7 @@ class Claim(Record):
     confirmed_by_pages: bool | None = None
     """Whether the pages that the note cites bear out a true claim. Null where none was read."""
     sensitive: bool | None = None
-    """Whether it is about someone's alleged crime, health or sex life."""
+    """Whether it is about someone's alleged crime, health or sex life, or demeans a people or a religion."""
     pictures: list[str] | None = None
     """The links or file names of the pictures that it is about."""
     picture_hashes: list[str] | None = None

@@ -53,7 +53,9 @@ function claimDetails(claim, shard, openedSystem) {
   return make("div", {},
     make("h4", {}, "Source"),
     tags(claim.claim_id, facts.date?.slice(0, 10), facts.method, `labelled by ${facts.labelled_by}`,
+      facts.verified_by && `verified blind by ${facts.verified_by}`, facts.recency,
       correction && `before the audit: ${correction.label_before}`),
+    facts.pictures && tags("About these pictures:", facts.pictures.map(link)),
     quote(facts.explanation), facts.gold_evidence.map(evidence), tags(facts.evidence_urls.map(link)),
     make("h4", {}, "Answers"), own("answers").map(answer),
     standings.length > 0 && [make("h4", {}, "Contamination"), standings.map(knowledge)]);
