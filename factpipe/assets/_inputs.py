@@ -82,7 +82,9 @@ def need_claims(snapshot: State) -> list[Entry]:
     """Return the current slices of claims. Raise if all are stale: an empty result would replace the last good one."""
     stored = (entry for entry in snapshot.manifest.slices.values() if entry.key.asset == "extracted_claims")
     if not (entries := claim_slices(snapshot)) and any(stored):
-        raise NotReadyError("extracted_claims", snapshot.store.snapshot)
+        stale = (p.key for own in snapshot.languages for p in own.planned if p.key not in own.current)
+        asset, language, *_ = next(stale, ("extracted_claims", None))
+        raise NotReadyError(asset, snapshot.store.snapshot, language)
     return entries
 
 

@@ -63,7 +63,16 @@ def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]
     )
     per_claim = {
         "claims": claims.select(
-            "claim_id", "date", "method", "labelled_by", "explanation", "evidence_urls", "gold_evidence", "verified_by", "recency", "pictures"
+            "claim_id",
+            "date",
+            "method",
+            "labelled_by",
+            "explanation",
+            "evidence_urls",
+            "gold_evidence",
+            "verified_by",
+            "recency",
+            "pictures",
         ),
         "corrections": results.frame(tables.CORRECTIONS),
         "answers": answers,

@@ -29,6 +29,8 @@ def systems_for(context: RunContext) -> dict[str, System]:
                 gateway.require(settings.model, feature, f"systems.{name}.model")
             if settings.images:
                 gateway.require(settings.model, "images", f"systems.{name}.images")
+                if not gateway.provider(settings.model).sees_images():
+                    raise InputError(f'systems.{name}.images: "{settings.model}" is a text model, which has no images.')
             gateway.require_effort(settings.model, settings.effort, f"systems.{name}.effort")
         systems[name] = kind(name, settings, context)
     return systems

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +148,9 @@ class SnapshotStore:
             return None
         frame = rows if isinstance(rows, pl.DataFrame) else table.frame(rows)
         path = scratch / f"{table.name}.parquet"
-        frame.select(pl.lit(self.snapshot).alias("snapshot"), pl.all()).rechunk().write_parquet(path)
+        # Through memory, since polars can report a full disk as a fault in the Parquet format.
+        frame.select(pl.lit(self.snapshot).alias("snapshot"), pl.all()).rechunk().write_parquet(content := BytesIO())
+        path.write_bytes(content.getbuffer())
         return path
 
     def _move_in(self, staged: Path, key: SliceKey, name: str) -> str:

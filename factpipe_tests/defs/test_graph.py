@@ -34,8 +34,16 @@ def test_the_graph_has_the_documented_shape():
         "contamination_scores": ({"extracted_claims"}, True),
         "retrieval_scores": ({"evidence_library"}, True),
         "claim_clusters": ({"extracted_claims"}, False),
+        "benchmark_health": ({"extracted_claims"}, False),
         "leaderboards": (
-            {"claim_clusters", "explanation_scores", "model_predictions", "contamination_scores", "retrieval_scores"},
+            {
+                "claim_clusters",
+                "benchmark_health",
+                "explanation_scores",
+                "model_predictions",
+                "contamination_scores",
+                "retrieval_scores",
+            },
             False,
         ),
     }
@@ -70,7 +78,7 @@ def test_an_invalid_slice_fails_its_check_and_not_the_other_languages(cli, monke
     with open_instance(cli.home) as instance:
         first = instance.get_runs(dg.RunsFilter(tags={"dagster/partition": "en|demo"}))[0].run_id
         begun = instance.all_logs(first, dg.DagsterEventType.STEP_START)
-        assert tuple(event.step_key for event in begun) == ASSETS[3:-2]
+        assert tuple(event.step_key for event in begun) == ASSETS[3:-3]
         key = dg.AssetCheckKey(dg.AssetKey("extracted_claims"), "schema")
         assert instance.get_latest_asset_check_evaluation_record(key).evaluation.passed is False
 

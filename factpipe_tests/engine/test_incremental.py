@@ -35,7 +35,11 @@ def test_one_more_domain_touches_no_other_slice(cli):
     assert cli.value("SELECT count(*) FROM dropped WHERE reason = 'domain_not_selected'") == 2
     assert "en (finance, health" in cli.home.report("test").read_text()
     changed, _ = rebuilt_by(cli, domains=["finance"])
-    assert {key for key in changed if "/en/finance" not in key} == {"claim_clusters", "leaderboards"}
+    assert {key for key in changed if "/en/finance" not in key} == {
+        "claim_clusters",
+        "benchmark_health",
+        "leaderboards",
+    }
     assert cli.value("SELECT count(*) FROM dropped WHERE reason = 'domain_not_selected'") == 0
 
 

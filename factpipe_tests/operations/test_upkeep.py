@@ -25,7 +25,7 @@ def test_a_backfill_builds_its_slice_in_each_snapshot_and_touches_no_other(cli, 
     after = files(cli.home)
     assert after.items() > before.items()
     assert all(
-        "/ja/politics/" in path or path.split("/")[1] in ("leaderboards", "claim_clusters")
+        "/ja/politics/" in path or path.split("/")[1] in ("leaderboards", "claim_clusters", "benchmark_health")
         for path in after.keys() - before
     )
     assert (

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-_TOKENS_PER_PASS = 768
+_TOKENS_PER_PASS = 1024
 _PROBE = ([11, 12, 13, 14, 15, 16], [11, 12, 23, 24, 25], [11, 12, 23, 34])
 _TOLERANCE = 0.1
 
