@@ -19,7 +19,7 @@ FROM claims JOIN filtered_pairs USING (snapshot, item_id)
 WHERE pair_id IS NOT NULL
 ORDER BY item_id, claim_id
 """
-# By note id. A model found these in reading all the pairs that the rules below let through.
+# By note id. Models found these in reading the pairs that the rules below let through.
 LEFT_OUT = {
     "touches on someone's private life or a case against them": [
         "1901769023811207321",
@@ -39,6 +39,7 @@ LEFT_OUT = {
         "1934033280183001480",
         "1919048913614479621",
     ],
+    "a second blind reading doubted it": ['1933789536053833959', '1933818792158859672', '1919011004203098608', '1933632414028607902', '1919093773944213667', '1919193187953820116', '1918695794934210736'],
     "the note itself is open to doubt": [
         "1933342625353839102",
         "1899213248211349505",
