@@ -16,15 +16,15 @@ from factpipe.cli.results import print_results
 CONFIG = """
 [models]
 "smollm2-1.7b" = { provider = "local", model = "HuggingFaceTB/SmolLM2-1.7B-Instruct" }
-smollm3-3b = { provider = "local", model = "HuggingFaceTB/SmolLM3-3B" }
+smolvlm-256m = { provider = "local", model = "HuggingFaceTB/SmolVLM-256M-Instruct" }
 
 [systems]
 smollm2-360m = { kind = "closed-book", model = "smollm2-360m" }
 "smollm2-1.7b" = { kind = "closed-book", model = "smollm2-1.7b" }
-smollm3-3b = { kind = "closed-book", model = "smollm3-3b" }
+smolvlm-256m = { kind = "closed-book", model = "smolvlm-256m" }
 
 [contamination]
-models = ["smollm2-1.7b"]
+models = ["smollm2-360m"]
 """
 PAIR_ACCURACY = """
 SELECT system, round(100 * avg(both_right::INT), 1) AS both_right, round(100 * avg(said_true), 1) AS said_true

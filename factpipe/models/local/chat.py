@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import re
 from datetime import date
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import Any
 from transformers import AutoProcessor, AutoTokenizer
 
 from factpipe.models.messages import Image, Request
+
+_ASKS_FOR_THE_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 class ChatFormat:
@@ -31,13 +34,11 @@ class ChatFormat:
         if not self._template.chat_template:
             return "".join(f"{self._escape(text)}\n\n" for _, text, _ in said)
         turns = [{"role": role, "content": self._content(text, images)} for role, text, images in said]
-        settings = {"enable_thinking": request.thinks, "strftime_now": today.strftime}
-        template = self._template.chat_template if self._processor else None
-        return str(
-            self.tokenizer.apply_chat_template(
-                turns, chat_template=template, tokenize=False, add_generation_prompt=True, **settings
-            )
-        )
+        template = self._template.chat_template if self._processor else self.tokenizer.get_chat_template()
+        # In the template's text, since transformers passes a template no function of ours.
+        dated = _ASKS_FOR_THE_DATE.sub(lambda call: json.dumps(today.strftime(call[2])), template)
+        settings = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": request.thinks}
+        return str(self.tokenizer.apply_chat_template(turns, chat_template=dated, **settings))
 
     def tokens(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=not self._template.chat_template))
