@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from factpipe import compare
-from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
+from factpipe.scoring.entrants import GoldClaim, RankedSystem
+from factpipe.scoring.leaderboard import build_leaderboard
 
 CLAIMS, SYSTEMS, DRAWS = 3_578, 21, 10_000
 LABELS, LANGUAGES, DOMAINS = ("supported", "refuted"), ("en", "es", "fr", "ja", "pt"), ("politics", "finance")

@@ -28,7 +28,11 @@ agent = { kind = "agent", model = "eye", max_steps = 2, max_tokens = 120 }
 """
 # The true detail comes first.
 PAIRS = {
-    "skimage/data/astronaut.png": ("The person in the picture wears {}.", "an orange space suit", "a black evening dress"),
+    "skimage/data/astronaut.png": (
+        "The person in the picture wears {}.",
+        "an orange space suit",
+        "a black evening dress",
+    ),
     "skimage/data/camera.png": ("The picture shows a man with {}.", "a camera on a tripod", "a dog on a lead"),
     "skimage/data/chelsea.png": ("The animal in the picture is a {}.", "cat", "horse"),
     "skimage/data/coffee.png": ("The picture shows {}.", "a cup of coffee", "a bowl of salad"),
@@ -42,7 +46,8 @@ PAIRS = {
 PREFERENCE = """
 SELECT system, count(*) FILTER (of_true > of_false) AS prefers_the_true_claim, count(*) AS pairs
 FROM (
-    SELECT system, pair_id, max(yes) FILTER (label = 'supported') AS of_true, max(yes) FILTER (label = 'refuted') AS of_false
+    SELECT system, pair_id, max(yes) FILTER (label = 'supported') AS of_true,
+        max(yes) FILTER (label = 'refuted') AS of_false
     FROM (SELECT *, if(verdict = 'supported', confidence, 1 - confidence) AS yes FROM predictions WHERE confidence > 0)
     JOIN (SELECT claim_id, pair_id, label FROM claims) USING (claim_id) GROUP BY ALL
 )

@@ -16,24 +16,15 @@ from factpipe.cli.results import print_results
 CONFIG = """
 [models]
 "smollm2-1.7b" = { provider = "local", model = "HuggingFaceTB/SmolLM2-1.7B-Instruct" }
-smolvlm-256m = { provider = "local", model = "HuggingFaceTB/SmolVLM-256M-Instruct" }
+smollm3-3b = { provider = "local", model = "HuggingFaceTB/SmolLM3-3B" }
 
 [systems]
 smollm2-360m = { kind = "closed-book", model = "smollm2-360m" }
 "smollm2-1.7b" = { kind = "closed-book", model = "smollm2-1.7b" }
-smolvlm-256m = { kind = "closed-book", model = "smolvlm-256m" }
+smollm3-3b = { kind = "closed-book", model = "smollm3-3b" }
 
 [contamination]
 models = ["smollm2-360m"]
-"""
-PAIR_ACCURACY = """
-SELECT system, round(100 * avg(both_right::INT), 1) AS both_right, round(100 * avg(said_true), 1) AS said_true
-FROM (
-    SELECT system, bool_and(verdict IS NOT DISTINCT FROM label) AS both_right,
-        avg((verdict = 'supported')::INT) AS said_true
-    FROM predictions JOIN claims USING (snapshot, claim_id) GROUP BY system, pair_id
-)
-GROUP BY system ORDER BY both_right DESC
 """
 
 
@@ -49,7 +40,6 @@ def main():
     table = options.home / "sample.csv"
     claims.join(notes.select("note_id", explanation="text"), "note_id", "left", maintain_order="left").write_csv(table)
     print_results(home.run(table).store)
-    print(home.sql(PAIR_ACCURACY))
 
 
 if __name__ == "__main__":

@@ -53,7 +53,11 @@ def _keys(title: str, settings: type[BaseModel]) -> list[str]:
             sections += _keys(f"`[{name}]`" if field.annotation is section else f"`[{name}.NAME]`", section)
             continue
         default = (
-            "required" if field.is_required() else "" if field.default is None else f"`{json.dumps(field.default, default=str)}`"
+            "required"
+            if field.is_required()
+            else ""
+            if field.default is None
+            else f"`{json.dumps(field.default, default=str)}`"
         )
         lines.append(f"| `{name}` | {default} | {_line(field.description)} |")
     return [*lines, "", *sections]

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from factpipe.api import FactpipeHome, IncompleteRunError, RunResults, open_home, verify_release
+    from factpipe.api import FactpipeHome, IncompleteRunError, RunResults, evaluate, open_home, verify_release
     from factpipe.contamination.api import contamination_score, meteor
     from factpipe.scoring.comparison import Comparison, compare
     from factpipe.scoring.hot_claims import hcpi
@@ -23,6 +23,7 @@ __all__ = [
     "RunResults",
     "compare",
     "contamination_score",
+    "evaluate",
     "hcpi",
     "meteor",
     "open_home",
@@ -39,6 +40,7 @@ _MODULES = {
     "InputError": "util.errors",
     "compare": "scoring.comparison",
     "contamination_score": "contamination.api",
+    "evaluate": "api",
     "hcpi": "scoring.hot_claims",
     "meteor": "contamination.api",
     "parse_verdict": "scoring.verdicts",

@@ -1,43 +1,50 @@
 """The Python interface. Each method does what the command of its name does, and its keywords are the flags."""
 
-import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, get_type_hints
 
 import duckdb
 import polars as pl
 
 from factpipe.assets import asset_graph
-from factpipe.assets.leaderboards import ranked_slices
 from factpipe.config import checked_domain, checked_language
 from factpipe.config.file import load_config
+from factpipe.config.snapshot import SnapshotSettings
 from factpipe.context import RunContext
-from factpipe.engine.build import build_asset, refresh_warehouse
+from factpipe.editions.benchmarks import find_benchmark
+from factpipe.editions.evaluation import evaluation, landing
+from factpipe.editions.freeze import freeze_edition
+from factpipe.engine.build import refresh_warehouse
 from factpipe.engine.estimate import estimate_frame, estimate_run
-from factpipe.engine.graph import RANK
 from factpipe.engine.sequence import Sequencer
-from factpipe.engine.stage import Scope, Stage
+from factpipe.engine.stage import Scope
 from factpipe.engine.status import SliceStatus, snapshot_status
 from factpipe.home import Home, checked_snapshot_name, default_snapshot_name
 from factpipe.models.money.spend import read_spend
+from factpipe.operations import added_systems
 from factpipe.operations.diff import compare_snapshots
+from factpipe.operations.forecast import Projection, projections
 from factpipe.operations.gc import beyond_the_newest, collect
 from factpipe.operations.narration import log_spend, narrated_run, summed_up
 from factpipe.operations.preflight import check_run, open_context
-from factpipe.release.folder import cut_release
+from factpipe.operations.rescoring import rescore
+from factpipe.operations.results import IncompleteRunError as IncompleteRunError
+from factpipe.operations.results import RunResults as RunResults
+from factpipe.operations.results import Scores
+from factpipe.ranking.overview import write_overview
+from factpipe.release.publish import release_snapshot
 from factpipe.release.verify import Verified, verify
 from factpipe.review import audit, calibration, submissions
 from factpipe.review.audit_sheet import draw_sheet
 from factpipe.review.score_files import score_files
 from factpipe.review.sheets import write_sheet
-from factpipe.schema.tables import HEALTH, LEADERBOARD, PAIRED_TESTS
+from factpipe.schema.tables import LEADERBOARD, PAIRED_TESTS
 from factpipe.schema.vocabulary import DOMAINS, TRACKS, Track
-from factpipe.scoring.health import failed_checks, verdict
 from factpipe.scoring.thresholds import Calibrated
+from factpipe.site.pages import copy_site
 from factpipe.sources.fetch.archives import fetch_archive
 from factpipe.util.errors import FactpipeError, InputError, suggest
 from factpipe.util.hashing import hash_value
@@ -45,7 +52,7 @@ from factpipe.util.progress import log
 from factpipe.warehouse.feeds import landed_snapshots
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
-from factpipe.warehouse.views import connect, connect_to
+from factpipe.warehouse.views import connect
 
 PathLike = str | Path
 PRESETS = Path(__file__).with_name("presets")
@@ -53,66 +60,14 @@ _EARLIER_DEFAULT = "4f348d87e2b7bb3f"
 """The hash of the config that version 0.1's `init` wrote, which a preset may replace."""
 
 
-@dataclass(frozen=True)
-class RunResults:
-    """A snapshot's rows as polars frames, as they stood when this was made."""
-
-    store: SnapshotStore = field(repr=False)
-    entries: Sequence[Entry] = field(repr=False)
-    estimate: pl.DataFrame | None = None
-    """After a dry run: calls, tokens and dollars by stage, task and model."""
-
-    @property
-    def snapshot(self) -> str:
-        return self.store.snapshot
-
-    def table(self, view: str) -> pl.DataFrame:
-        """Return this snapshot's rows of any view, such as `funnel` or `contamination`."""
-        spend = [row for row in read_spend(self.store.home) if row["snapshot"] == self.snapshot]
-        with connect_to([(self.store, self.entries)], spend) as database:
-            if view not in (views := [name for (name,) in database.sql("SHOW TABLES").fetchall()]):
-                raise InputError(f'There is no view "{view}". {suggest(view, views)}')
-            return pl.DataFrame(database.sql(f"FROM {view}").pl())
-
-    @cached_property
-    def leaderboard(self) -> pl.DataFrame:
-        """A row per system, language, domain and subset. `all` names a total."""
-        return self.table("leaderboard")
-
-    @cached_property
-    def claims(self) -> pl.DataFrame:
-        return self.table("claims")
-
-    @cached_property
-    def predictions(self) -> pl.DataFrame:
-        return self.table("predictions")
-
-    @cached_property
-    def health(self) -> pl.DataFrame:
-        """A row per language and check. It is fit to rank on if no `required` check of `all` has failed."""
-        return self.table("benchmark_health")
-
-    @property
-    def report(self) -> Path:
-        return self.store.home.report(self.snapshot)
-
-
-class Scores(NamedTuple):
-    leaderboard: pl.DataFrame
-    paired_tests: pl.DataFrame
-
-
-class IncompleteRunError(FactpipeError):
-    """Some calls or languages failed. `results` holds what was built all the same, for each snapshot."""
-
-    def __init__(self, message: str, results: Sequence[RunResults] = ()) -> None:
-        super().__init__(message)
-        self.results = results
-
-
 def open_home(path: PathLike | None = None) -> "FactpipeHome":
     """Open a home: by default FACTPIPE_HOME, else ./factpipe-data. It is made when something is first stored."""
     return FactpipeHome(Home.locate(path))
+
+
+def evaluate(benchmark: PathLike, *, home: PathLike | None = None, **flags: Any) -> RunResults:
+    """Run a model on a release's folder, an edition or `sample`. The keywords are those of `FactpipeHome.evaluate`."""
+    return open_home(home).evaluate(benchmark, **flags)
 
 
 def verify_release(folder: PathLike) -> Verified:
@@ -163,15 +118,72 @@ class FactpipeHome:
         until: str | None = None,
         limit: int | None = None,
         dry_run: bool = False,
+        model: str | None = None,
+        base_url: str | None = None,
+        api_key_env: str | None = None,
+        name: str | None = None,
     ) -> RunResults:
         """Take an archive to a leaderboard, or as far as the asset `until`. Work that is up to date is skipped."""
         path = Path(archive).expanduser().resolve()
         if limit is not None and limit < 1:
             raise InputError(f"limit must be at least 1, not {limit}.")
-        name = checked_snapshot_name(snapshot or default_snapshot_name(path))
-        scope = Scope(name, None, [checked_domain(d) for d in _listed(domains)], _listed(systems), path, limit, source)
-        return self._build(
-            scope, [checked_language(own) for own in _listed(languages)], asset_graph().run_until(until), dry_run
+        snapshot = checked_snapshot_name(snapshot or default_snapshot_name(path))
+        scope = Scope(
+            snapshot, None, list(map(checked_domain, _listed(domains))), _listed(systems), path, limit, source
+        )
+        context, stages = open_context(self.paths, snapshot), asset_graph().run_until(until)
+        chosen = [checked_language(own) for own in _listed(languages)]
+        if not (flags := added_systems.model_flags(model, base_url=base_url, api_key_env=api_key_env, name=name)):
+            return self._build(Sequencer(asset_graph(), context, scope, stages, chosen), dry_run)
+        added = added_systems.of_flags(context, flags)
+        scope = replace(scope, systems=[*scope.systems, *added.systems] if scope.systems else [])
+        run = Sequencer(asset_graph(), added_systems.with_added(context, snapshot, added), scope, stages, chosen)
+        return self._build(run, dry_run, added)
+
+    def edition(
+        self,
+        name: str,
+        sources: Sequence[str],
+        *,
+        new_since: str | None = None,
+        balance: bool = False,
+        size: int | None = None,
+        with_train: bool = False,
+    ) -> RunResults:
+        """Freeze the test claims of these snapshots as a benchmark that never changes. No system is called."""
+        if not sources:
+            raise InputError("Name at least one snapshot to make the edition from.")
+        choices: dict[str, Any] = {"new_since": new_since, "balance": balance, "size": size, "with_train": with_train}
+        freeze_edition(open_context(self.paths), name, self._stores(_listed(sources)), **choices)
+        return self._build(landing(open_context(self.paths, name), name), dry_run=False)
+
+    def evaluate(
+        self,
+        benchmark: PathLike,
+        *,
+        model: str | None = None,
+        base_url: str | None = None,
+        api_key_env: str | None = None,
+        kind: str | None = None,
+        repeats: int | None = None,
+        prompt: str | None = None,
+        name: str | None = None,
+        systems: Sequence[str] = (),
+        limit: int | None = None,
+        dry_run: bool = False,
+    ) -> RunResults:
+        """Run a model on a release's folder, an edition or `sample`, and rank it beside the systems that are there."""
+        flags = added_systems.model_flags(
+            model, base_url=base_url, api_key_env=api_key_env, kind=kind, repeats=repeats, prompt=prompt, name=name
+        )
+        found = find_benchmark(self.paths, benchmark, limit)
+        with evaluation(open_context(self.paths), found, flags, _listed(systems), dry_run) as (run, added):
+            return self._build(run, dry_run, added)
+
+    def forecast(self) -> pl.DataFrame:
+        """Return what each feed is likely to cost in 30 days, from what its drops have cost."""
+        return pl.DataFrame(
+            [*projections(self.paths, read_spend(self.paths))], get_type_hints(Projection), orient="row"
         )
 
     def backfill(
@@ -188,14 +200,16 @@ class FactpipeHome:
         stages = [stage for stage in asset_graph().upstream(None) if stage not in asset_graph().upstream("candidates")]
         results, problems = list[RunResults](), []
         for store in self._stores(_listed(snapshots)):
+            if self.paths.is_frozen(store.snapshot) and not snapshots:
+                continue
             try:
                 if not dry_run:
                     store.forget_damaged(
                         lambda key: key.language == language and key.domain in (None, *(domains or DOMAINS))
                     )
-                results.append(
-                    self._build(Scope(store.snapshot, None, domains, _listed(systems)), [language], stages, dry_run)
-                )
+                scope = Scope(store.snapshot, None, domains, _listed(systems))
+                run = Sequencer(asset_graph(), open_context(self.paths, store.snapshot), scope, stages, [language])
+                results.append(self._build(run, dry_run))
             except FactpipeError as error:
                 if error.stops_every_language:
                     raise
@@ -252,6 +266,7 @@ class FactpipeHome:
             from factpipe.defs import launch
 
             launch.forget_snapshots(self.paths, old)
+            write_overview(self.paths)
         return old, freed
 
     def score(self, claims: PathLike, *predictions: PathLike, baselines: bool = False) -> Scores:
@@ -275,7 +290,7 @@ class FactpipeHome:
 
     def withdraw(self, name: str, *, snapshot: str | None = None) -> None:
         """Take a submitted system off a leaderboard."""
-        context, store = open_context(self.paths), self._store(snapshot)
+        context, store = self._open(snapshot)
         submissions.withdraw(self.paths, store.snapshot, name)
         self._rescore(context, store)
 
@@ -300,21 +315,17 @@ class FactpipeHome:
     def import_calibration(self, sheet: PathLike, *, snapshot: str | None = None) -> dict[str, Calibrated]:
         """Store the contamination thresholds that fit a labelled sheet best, rescore, and return them by metric."""
         found = calibration.calibrate(*self._current(snapshot), Path(sheet))
-        self._rescore(open_context(self.paths), self._store(snapshot))
+        self._rescore(*self._open(snapshot))
         return found
 
     def report(self, snapshot: str | None = None, *, out: PathLike | None = None) -> Path:
         """Write a snapshot's site anew, and return its first page. `out` is a folder to copy it to."""
-        context, store = open_context(self.paths), self._store(snapshot)
+        context, store = self._open(snapshot)
         page, copy = self.paths.report(store.snapshot), Path(out).expanduser().resolve() if out else None
         if copy and (copy / page.name).exists() and not (copy / "static" / "explorer.js").exists():
             raise InputError(f"{copy} holds an {page.name} that is not factpipe's. Name another folder.")
         self._rescore(context, store)
-        return (
-            Path(shutil.copytree(page.parent, copy, dirs_exist_ok=True), page.name)
-            if copy and copy != page.parent
-            else page
-        )
+        return copy_site(page.parent, copy) if copy and copy != page.parent else page
 
     def release(
         self,
@@ -327,45 +338,31 @@ class FactpipeHome:
         strict: bool = False,
     ) -> Path:
         """Freeze a snapshot's benchmark, answers and site in one folder. `strict` refuses an unhealthy benchmark."""
-        context, store, graph = open_context(self.paths), self._store(snapshot), asset_graph()
+        context, store = self._open(snapshot)
         target = Path(out or self.paths.root / "releases" / store.snapshot).expanduser().resolve()
-        if target.exists() and (target.is_file() or any(target.iterdir())):
-            raise InputError(f"{target} is there already, and a release is never changed. Name another with --out.")
-        Sequencer(graph, context, Scope(store.snapshot), graph.jobs[RANK]).run()
-        refresh_warehouse(self.paths)
-        with self.paths.working():
-            state = graph.read(context, Scope(store.snapshot))
-            board, withheld = (
-                state.need("leaderboards"),
-                {"source_text": with_source_text, "extractive": with_extractive_claims},
-            )
-            if failed_checks(health := store.read(HEALTH, state.need("benchmark_health"))) and strict:
-                raise FactpipeError(
-                    "\n".join([*verdict(health), "Nothing was released. Without --strict, its card says this."])
-                )
-            cut_release(context, store, ranked_slices(state), board, target, **withheld, licence=license)
-        for notice in [*board.recipe.settings["notices"], *verdict(health) * bool(failed_checks(health))]:
-            log.warning("%s", notice)
+        withheld = {"source_text": with_source_text, "extractive": with_extractive_claims}
+        release_snapshot(context, store, target, **withheld, licence=license, strict=strict)
         return target
 
-    def _build(self, scope: Scope, languages: Sequence[str], stages: Sequence[Stage], dry_run: bool) -> RunResults:
-        context, store = open_context(self.paths), SnapshotStore(self.paths, scope.snapshot)
-        sequencer = Sequencer(asset_graph(), context, scope, stages, languages)
-        check_run(sequencer)
+    def _build(self, run: Sequencer, dry_run: bool, added: SnapshotSettings | None = None) -> RunResults:
+        context, store = run.context, SnapshotStore(self.paths, run.scope.snapshot)
+        check_run(run)
         if dry_run:
             log.info("Making the run on a scratch copy, with no model.")
-            estimates = estimate_run(sequencer)
-            log_spend(context, scope.snapshot, sum(estimate.usd or 0 for estimate in estimates))
+            estimates = estimate_run(run)
+            log_spend(context, store.snapshot, sum(estimate.usd or 0 for estimate in estimates))
             return RunResults(store, store.manifest().consistent(), estimate_frame(estimates))
         # Dagster takes seconds to import, and only a run needs it.
         from factpipe.defs import launch
 
-        with launch.open_instance(self.paths) as instance:
-            problems = narrated_run(sequencer, launch.Launcher(instance, context).launch)
+        with added_systems.kept_if_it_answers(store, added), launch.open_instance(self.paths) as instance:
+            problems = narrated_run(run, launch.Launcher(instance, context).launch)
         refresh_warehouse(self.paths)
+        if self.paths.is_frozen(store.snapshot):
+            write_overview(self.paths)
         if problems:
-            raise IncompleteRunError(summed_up(problems), [self.results(scope.snapshot)])
-        return self.results(scope.snapshot)
+            raise IncompleteRunError(summed_up(problems), [self.results(store.snapshot)])
+        return self.results(store.snapshot)
 
     def _stores(self, names: Sequence[str]) -> list[SnapshotStore]:
         if not (stored := self.snapshots()):
@@ -377,15 +374,17 @@ class FactpipeHome:
     def _store(self, snapshot: str | None) -> SnapshotStore:
         return self._stores([snapshot] if snapshot else [])[-1]
 
+    def _open(self, snapshot: str | None) -> tuple[RunContext, SnapshotStore]:
+        store = self._store(snapshot)
+        return open_context(self.paths, store.snapshot), store
+
     def _current(self, snapshot: str | None) -> tuple[RunContext, SnapshotStore, list[Entry]]:
-        context, store = open_context(self.paths), self._store(snapshot)
+        context, store = self._open(snapshot)
         languages = asset_graph().read(context, Scope(store.snapshot)).languages
         return context, store, [entry for state in languages for key, entry in state.current.items() if key.language]
 
     def _rescore(self, context: RunContext, store: SnapshotStore) -> RunResults:
-        for asset in ("benchmark_health", "leaderboards"):
-            build_asset(asset_graph(), context, asset, Scope(store.snapshot, redraws=True))
-        refresh_warehouse(self.paths)
+        rescore(context, store.snapshot)
         return self.results(store.snapshot)
 
 

@@ -49,6 +49,7 @@ class Home:
     submissions = _InHome("submissions")
     prompts = _InHome("prompts")
     exchange = _InHome("exchange")
+    site_index = _InHome("reports/index.html")
     feed_version = _InHome("downloads/claimreview.version")
     retired = _InHome("retired")
     """A file for each archive in the inbox whose snapshot `gc` deleted, so that no refresh builds it again."""
@@ -64,6 +65,11 @@ class Home:
     @property
     def data(self) -> Path:
         return self.root / "data"
+
+    @property
+    def editions(self) -> Path:
+        """A folder for each frozen benchmark: an edition, or a release or the sample that was evaluated here."""
+        return self.root / "editions"
 
     @property
     def turns(self) -> Path:
@@ -101,6 +107,16 @@ class Home:
 
     def report(self, snapshot: str) -> Path:
         return self.root / "reports" / snapshot / "index.html"
+
+    def is_frozen(self, snapshot: str) -> bool:
+        return (self.editions / snapshot).is_dir()
+
+    def frozen_settings(self, snapshot: str) -> Path:
+        return self.editions / snapshot / "settings.json"
+
+    def added_settings(self, snapshot: str) -> Path:
+        """The file of the systems that `--model` and `evaluate` added to a snapshot."""
+        return self.root / "settings" / f"{snapshot}.json"
 
     def drops(self) -> dict[str, Path]:
         """Return what waits in the inbox, by the snapshot name that it would get."""

@@ -12,7 +12,7 @@ from factpipe.evidence.web.crawler import crawler_for
 from factpipe.models.messages import Image
 from factpipe.review.audit import judgements_of, sheet_files
 from factpipe.schema.records.benchmark import Candidate, Claim, Pair
-from factpipe.schema.tables import CANDIDATES, CLAIMS, IMAGES, PAIRS, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
+from factpipe.schema.tables import CANDIDATES, CLAIMS, FROZEN, IMAGES, PAIRS, SOURCE_EVIDENCE, SUPPLIED_EVIDENCE
 from factpipe.schema.vocabulary import Domain
 from factpipe.sources.base import Source
 from factpipe.sources.images import is_link
@@ -29,6 +29,15 @@ def archive_facts(state: State) -> ArchiveFacts:
 
 def source_of(state: State) -> Source:
     return source_named(archive_facts(state).source)
+
+
+def is_frozen(state: State) -> bool:
+    """Whether the snapshot's claims came whole with its archive, as an edition's do."""
+    return source_of(state).strategy == "frozen"
+
+
+def frozen_claims(state: State) -> list[Claim]:
+    return state.store.read(FROZEN[CLAIMS], state.need("raw_archive"), where=pl.col("language") == state.language)
 
 
 def strategy_of(state: State) -> CurationStrategy:
@@ -90,7 +99,7 @@ def need_claims(snapshot: State) -> list[Entry]:
 
 def audits_hash(snapshot: State, entries: Sequence[Entry]) -> str | None:
     """Return a hash of the judgements of these claims alone, so that auditing others leaves them up to date."""
-    if not sheet_files(home := snapshot.context.home):
+    if not sheet_files(snapshot.context.home):
         return None
-    judgements = judgements_of(home, snapshot.store.scan(CLAIMS, *entries).collect())
+    judgements = judgements_of(snapshot.store, snapshot.store.scan(CLAIMS, *entries).collect())
     return hash_value([dict(judgement) for judgement in judgements]) if judgements else None

@@ -55,7 +55,7 @@ class BenchmarkHealth(Stage):
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         entries, labels = need_claims(state), archive_facts(state).labels
         frame, dropped = state.store.scan(CLAIMS, *entries).collect(), state.store.read(DROPPED, *entries)
-        claims, judgements = CLAIMS.rows(frame), judgements_of(state.context.home, frame)
+        claims, judgements = CLAIMS.rows(frame), judgements_of(state.store, frame)
         verified = {claim.item_id: claim.language for claim in claims if claim.verified_by}
         agreed = [row.language or "" for row in dropped if row.reason in AFTER_AGREEMENT]
         benchmark = Benchmark(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from factpipe.assets._inputs import source_of, writes_contrasts
+from factpipe.assets._inputs import is_frozen, source_of, writes_contrasts
 from factpipe.config import Config, as_json
 from factpipe.context import RunContext
 from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
@@ -51,6 +51,7 @@ class Candidates(Stage):
 
     def _with_limit(self, state: State, limit: int | None) -> SlicePlan:
         config = state.context.config
+        limit = None if is_frozen(state) else limit
         ratings = source_of(state).own_ratings(state.context.home.root, config.reading)
         seed = config.seed if limit or config.selection.max_per_language else None
         settings = {"selection": as_json(config.selection), "limit": limit, "seed": seed, "ratings": ratings}
@@ -65,7 +66,9 @@ class Candidates(Stage):
             selected = source.select(
                 state.store, state.need("raw_archive"), rules, StagingArea(scope.snapshot, scratch)
             )
-            judged = selected.candidates.with_columns(reason=_size_rules(selected.candidates, config, scope.limit))
+            judged = selected.candidates.with_columns(
+                reason=_size_rules(selected.candidates, config, plan.recipe.settings["limit"])
+            )
             kept = judged.filter(pl.col("reason").is_null()).drop("reason")
             cut = judged.filter(pl.col("reason").is_not_null()).select("item_id", "reason", "language")
             dropped = _stage_dropped([selected.rejected, cut.lazy()], scope.snapshot, scratch / "dropped.parquet")
@@ -73,7 +76,7 @@ class Candidates(Stage):
             sizes = judged.filter(pl.col("reason").ne_missing("language_too_small"))["language"].value_counts()
             facts = CandidateFacts(
                 languages=dict(sizes.sort("count", "language", descending=[True, False]).iter_rows()),
-                whole=source.strategy == "published",
+                whole=source.strategy in ("published", "frozen"),
                 without_domain=kept["given_domain"].null_count(),
             )
             yield plan, Output({CANDIDATES: kept, DROPPED: dropped}, selected.items, len(kept), facts=facts)

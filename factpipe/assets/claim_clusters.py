@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from factpipe.assets._inputs import claim_slices, need_claims
+from factpipe.assets._inputs import claim_slices, is_frozen, need_claims
 from factpipe.context import RunContext
-from factpipe.curation.twins import group_twins
+from factpipe.curation.twins import group_twins, seen_before
 from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
-from factpipe.schema.tables import CLAIM_CLUSTERS, CLAIMS
+from factpipe.schema.tables import CLAIM_CLUSTERS, CLAIMS, PROVENANCE
 from factpipe.systems.registry import twin_embedder
 from factpipe.util.hashing import hash_value
 from factpipe.warehouse.manifest import Entry
@@ -49,13 +49,18 @@ class ClaimClusters(Stage):
         texts, embedder = [claim.text for _, claim in claims], twin_embedder(context)
         vectors = context.gateway.embed(embedder, texts, "Finding twins") if embedder else None
         rows = group_twins(claims, own, vectors, context.config.twins.similarity)
+        rows = seen_before(rows, store.read(PROVENANCE, state.need("raw_archive")))
         yield plans[0], Output({CLAIM_CLUSTERS: rows}, own, len(rows))
 
 
 def _earlier(state: State) -> Iterator[tuple[SnapshotStore, list[Entry]]]:
-    """Yield the claims of the snapshots that landed before, so that a new snapshot leaves the old ones as they were."""
-    for store in stored_snapshots(state.context.home):
-        entries = store.manifest().consistent()
+    """Yield the claims of the snapshots that landed before, so that a new snapshot leaves the old ones as they were.
+
+    A frozen benchmark stands apart: it holds other snapshots' claims, and knows when they were first seen.
+    """
+    home = state.context.home
+    for store in [] if is_frozen(state) else stored_snapshots(home):
+        entries = [] if home.is_frozen(store.snapshot) else store.manifest().consistent()
         if any(entry.key == RAW and entry.published_at < state.current[RAW].published_at for entry in entries):
             yield store, [entry for entry in entries if entry.key.asset == "extracted_claims"]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from factpipe.assets._inputs import landed_documents, language_candidates, source_of, tested_claims
+from factpipe.assets._inputs import is_frozen, landed_documents, language_candidates, source_of, tested_claims
 from factpipe.context import RunContext
 from factpipe.curation.strategies import curation_client
 from factpipe.engine.checks import CALLS_SUCCEEDED
@@ -77,8 +77,10 @@ def _indexed(
 
 def _has_additions(state: State, claims: Entry) -> bool:
     config = state.context.config
-    return ClaimFacts.of(claims).test > 0 and (
-        config.crawl.enabled or config.search.expand or claims.rows(CLAIM_EVIDENCE.name) > 0
+    return (
+        ClaimFacts.of(claims).test > 0
+        and not is_frozen(state)
+        and (config.crawl.enabled or config.search.expand or claims.rows(CLAIM_EVIDENCE.name) > 0)
     )
 
 

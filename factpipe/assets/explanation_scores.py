@@ -49,7 +49,7 @@ def _explained(state: State, key: SliceKey) -> list[ExplanationPair]:
     return [
         ExplanationPair(claim.claim_id, claim.text, claim.explanation, row.explanation, row.verdict == claim.label)
         for row in answers
-        if (claim := claims[row.claim_id])
+        if row.is_first and (claim := claims[row.claim_id])
     ]
 
 

@@ -7,12 +7,13 @@ from typing import Any
 import polars as pl
 
 from factpipe.assets import asset_graph
-from factpipe.assets._inputs import audits_hash, tested_domains
+from factpipe.assets._inputs import archive_facts, audits_hash, tested_domains
 from factpipe.config import as_json
 from factpipe.contamination.calibration import thresholds_for
 from factpipe.context import RunContext
 from factpipe.engine.stage import NotReadyError, Outputs, SlicePlan, Stage, State
 from factpipe.ranking.gather import gather, with_details, with_neighbours
+from factpipe.ranking.overview import write_overview
 from factpipe.review.submissions import submission_files
 from factpipe.schema.tables import (
     CLAIMS,
@@ -46,7 +47,7 @@ _NOUNS = {
 class Leaderboards(Stage):
     """Scores, intervals, tests and the report, over the slices built so far."""
 
-    name, grain, group, version, kinds = "leaderboards", "snapshot", "evaluation", 2, {"polars", "duckdb"}
+    name, grain, group, version, kinds = "leaderboards", "snapshot", "evaluation", 3, {"polars", "duckdb"}
     inputs = (
         "model_predictions",
         "explanation_scores",
@@ -106,6 +107,7 @@ class Leaderboards(Stage):
             report.parent.mkdir(parents=True, exist_ok=True)
             report.parent.rename(scratch / "old")
             (scratch / "new").rename(report.parent)
+        write_overview(home)
 
 
 def ranked_slices(state: State) -> list[Entry]:
@@ -133,7 +135,7 @@ def _spare_the_last_scores(state: State) -> None:
 def _output(results: Results) -> Output:
     """With the rows that lie in no other slice, so that the views show them too."""
     scored, cards = score(results), results.frame(SYSTEMS)
-    outside = pl.col("system").is_in(cards.filter("self_reported")["system"].to_list())
+    outside = pl.col("system").is_in(cards.filter(pl.col("self_reported") | pl.col("published"))["system"].to_list())
     own: Tables = {table: results.frame(table).filter(outside) for table in (PREDICTIONS, EXPLANATION_SCORES)}
     shown = results.with_frames({table: table.frame(scored[table]) for table in (LEADERBOARD, STANDINGS, CORRECTIONS)})
     names = [table.name for table in scored]
@@ -145,7 +147,7 @@ def _output(results: Results) -> Output:
 
 def _notices(snapshot: State) -> list[str]:
     """What a reader must know of the claims that the scores leave out."""
-    notices = []
+    notices = [*archive_facts(snapshot).notices]
     limit = snapshot.need("candidates").recipe.settings["limit"]
     if limit:
         notices.append(f"This is a sample of at most {limit} candidates per language.")

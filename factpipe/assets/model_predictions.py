@@ -7,7 +7,9 @@ from itertools import compress
 
 from factpipe.assets._inputs import (
     archive_facts,
+    frozen_claims,
     images_named,
+    is_frozen,
     language_candidates,
     pairs_of,
     source_of,
@@ -75,16 +77,20 @@ class ModelPredictions(Stage):
                 due.append((plan, claims))
         if isinstance(system, Baseline):
             # Published data was not split by domain, so a baseline is fitted on its whole language, built or not.
-            domains = [None] if source_of(state).strategy == "published" else [plan.key.domain for plan, _ in due]
-            answers = {k: a for domain in domains for k, a in run_baseline(system, _fitting_set(state, domain)).items()}
+            domains = [None] if _came_whole(state) else [plan.key.domain for plan, _ in due]
+            runs = [{k: a for domain in domains for k, a in run_baseline(system, _fitting_set(state, domain)).items()}]
         else:
             assert isinstance(system, Checker)
-            answers = _check(state, system, [claim for _, claims in due for claim in claims])
-        yield from ((plan, _output(system, claims, answers)) for plan, claims in due)
+            runs = _check(state, system, [claim for _, claims in due for claim in claims])
+        yield from ((plan, _output(system, claims, runs)) for plan, claims in due)
+
+
+def _came_whole(state: State) -> bool:
+    return source_of(state).strategy in ("published", "frozen")
 
 
 def _other_inputs(state: State, system: System, domain: Domain) -> list[Entry]:
-    if isinstance(system, Baseline) and source_of(state).strategy == "published":
+    if isinstance(system, Baseline) and _came_whole(state):
         return [state.need("candidates")]
     has_pictures = ClaimFacts.of(state.need("extracted_claims", domain)).test_with_pictures > 0
     is_shown_images = system.takes_images or (has_pictures and system.can_take_images)
@@ -98,6 +104,8 @@ def _other_inputs(state: State, system: System, domain: Domain) -> list[Entry]:
 def _fitting_set(state: State, domain: Domain | None) -> list[Claim]:
     if domain:
         return state.store.read(CLAIMS, state.need("extracted_claims", domain))
+    if is_frozen(state):
+        return frozen_claims(state)
     pairs = [Pair(**dict(candidate), domain="other") for candidate in language_candidates(state)]
     return pass_through(pairs, strategy_of(state).draft_claims(pairs, SnapshotMaterials(state)))[0]
 
@@ -133,24 +141,30 @@ def _questions(state: State, system: System, claims: Sequence[Claim], pairs: dic
     ]
 
 
-def _check(state: State, system: Checker, claims: Sequence[Claim]) -> dict[str, Answer]:
+def _check(state: State, system: Checker, claims: Sequence[Claim]) -> list[dict[str, Answer]]:
+    """Return each repeat's answers by claim id."""
     pairs = pairs_of(state, claims)
     questions = _questions(state, system, claims, pairs)
     if system.needs_evidence and system.track != "gold" and (embedder := embedder_of(system.retriever)):
         # At once, since the searches that follow would each embed their one query.
         state.context.gateway.embed(embedder, [claim.text for claim in claims], "Embedding queries")
-    answers = system.check(questions, archive_facts(state).labels)
-    if cut_off := sum(answer.outcome == "truncated" for answer in answers):
+    runs = []
+    for earlier in range(system.settings.repeats):
+        with state.context.gateway.repeating(earlier):
+            runs.append(system.check(questions, archive_facts(state).labels))
+    if cut_off := sum(answer.outcome == "truncated" for answers in runs for answer in answers):
         log.warning("%d answers hit a limit and count as wrong. See systems.%s.max_tokens.", cut_off, system.name)
-    for claim, question, answer in zip(claims, questions, answers, strict=True):
-        # An agent that chose not to look was still not kept from looking.
-        answer.trace.images_unseen = len(question.images) < len(claim.pictures or pairs[claim.item_id].images)
-    return {claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)}
+    for claim, question, *answers in zip(claims, questions, *runs, strict=True):
+        for answer in answers:
+            # An agent that chose not to look was still not kept from looking.
+            answer.trace.images_unseen = len(question.images) < len(claim.pictures or pairs[claim.item_id].images)
+    return [{claim.claim_id: answer for claim, answer in zip(claims, answers, strict=True)} for answers in runs]
 
 
-def _output(system: System, claims: Sequence[Claim], answers: dict[str, Answer]) -> Output:
-    given = [(claim, answers[claim.claim_id]) for claim in claims if claim.claim_id in answers]
-    rows = [_prediction(system, claim, answer) for claim, answer in given]
+def _output(system: System, claims: Sequence[Claim], runs: Sequence[dict[str, Answer]]) -> Output:
+    """Return the answers of every repeat, and the traces of the first."""
+    given, *_ = repeats = [[(c, answers[c.claim_id]) for c in claims if c.claim_id in answers] for answers in runs]
+    rows = [_prediction(system, *answered, n) for n, own in enumerate(repeats, start=1) for answered in own]
     steps = [
         TraceRow(claim_id=claim.claim_id, system=system.name, step=number, **vars(step))
         for claim, answer in given
@@ -160,10 +174,10 @@ def _output(system: System, claims: Sequence[Claim], answers: dict[str, Answer])
     pages = {page.evidence_id: page for _, answer in given for page in answer.trace.web_pages}
     tables: Tables = {PREDICTIONS: rows, TRACES: steps, WEB_PAGES: list(pages.values())}
     facts = PredictionFacts(explained=system.explains)
-    return Output(tables, len(claims), len(rows), facts=facts, failures=failures)
+    return Output(tables, len(claims) * len(runs), len(rows), facts=facts, failures=failures)
 
 
-def _prediction(system: System, claim: Claim, answer: Answer) -> Prediction:
+def _prediction(system: System, claim: Claim, answer: Answer, repeat: int) -> Prediction:
     return Prediction(
         claim_id=claim.claim_id,
         system=system.name,
@@ -173,6 +187,7 @@ def _prediction(system: System, claim: Claim, answer: Answer) -> Prediction:
         outcome=answer.outcome,
         answer=answer.text,
         confidence=answer.confidence,
+        repeat=repeat,
         explanation=answer.explanation,
         images_unseen=answer.trace.images_unseen,
         evidence_ids=answer.trace.evidence_ids,

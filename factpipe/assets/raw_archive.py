@@ -15,6 +15,7 @@ from factpipe.schema.records.archive import ArchiveFile
 from factpipe.schema.tables import (
     ARCHIVE_FILES,
     DROPPED,
+    FROZEN_ONLY,
     IMAGES,
     ITEMS,
     NOTE_STATUSES,
@@ -27,6 +28,7 @@ from factpipe.schema.tables import (
 from factpipe.sources.base import FilesByRole, LandedArchive, Source, StagingArea
 from factpipe.sources.damage import damage, newest_day
 from factpipe.sources.files.streams import list_files
+from factpipe.sources.frozen import FrozenInfo
 from factpipe.sources.images import are_unchanged, land_images
 from factpipe.sources.notes.pictures import land_pictures, picture_files
 from factpipe.sources.registry import detect_source
@@ -48,7 +50,10 @@ class RawArchive(Stage):
     """The source's tables, typed, with the hash of each file."""
 
     name, grain, group = "raw_archive", "snapshot", "ingest"
-    tables = (NOTES, NOTE_STATUSES, POSTS, ITEMS, SUPPLIED_EVIDENCE, SOURCE_EVIDENCE, IMAGES, ARCHIVE_FILES, DROPPED)
+    tables = (
+        *(NOTES, NOTE_STATUSES, POSTS, ITEMS, SUPPLIED_EVIDENCE, SOURCE_EVIDENCE, IMAGES, ARCHIVE_FILES, DROPPED),
+        *FROZEN_ONLY,
+    )
     checks = (
         Check("feed_is_intact", "The drop has not shrunk sharply, nor lost a column.", _feed_damage, only_warns=True),
         ROWS_ACCOUNTED_FOR,
@@ -74,7 +79,8 @@ class RawArchive(Stage):
 
     def _hashed(self, state: State, source: Source, files: Sequence[ArchiveFile]) -> SlicePlan:
         hashes = {file.name: file.sha256 for file in files}
-        reading, pictures = as_json(state.context.config.reading), _takes_pictures(state, source)
+        reading = {} if source.strategy == "frozen" else as_json(state.context.config.reading)
+        pictures = _takes_pictures(state, source)
         return self.slice(
             state, [], files=hashes, source=source.name, reading=reading, **{"pictures": True} if pictures else {}
         )
@@ -87,6 +93,9 @@ class RawArchive(Stage):
                 "or give `path` in the run's config."
             )
         (source, roles), named = _detect(state, path), _named_source(state, path)
+        if source.strategy == "frozen":
+            yield self._land_frozen(state, source, path, roles)
+            return
         if unread := roles.get("unread"):
             log.warning("These files are not read as %s: %s.", source.name, ", ".join(f.name for f in unread[:8]))
         if (stored := state.current.get(RAW)) and (before := ArchiveFacts.of(stored).path) != str(path):
@@ -115,9 +124,20 @@ class RawArchive(Stage):
             kept = sum(map(_row_count, landed.tables.values()))
             yield self._hashed(state, source, files.result()), Output(rows, landed.rows_read, kept, facts=facts)
 
+    def _land_frozen(self, state: State, source: Source, path: Path, roles: FilesByRole) -> tuple[SlicePlan, Output]:
+        """Land a frozen benchmark. It holds its own images, and is no drop of a feed."""
+        landed = source.land(roles, StagingArea(state.scope.snapshot, path), state.context.config.reading)
+        files, notices = _describe(state, path, roles), FrozenInfo.read(path).notices
+        facts = ArchiveFacts(source=source.name, path=str(path), labels=list(landed.labels), notices=notices)
+        rows: Tables = {**landed.tables, ARCHIVE_FILES: files, DROPPED: landed.dropped}
+        kept = sum(map(_row_count, landed.tables.values()))
+        return self._hashed(state, source, files), Output(rows, landed.rows_read, kept, facts=facts)
+
 
 def _path(state: State) -> Path | None:
     """Return the archive that the run names, else the inbox's, else the one that was read last time."""
+    if state.context.home.is_frozen(state.scope.snapshot):
+        return state.context.home.editions / state.scope.snapshot
     stored = state.current.get(RAW)
     last = Path(ArchiveFacts.of(stored).path) if stored else None
     return (

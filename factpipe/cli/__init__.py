@@ -4,16 +4,17 @@ import click
 
 from factpipe import __version__
 from factpipe.cli.diff import diff
+from factpipe.cli.editions import edition, evaluate
 from factpipe.cli.inspect import score, sql
-from factpipe.cli.operate import backfill, gc, status
+from factpipe.cli.operate import backfill, forecast, gc, status
 from factpipe.cli.publish import release, report, submit
 from factpipe.cli.review import audit, calibrate
 from factpipe.cli.run import demo, fetch, run
 from factpipe.cli.setup import check, init, ui
 from factpipe.cli.shell import Shell, home_option
 
-_BUILDING = [demo, init, check, fetch, run, backfill, ui, status, diff, sql, gc]
-_PUBLISHING = [score, submit, calibrate, audit, report, release]
+_BUILDING = [demo, evaluate, init, check, fetch, run, backfill, ui, status, forecast, diff, sql, gc]
+_PUBLISHING = [edition, score, submit, calibrate, audit, report, release]
 
 
 @click.group(cls=Shell, commands=[*_BUILDING, *_PUBLISHING])

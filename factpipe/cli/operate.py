@@ -53,7 +53,8 @@ def status() -> None:
         if rows:
             print_table(["language", *DOMAINS, "spent"], rows, caption="In brackets: test claims.")
         for failure in stage_failures(store):
-            click.echo(printable(f"{failure.language or name} failed at {failure.asset}: {failure.cause}"))
+            state = "waits" if failure.awaits_answers else "failed"
+            click.echo(printable(f"{failure.language or name} {state} at {failure.asset}: {failure.cause}"))
     for feed in freshness(home, config.refresh.stale_after_days).values():
         click.echo(f"\n{feed}")
     if waiting := sorted(home.drops().keys() - {store.snapshot for store in stores}):
@@ -62,6 +63,27 @@ def status() -> None:
             click.echo(printable(failure.cause))
     elif not stores:
         click.echo("No snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
+
+
+@click.command()
+@home_option
+def forecast() -> None:
+    """Project a month's spend from what each feed's drops have cost."""
+    from factpipe.cli.terminal import print_table
+    from factpipe.config.file import load_config
+    from factpipe.site.cells import dollars
+
+    feeds, budget = current_home().forecast(), load_config(home_paths().config).monthly_budget_usd
+    if not len(feeds):
+        click.echo("No feed has two scored drops of different days yet. `run --dry-run` prices a single drop.")
+        return
+    rows = [(feed, drops, days, *map(dollars, amounts)) for feed, drops, days, *amounts, _ in feeds.rows()]
+    print_table(["feed", "drops", "days", "cost", "in 30 days", "at the cheapest", "at the dearest"], rows)
+    likely = float(feeds["usd_per_month"].sum())
+    within = "" if budget is None else f", {'within' if likely <= budget else 'above'} the {dollars(budget)} budget"
+    click.echo(f"About {dollars(likely)} a month{within}, if the config and the pace of drops stay as they were.")
+    if unpriced := feeds["unpriced_calls"].sum():
+        click.echo(f"That leaves out {unpriced:,} calls of unknown price.")
 
 
 @click.command()

@@ -7,16 +7,27 @@ import polars as pl
 
 from factpipe.api import IncompleteRunError, RunResults
 from factpipe.assets import asset_graph
-from factpipe.cli.terminal import print_controlled, print_explanations, print_leaderboard, print_rates, print_table
+from factpipe.cli.terminal import (
+    print_controlled,
+    print_explanations,
+    print_leaderboard,
+    print_paired_tests,
+    print_rates,
+    print_rows,
+    print_table,
+    print_uncertainty,
+)
 from factpipe.operations.narration import row_counts
-from factpipe.schema.tables import HEALTH, LEADERBOARD, RATES
+from factpipe.schema.tables import ADJUSTED, HEALTH, LEADERBOARD, PAIRED_TESTS, RATES
 from factpipe.schema.vocabulary import ALL
-from factpipe.scoring.health import verdict
-from factpipe.site.cells import dollars
+from factpipe.scoring.health import failed_checks, verdict
+from factpipe.site.cells import dollars, overall
+from factpipe.util.progress import log
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts
 from factpipe.warehouse.store import SnapshotStore
 
+_MOST_SYSTEMS_TESTED = 6
 _PROJECTED = "~ These rest on work that is not done yet, and may be off either way."
 _OF_CLAIMS = (
     " They take every item to be in a chosen domain and to pass every filter, and a note to give two claims. For a "
@@ -24,8 +35,11 @@ _OF_CLAIMS = (
 )
 
 
-def print_built(build: Callable[[], Sequence[RunResults]], until: str | None = None) -> None:
-    """Print each snapshot's estimate, leaderboard or row counts, also where some of the run failed."""
+Build = Callable[[], Sequence[RunResults]]
+
+
+def _print_each(build: Build, show: Callable[[RunResults], None]) -> None:
+    """Show what was built, also where some of the run failed."""
     built: Sequence[RunResults] = ()
     try:
         built = build()
@@ -34,14 +48,37 @@ def print_built(build: Callable[[], Sequence[RunResults]], until: str | None = N
         raise
     finally:
         for results in built:
-            if results.estimate is not None:
-                print_estimates(results.snapshot, results.estimate)
-            elif until not in (None, LEADERBOARDS.asset):
-                counts = row_counts(results.entries, asset_graph().upstream(until)).items()
-                print_table(["asset", "language", "rows"], [(name, own or ALL, n) for (name, own), n in counts])
-                _print_health(results.store, results.entries)
-            else:
-                print_results(results.store)
+            show(results)
+
+
+def print_built(build: Build, until: str | None = None) -> None:
+    """Print each snapshot's estimate, leaderboard or row counts."""
+
+    def show(results: RunResults) -> None:
+        if results.estimate is not None:
+            print_estimates(results.snapshot, results.estimate)
+        elif until not in (None, LEADERBOARDS.asset):
+            counts = row_counts(results.entries, asset_graph().upstream(until)).items()
+            print_table(["asset", "language", "rows"], [(name, own or ALL, n) for (name, own), n in counts])
+            _print_health(results.store, results.entries)
+        else:
+            print_results(results.store)
+
+    _print_each(build, show)
+
+
+def print_json(build: Build) -> None:
+    """Print the rows of the estimate or the leaderboard. What a reader must know of them goes to the log."""
+
+    def show(results: RunResults) -> None:
+        rows = results.leaderboard if results.estimate is None else results.estimate
+        print_rows(rows.columns, rows.iter_rows(), "json")
+        for board in (entry for entry in results.entries if entry.key == LEADERBOARDS and results.estimate is None):
+            health = results.store.read(HEALTH, *results.entries)
+            for notice in (*board.recipe.settings["notices"], *verdict(health) * bool(failed_checks(health))):
+                log.warning("%s", notice)
+
+    _print_each(build, show)
 
 
 def print_results(store: SnapshotStore, in_full: bool = True) -> None:
@@ -52,6 +89,9 @@ def print_results(store: SnapshotStore, in_full: bool = True) -> None:
     if not scores:
         click.echo("There are no test claims to score. `factpipe status` and the view `funnel` show why.")
     elif in_full:
+        print_uncertainty(scores, store.read(ADJUSTED, board))
+        if store.home.is_frozen(store.snapshot) and len(overall(scores)) <= _MOST_SYSTEMS_TESTED:
+            print_paired_tests(store.read(PAIRED_TESTS, board))
         print_explanations(scores)
         print_controlled(scores, facts.left_out)
         print_rates(store.read(RATES, board))

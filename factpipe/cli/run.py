@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from factpipe.assets import ASSETS
-from factpipe.cli.shell import current_home, home_option, home_paths
+from factpipe.cli.shell import current_home, home_option, home_paths, model_options
 
 DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
 
@@ -23,6 +23,7 @@ DEMO_ARCHIVE = Path(__file__).parents[1] / "demo"
     "--domain", "domains", metavar="D", multiple=True, help="Default: those in factpipe.toml, and those built."
 )
 @click.option("--system", "systems", metavar="S", multiple=True, help="The baselines always run.")
+@model_options
 @click.option("--until", type=click.Choice(ASSETS), help="Run this asset and what it needs. Default: all.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Sample N candidates per language.")
 @click.option("--dry-run", is_flag=True, help="Show the calls, tokens and dollars that it would take, and stop.")

@@ -5,6 +5,7 @@ import errno
 import gc
 import logging
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,6 +32,19 @@ home_option = click.option(
     help="Where everything is stored. Default: FACTPIPE_HOME, else ./factpipe-data.",
 )
 snapshot_option = click.option("--snapshot", metavar="NAME", help="Default: the one that landed last.")
+
+
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags that name a model with no config."""
+    options = (
+        click.option("--model", metavar="PROVIDER/NAME", help="Such as openai/gpt-5-mini, or local/ and a hub name."),
+        click.option("--base-url", metavar="URL", help="The endpoint, for openai-compatible."),
+        click.option("--api-key-env", metavar="VARIABLE", help="Where its key is. Default: the provider's usual one."),
+        click.option("--name", help="What the leaderboard calls it. Default: the last part of its name."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def current_home() -> "FactpipeHome":

@@ -10,14 +10,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from factpipe.schema.records.audit import AdjustedScore
 from factpipe.schema.records.contamination import ContaminationRate
 from factpipe.schema.records.results import PairedTest, Score
 from factpipe.schema.vocabulary import ALL
 from factpipe.site.cells import (
+    beside_the_score,
     estimate,
     explained,
     f1_by_language,
     failures,
+    figure,
     overall,
     paired,
     per_thousand,
@@ -79,6 +82,15 @@ def print_explanations(scores: Sequence[Score]) -> None:
     if rows:
         cells = [(score.track, score.system, *(cell(score, name) for name in measures)) for score in rows]
         print_table(["track", "system", *measures.values()], cells, "Explanations, in percent")
+
+
+def print_uncertainty(scores: Sequence[Score], adjusted: Sequence[AdjustedScore] = ()) -> None:
+    rows, titles = beside_the_score(scores)
+    if rows:
+        cells = [(score.system, *(figure(score, name) for name in titles)) for score in rows]
+        print_table(["system", *titles.values()], cells, "Pairs, repeats and confidence, in percent")
+    if allowed := [(a.system, estimate(a, "macro_f1"), estimate(a, "accuracy")) for a in adjusted if a.language == ALL]:
+        print_table(["system", "macro-F1 [95%]", "accuracy [95%]"], allowed, "Allowing for unaudited label errors")
 
 
 def print_controlled(scores: Sequence[Score], left_out: str | None) -> None:

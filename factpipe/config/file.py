@@ -2,15 +2,17 @@
 
 import codecs
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from factpipe.config.root import Config
 from factpipe.util.errors import InputError, suggest
+
+Section = TypeVar("Section", bound=BaseModel)
 
 
 def load_config(path: Path) -> Config:
@@ -31,6 +33,15 @@ def load_config(path: Path) -> Config:
         # A misspelt key also shows up as a missing one, which would only distract.
         unknown = [problem for problem in problems if problem["type"] == "extra_forbidden"]
         raise InputError("\n".join(f"{path}: {_explain(p)}" for p in unknown or problems)) from None
+
+
+def checked_settings(section: type[Section], flags: Mapping[str, object]) -> Section:
+    """Return a section that is given as flags. One that is None was not given."""
+    try:
+        return section.model_validate({key: value for key, value in flags.items() if value is not None})
+    except ValidationError as error:
+        said = "\n".join(map(_explain, error.errors()))
+        raise InputError(said.replace("a base_url", "--base-url").replace("base_url", "--base-url")) from None
 
 
 def _explain(problem: ErrorDetails) -> str:

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
-from factpipe.config.base import AboveZero, Amount, Count, Positive, Probability, Settings
+from factpipe.config.base import AboveZero, Amount, Count, Name, Positive, Probability, Settings
 from factpipe.schema.vocabulary import Effort
 from factpipe.util.errors import suggest
 
 _MOST_POINTS = 100
-_SWEPT = ("k", "gamma", "top_k", "augment", "reflect", "max_reflections", "max_steps", "document_tokens", "effort")
+_SWEPT = "prompt effort k gamma top_k augment reflect max_reflections max_steps document_tokens".split()
 
 
 class System(Settings):
@@ -22,6 +22,12 @@ class System(Settings):
     """`none` switches thinking off; `minimal`, `low`, `medium`, `high`, `xhigh` or `max` switch it on."""
     max_tokens: Positive | None = None
     """The limit on an answer, thinking included."""
+    repeats: Annotated[int, Field(gt=0, le=100, strict=True)] = 1
+    """How often it answers each claim, each time in calls of its own. Its score is the mean."""
+    prompt: Name | None = None
+    """`mine` takes `prompts/mine.md` in the home, in place of the prompt that asks for its verdict."""
+    confidence: bool = False
+    """Closed-book: ask it to state how sure it is. A local model's probabilities are read without this."""
     images: bool | None = None
     """Show it the claim's images. Default: only an agent, and only where its provider takes them."""
     top_k: Positive | None = None

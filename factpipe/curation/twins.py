@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factpipe.schema.records.benchmark import Claim, ClaimCluster
+from factpipe.schema.records.editions import Provenance
 from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
 from factpipe.util.text.words import numbers
 
@@ -23,14 +24,22 @@ def _alike(texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: 
                 yield a, b
 
 
+def _edges(texts: Sequence[str], own: int, vectors: NDArray[np.float32] | None, least: float) -> list[tuple[int, int]]:
+    return [*similar_pairs(texts, NEAR_DUPLICATE), *(() if vectors is None else _alike(texts, vectors, own, least))]
+
+
+def with_earlier_twins(texts: Sequence[str], own: int, vectors: NDArray[np.float32] | None, least: float) -> set[int]:
+    """Return those of the first `own` texts that have a twin among the rest."""
+    return {a for a, b in _edges(texts, own, vectors, least) if a < own <= b}
+
+
 def group_twins(
     claims: Sequence[tuple[str, Claim]], own: int, vectors: NDArray[np.float32] | None, least: float
 ) -> list[ClaimCluster]:
     """Return the twin group of each of the first `own` claims. Each comes with its snapshot; the rest are earlier."""
     if not own:
         return []
-    texts = [claim.text for _, claim in claims]
-    edges = [*similar_pairs(texts, NEAR_DUPLICATE), *(() if vectors is None else _alike(texts, vectors, own, least))]
+    edges = _edges([claim.text for _, claim in claims], own, vectors, least)
     groups = defaultdict(list)
     for position, group in enumerate(first_of_group(len(claims), edges)):
         groups[group].append(position)
@@ -51,3 +60,15 @@ def group_twins(
             for claim in ours
         ]
     return rows
+
+
+def seen_before(rows: Sequence[ClaimCluster], origins: Sequence[Provenance]) -> list[ClaimCluster]:
+    """Return the rows with the date on which each frozen claim was first seen, where its snapshot knew one as early."""
+    known = {origin.claim_id: origin for origin in origins}
+    return [
+        row.model_copy(update={"first_seen": origin.first_seen, "first_seen_in": origin.from_snapshot})
+        if (origin := known.get(row.claim_id))
+        and (origin.first_seen or datetime.max) <= (row.first_seen or datetime.max)
+        else row
+        for row in rows
+    ]

@@ -79,7 +79,8 @@ def _asset(stage: Stage, order: int, opened: RunContext | None, local: LocalRun 
     def asset(context: dg.AssetExecutionContext, factpipe: Factpipe) -> Events:
         factpipe.show_life(context.instance, context.run.run_id)
         try:
-            yield from _materialize(stage, context, factpipe.scope(context), local or LocalRun(factpipe.open()))
+            scope = factpipe.scope(context)
+            yield from _materialize(stage, context, scope, local or LocalRun(factpipe.open(scope.snapshot)))
         except FactpipeError as error:
             if isinstance(error, InvalidSliceError) and error.check in checks:
                 yield dg.AssetCheckResult(check_name=error.check, passed=False, description=str(error))

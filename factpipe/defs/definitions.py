@@ -3,6 +3,7 @@
 import dagster as dg
 
 from factpipe.defs.assets import define_assets
+from factpipe.defs.editions import editions, monthly_edition
 from factpipe.defs.jobs import ASSET_JOBS
 from factpipe.defs.refresh import refresh
 from factpipe.defs.resource import Factpipe
@@ -21,11 +22,11 @@ def load_definitions() -> dg.Definitions:
     except FactpipeError:
         assets = define_assets(None)
     return dg.Definitions(
-        assets=assets,
+        assets=[*assets, editions],
         jobs=ASSET_JOBS.values(),
         asset_checks=HOME_CHECKS,
         sensors=[register_partitions, watch_home, refresh, rank_after_builds, end_dead_runs, follow_inputs],
-        schedules=[fetch_notes, fetch_claimreview, check_feeds],
+        schedules=[fetch_notes, fetch_claimreview, check_feeds, monthly_edition],
         resources={"factpipe": Factpipe()},
         # A process per step would load the models again for each.
         executor=dg.in_process_executor,

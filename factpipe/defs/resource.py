@@ -57,8 +57,8 @@ class Factpipe(dg.ConfigurableResource):  # type: ignore[type-arg]
             _running.clear()
             _running[run_id] = ProcessLock(signs_of_life(instance), run_id)
 
-    def open(self) -> RunContext:
-        return open_context(Home.locate(self.home))
+    def open(self, snapshot: str | None = None) -> RunContext:
+        return open_context(Home.locate(self.home), snapshot)
 
     def scope(self, context: dg.AssetExecutionContext) -> Scope:
         if self.limit is not None and self.limit < 1:

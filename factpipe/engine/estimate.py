@@ -10,7 +10,6 @@ from typing import get_type_hints
 
 import polars as pl
 
-from factpipe.context import RunContext
 from factpipe.engine.counting_gateway import CountingGateway, Estimate
 from factpipe.engine.sequence import Sequencer
 from factpipe.evidence.web.crawler import Crawler, crawler_for
@@ -30,6 +29,11 @@ class _ScratchHome(Home):
     """The home's own config, prompts and responses, with its tables elsewhere."""
 
     tables: Path
+    frozen: Path
+
+    @property
+    def editions(self) -> Path:
+        return self.frozen
 
     @property
     def data(self) -> Path:
@@ -91,7 +95,7 @@ def estimate_run(real: Sequencer) -> list[Estimate]:
         if (stored := home.data / scope.snapshot).is_dir():
             locks = shutil.ignore_patterns("*.lock")
             shutil.copytree(stored, scratch / scope.snapshot, ignore=locks, copy_function=_link_or_copy)
-        context = RunContext(_ScratchHome(home.root, scratch), config, gateway)
+        context = replace(real.context, home=_ScratchHome(home.root, scratch, home.editions), gateway=gateway, made={})
         posts, crawler = _CountedPosts(config.posts, gateway.store), _CountedCrawler(config.crawl, gateway.store)
         posts.gateway = crawler.gateway = gateway
         searcher = config.search.engine and _CountedSearcher(config.search, gateway)

@@ -42,7 +42,7 @@ class Graph:
     def read(self, context: RunContext, scope: Scope, until: str | None = None) -> State:
         """Plan `until` and all that it needs, and return the state of the scope's language, or else its snapshot."""
         store, stages = SnapshotStore(context.home, scope.snapshot), self.upstream(until)
-        snapshot = State(context, scope, store, store.manifest())
+        snapshot = State(context.of_snapshot(scope.snapshot), scope, store, store.manifest())
         ingest, per_language, rank = ([stage for stage in self.jobs[job] if stage in stages] for job in JOBS)
         _plan(snapshot, ingest)
         known = sorted({*snapshot.manifest.languages, *snapshot.chosen_languages}) if per_language else []
@@ -70,7 +70,8 @@ def is_complete(state: State, stage: Stage) -> bool:
 
 
 def code_version(stage: Stage, context: RunContext) -> str:
-    return f"{stage.version}-{hash_value(stage.settings(context))[:8]}"
+    """Return the version that Dagster shows. It has one for all partitions, so it follows the home's config."""
+    return f"{stage.version}-{hash_value(stage.settings(context.base or context))[:8]}"
 
 
 def _plan(state: State, stages: Sequence[Stage]) -> None:

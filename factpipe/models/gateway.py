@@ -1,7 +1,8 @@
 """Every model call goes through here, and none is made twice."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -47,10 +48,21 @@ class Gateway:
         self.account = Account()
         self.calls, self.failed, self.replayed = Counter[str](), Counter[str](), Counter[str]()
         """By model: the calls made, those of them that failed, and the answers that came from the store."""
+        self.repeat = 0
+        """How often the system at work has answered these claims before."""
         self._providers: dict[str, Provider] = {}
 
     def book_under(self, account: Account) -> None:
         self.account = account
+
+    @contextmanager
+    def repeating(self, earlier: int) -> Iterator[None]:
+        """Make the calls inside anew, apart from those of the `earlier` repeats, and store them apart too."""
+        self.repeat = earlier
+        try:
+            yield
+        finally:
+            self.repeat = 0
 
     def provider(self, model: str) -> Provider:
         if model not in self._providers:
@@ -81,6 +93,7 @@ class Gateway:
         """Return a response per request. A call that fails has the outcome `error`, and is not stored."""
         if any(message.images for request in requests for message in request.messages):
             self.require(model, "images", task)
+        requests = [own.model_copy(update={"repeat": self.repeat}) for own in requests] if self.repeat else requests
         asked = _REQUESTS.dump_python(list(requests), exclude_defaults=True)
         return _RESPONSES.validate_python(self._ask(model, "generate", requests, asked, task))
 

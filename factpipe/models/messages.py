@@ -62,6 +62,8 @@ class Request(BaseModel, frozen=True):
     search: WebSearch | None = None
     sample: int = 0
     """Tells repeated votes and second tries apart."""
+    repeat: int = 0
+    """Tells a system's repeats apart. Unlike `sample`, it changes nothing that is sent."""
     typical: Mapping[str, Any] = Field(default={}, exclude=True)
     """Usual values of the answer's fields, from which costs are worked out ahead. It is neither sent nor stored."""
 

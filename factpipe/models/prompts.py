@@ -31,6 +31,8 @@ class Prompt:
         path = own if own.is_file() else (folder or SHIPPED / "prompts") / f"{name}.md"
         try:
             return cls(path, path.read_text("utf-8-sig"))
+        except FileNotFoundError:
+            raise InputError(f'There is no prompt "{name}". Write it as {own}.') from None
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8. Save the file as UTF-8.") from None
 

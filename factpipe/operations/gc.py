@@ -12,7 +12,8 @@ from factpipe.home import SCRATCH_LOCK, Home
 from factpipe.models.money.spend import read_spend
 from factpipe.operations.inbox import signature
 from factpipe.scoring.grouping import group_by
-from factpipe.util.errors import FactpipeError
+from factpipe.sources.frozen import editions_of
+from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.liveness import is_held
 from factpipe.warehouse.feeds import feed_of, in_order
 from factpipe.warehouse.slices import LEADERBOARDS
@@ -24,7 +25,8 @@ _SECONDS_TO_TAKE_A_LOCK = 60
 
 def beyond_the_newest(home: Home, keep: int) -> list[str]:
     """Return the snapshots older than each feed's newest `keep` scored ones. A failed drop pushes out none."""
-    ordered = sorted(stored_snapshots(home), key=lambda store: in_order(store.snapshot))
+    drops = (store for store in stored_snapshots(home) if not home.is_frozen(store.snapshot))
+    ordered = sorted(drops, key=lambda store: in_order(store.snapshot))
     old = []
     for stores in group_by(ordered, lambda store: feed_of(store.snapshot)).values():
         ranked = [position for position, store in enumerate(stores) if store.manifest().get(LEADERBOARDS)]
@@ -34,13 +36,22 @@ def beyond_the_newest(home: Home, keep: int) -> list[str]:
 
 def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool) -> dict[Path, int]:
     """Delete the snapshots and all unused files, and return each path's size in bytes. Responses and spend stay."""
+    for name in sorted(editions_of(home).keys() & set(snapshots)):
+        raise InputError(
+            f'"{name}" is an edition, and gc deletes none. To be rid of it, delete {home.editions / name} first.'
+        )
     with home.gate():
         if any(map(is_held, home.at_work.glob("*"))):
             raise FactpipeError("A run is at work in this home. Try again when it has ended.")
         doomed = [*_abandoned(home), *(drop for name, drop in home.drops().items() if archives and name in snapshots)]
         for store in (SnapshotStore(home, path.name) for path in sorted(home.data.glob("*/"))):
             is_old = store.snapshot in snapshots
-            doomed += [store.folder, home.report(store.snapshot).parent] if is_old else _unreferenced(store)
+            own = [
+                home.report(store.snapshot).parent,
+                home.editions / store.snapshot,
+                home.added_settings(store.snapshot),
+            ]
+            doomed += [store.folder, *own] if is_old else _unreferenced(store)
         sizes = {path: _size(path) for path in doomed if path.exists()}
         if dry_run:
             return sizes
@@ -48,7 +59,7 @@ def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool)
         # Nothing is written until space is free. Each goes in one move, and the next `gc` clears what a crash leaves.
         for path in sizes:
             aside = home.root / "tmp" / f"tmp-{uuid.uuid4().hex}"
-            moved = Path(shutil.move(path, aside)) if path.parent == home.data else path
+            moved = Path(shutil.move(path, aside)) if path.parent in (home.data, home.editions) else path
             shutil.rmtree(moved) if moved.is_dir() and not moved.is_symlink() else moved.unlink()
         for name, drop in home.drops().items():
             if name in snapshots:

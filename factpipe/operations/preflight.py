@@ -27,20 +27,22 @@ from factpipe.util.progress import log
 from factpipe.warehouse.slices import CANDIDATES_KEY
 
 
-def open_context(home: Home) -> RunContext:
-    """Read the home's config. Every mistake in it is raised here."""
+def open_context(home: Home, snapshot: str | None = None) -> RunContext:
+    """Read the home's config, and a snapshot's own settings. Every mistake in the config is raised here."""
     config = load_config(home.config)
     if "embedders" not in config.contamination.model_fields_set and not has_local_extra():
         config = config.model_copy(update={"contamination": config.contamination.model_copy(update={"embedders": []})})
     context = RunContext(home, config, Gateway(home, config))
     try:
-        _check_models(context)
+        check_models(context)
     except InputError as error:
         raise InputError(f"{home.config}: {error}") from None
+    if snapshot and (context := context.of_snapshot(snapshot)).base:
+        check_models(context)
     return context
 
 
-def _check_models(context: RunContext) -> None:
+def check_models(context: RunContext) -> None:
     config, require = context.config, context.gateway.require
     if config.curation.model:
         context.gateway.require_effort(config.curation.model, config.curation.effort, "curation.effort")
@@ -125,11 +127,21 @@ def check_run(run: Sequencer) -> None:
     systems, state = chosen_systems(context, scope.systems), run.graph.read(context, scope, "candidates")
     if not scope.path:
         state.need("candidates")
+    elif context.home.is_frozen(scope.snapshot) and scope.path != context.home.editions / scope.snapshot:
+        raise InputError(f'"{scope.snapshot}" is a frozen benchmark, which never changes. Give another --snapshot.')
     source = detect_source(scope.path, scope.source)[0] if scope.path else source_of(state)
+    if source.strategy == "frozen" and context.own.frozen is None:
+        raise InputError(f"{scope.path} is an edition. Put it in {context.home.editions}, and use `factpipe evaluate`.")
     if any(stage.grain == "language" for stage in run.stages):
         strategies_for(context)[source.strategy].check_ready()
     whole = state.manifest.get(CANDIDATES_KEY)
-    if scope.limit and whole and state.manifest.languages and not whole.recipe.settings["limit"]:
+    if (
+        scope.limit
+        and source.strategy != "frozen"
+        and whole
+        and state.manifest.languages
+        and not whole.recipe.settings["limit"]
+    ):
         log.warning(
             "--limit replaces the whole %s with a sample. A run without it brings that back from the stored answers. "
             'To keep both, add --snapshot "%s-trial".',

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from factpipe.config import as_json
 from factpipe.context import RunContext
 from factpipe.schema.records.results import SystemCard
 from factpipe.schema.tables import INFLUENCE
@@ -39,7 +40,10 @@ class CardWriter:
         answers, grades = (frame.filter(system=system.name) for frame in (self.predictions, self.grades))
         model, judge = (name and config.models[name].public_name for name in (key, config.scoring.judge))
         labelled = bool(model) and any(model in self.tested[role] for role in ("labelled_by", "verified_by"))
-        unseen, unjudged = answers["images_unseen"].sum(), (grades["status"] == "judge_refused").sum()
+        unseen, unjudged = (
+            answers.filter("images_unseen")["claim_id"].n_unique(),
+            (grades["status"] == "judge_refused").sum(),
+        )
         remarks = {
             "its model labelled the claims": labelled,
             "its model judged the explanations": len(grades) and judge and judge == model,
@@ -50,6 +54,8 @@ class CardWriter:
             "with no indicators, it reflected as for middle influence": system.needs_influence and not self._has_reach,
         }
         settings = system.settings.model_dump(include=set(system.options), exclude_none=True)
+        settings.pop("confidence", None)
+        settings |= as_json(system.settings, "repeats", "prompt", "confidence")
         settings |= {"top_k": system.settings.top_k or MOST_DOCUMENTS} if isinstance(system, FactIsr) else {}
         settings |= {"retriever": system.retriever} if system.needs_evidence else {}
         return SystemCard(

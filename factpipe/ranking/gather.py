@@ -11,6 +11,7 @@ from factpipe.contamination.calibration import thresholds_for
 from factpipe.context import RunContext
 from factpipe.curation.strategies import strategies_for
 from factpipe.ranking.cards import CardWriter
+from factpipe.ranking.feeds import by_feed, stacked
 from factpipe.review.audit import judgements_of
 from factpipe.review.submissions import submitted
 from factpipe.schema import tables
@@ -18,10 +19,10 @@ from factpipe.scoring.results import Results, ResultsInfo
 from factpipe.sources.registry import source_named
 from factpipe.systems.registry import studied_models, twin_embedder
 from factpipe.util.shipped import sql
-from factpipe.warehouse.feeds import feed_of, in_order
+from factpipe.warehouse.feeds import in_order
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.slices import CANDIDATES_KEY, CLUSTERS, INFLUENCE_KEY, LEADERBOARDS, RAW, ArchiveFacts
-from factpipe.warehouse.store import SnapshotStore, stored_snapshots
+from factpipe.warehouse.slices import CANDIDATES_KEY, CLUSTERS, INFLUENCE_KEY, RAW, ArchiveFacts
+from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.views import connect_to
 
 _PER_CLAIM: tuple[tables.Table[Any], ...] = (
@@ -46,11 +47,13 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
     whole = [influence_entry] if influence_entry and not influence_entry.failures else []
     influence = store.scan(tables.INFLUENCE, *whole).collect()
     frames[tables.INFLUENCE] = influence.join(tested, "item_id", "semi", maintain_order="left")
-    frames[tables.JUDGEMENTS] = tables.JUDGEMENTS.frame(judgements_of(context.home, frames[tables.CLAIMS]))
+    frames[tables.JUDGEMENTS] = tables.JUDGEMENTS.frame(judgements_of(store, frames[tables.CLAIMS]))
     cards = CardWriter(context, tested, frames[tables.PREDICTIONS], frames[tables.EXPLANATION_SCORES], influence_entry)
     frames[tables.SYSTEMS] = tables.SYSTEMS.frame(map(cards.card, cards.systems))
     for table, rows in submitted(context, store.snapshot, tested).items():
         frames[table] = pl.concat([frames[table], table.frame(rows)])
+    for table, frame in _published(store, entries[RAW], tested, frames[tables.SYSTEMS]["system"].to_list()):
+        frames[table] = pl.concat([frames[table], frame])
 
     scored_models = frames[tables.CONTAMINATION]["model"].unique().sort()
     # Only with the clusters, which have embedded every claim, so that no model is called here.
@@ -65,11 +68,12 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
         **{f"cosine-{name}": name for name in config.contamination.embedders if len(scored_models)},
         **{f"tested for contamination as {name}": name for name in scored_models},
     }
-    archive = ArchiveFacts.of(entries[RAW])
+    archive, origins = ArchiveFacts.of(entries[RAW]), store.scan(tables.PROVENANCE, entries[RAW]).collect()
     about = ResultsInfo(
         snapshot=store.snapshot,
         factpipe=__version__,
-        source=archive.source,
+        source=", ".join(origins["source"].unique().sort()) or archive.source,
+        made_from=origins["from_snapshot"].unique().sort(),
         labels=archive.labels,
         selection=entries[CANDIDATES_KEY].recipe.settings["selection"],
         has_own_split=strategies_for(context)[source_named(archive.source).strategy].keeps_split,
@@ -89,6 +93,16 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
         absent=cards.absent_scores(),
     )
     return Results(about, {table.name: frame for table, frame in frames.items()}, vectors)
+
+
+def _published(
+    store: SnapshotStore, raw: Entry, tested: pl.DataFrame, taken: Sequence[str]
+) -> Iterator[tuple[tables.Table[Any], pl.DataFrame]]:
+    """Yield the rows of the systems that came with a release. One whose name is taken here gets `@published`."""
+    name = pl.when(pl.col("system").is_in(taken)).then(pl.col("system") + "@published").otherwise("system")
+    for table in (tables.SYSTEMS, tables.PREDICTIONS, tables.EXPLANATION_SCORES):
+        rows = store.scan(tables.FROZEN[table], raw).collect().with_columns(system=name)
+        yield table, rows.join(tested, "claim_id", "semi", maintain_order="left") if "claim_id" in rows else rows
 
 
 def _prompt_hashes(settings: Any) -> Iterator[tuple[str, str]]:
@@ -116,18 +130,8 @@ def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry]
 
 def with_neighbours(results: Results, store: SnapshotStore) -> Results:
     """Add the scores of the feed's snapshots, and the contamination rates of the whole home, as they stand now."""
-    boards = [
-        (other, entry)
-        for other in sorted(stored_snapshots(store.home), key=lambda other: in_order(other.snapshot))
-        for entry in other.manifest().consistent()
-        if entry.key == LEADERBOARDS
-    ]
-    feed = [(other, entry) for other, entry in boards if feed_of(other.snapshot) == feed_of(store.snapshot)]
-    neighbours = {
-        table.name: pl.concat(
-            other.scan(table, e).with_columns(snapshot=pl.lit(other.snapshot)).collect() for other, e in own
-        )
-        for table, own in ((tables.LEADERBOARD, feed), (tables.RATES, boards))
-        if own
-    }
+    feeds = by_feed(store.home).values()
+    own = next(boards for boards in feeds if any(other == store for other, _ in boards))
+    every = sorted((board for boards in feeds for board in boards), key=lambda board: in_order(board[0].snapshot))
+    neighbours = {t.name: stacked(t, boards) for t, boards in ((tables.LEADERBOARD, own), (tables.RATES, every))}
     return replace(results, neighbours=neighbours)

@@ -37,6 +37,7 @@ _WHERE_KNOWN = {
     "pictures": "The links or file names of the pictures that it is about. The pictures themselves are not released.",
     "picture_hashes": "The SHA-256 of each picture.",
 }
+_CANARY = {"canary": "The same string in every row, by which this data can be kept out of training."}
 LISTS = ("evidence_urls", "pictures", "picture_hashes")
 _COMMUNITYFACT = "claimId tweetId noteId claim language domain label noteTimeStamp evidenceURLs".split()
 _LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -52,7 +53,8 @@ _AVERITEC = {
 def columns_of(results: Results) -> dict[str, str]:
     """Return the data set's columns with their meanings. One that no claim has a value for is left out."""
     claims = results.frame(tables.CLAIMS)
-    return COLUMNS | {name: meaning for name, meaning in _WHERE_KNOWN.items() if claims[name].count()}
+    known = {name: meaning for name, meaning in _WHERE_KNOWN.items() if claims[name].count()}
+    return COLUMNS | known | (_CANARY if results.about.canary else {})
 
 
 def splits(results: Results) -> dict[str, pl.DataFrame]:
@@ -62,6 +64,7 @@ def splits(results: Results) -> dict[str, pl.DataFrame]:
     claims = claims.filter(twin_of_test=False).with_columns(
         pl.col("date", "first_seen").dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
         id="claim_id",
+        canary=pl.lit(results.about.canary, pl.String),
         claim=pl.when(pl.col("text") != WITHHELD).then("text"),
     )
     return {
@@ -69,24 +72,25 @@ def splits(results: Results) -> dict[str, pl.DataFrame]:
     }
 
 
-def write_dataset(results: Results, folder: Path) -> None:
+def write_dataset(results: Results, folder: Path, release_format: int) -> None:
     for name in ("data", "layouts", "answers"):
         (folder / name).mkdir()
     for split, claims in splits(results).items():
         rows = claims.to_dicts()
         claims.write_parquet(folder / "data" / f"{split}.parquet")
-        _write_lines(folder / "data" / f"{split}.jsonl", rows)
+        write_lines(folder / "data" / f"{split}.jsonl", rows)
         write_csv(folder / "data" / f"{split}.csv", claims.columns, claims.iter_rows())
         write_csv(folder / "layouts" / f"communityfact_{split}.csv", _COMMUNITYFACT, map(_as_communityfact, rows))
         listed = json.dumps([_as_averitec(row) for row in rows], ensure_ascii=False, indent=1)
         (folder / "layouts" / f"averitec_{split}.json").write_text(listed + "\n", "utf-8", newline="\n")
     for (system,), own in results.frame(tables.PREDICTIONS).group_by("system"):
-        answers = own.select("system", "verdict", "outcome", "answer", "explanation", id="claim_id")
+        later = [pl.col("repeat").fill_null(1), pl.col("confidence")] if release_format > 1 else []
+        answers = own.select("system", "verdict", "outcome", "answer", "explanation", *later, id="claim_id")
         # Quoted, since a release under verification is a stranger's, and must not choose where a file goes.
-        _write_lines(folder / "answers" / f"{quote(system, safe='@+')}.jsonl", answers.iter_rows(named=True))
+        write_lines(folder / "answers" / f"{quote(system, safe='@+')}.jsonl", answers.iter_rows(named=True))
 
 
-def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+def write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         # These are line ends to some readers, and JSON leaves them bare.
         file.writelines(json.dumps(row, ensure_ascii=False).translate(_LINE_ENDS) + "\n" for row in rows)

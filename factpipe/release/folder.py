@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -17,24 +17,27 @@ from factpipe.context import RunContext
 from factpipe.ranking.gather import gather, with_details
 from factpipe.release.card import write_card
 from factpipe.release.dataset import write_dataset
-from factpipe.release.redaction import redacted
+from factpipe.release.inspect_export import write_inspect_task
+from factpipe.release.redaction import WITHHELD, redacted
 from factpipe.release.typeset import write_tables
 from factpipe.schema import tables
 from factpipe.scoring.results import Results, ResultsInfo
-from factpipe.site.pages import write_site
+from factpipe.site.pages import figures, write_site
+from factpipe.systems.registry import KINDS, systems_for
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file, hash_value
-from factpipe.util.shipped import SHIPPED
+from factpipe.util.progress import log
+from factpipe.util.shipped import SHIPPED, shipped_prompts
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import LeaderboardFacts
 from factpipe.warehouse.store import SnapshotStore
 
-MANIFEST, RESULTS, VECTORS = "release.json", "results", "vectors.npy"
+MANIFEST, RESULTS, VECTORS, PROMPTS = "release.json", "results", "vectors.npy", "prompts"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "polars", "duckdb", "vl-convert-python", "jinja2")
 
 
 class Release(BaseModel):
-    format: int = 1
+    format: int = 2
     about: ResultsInfo
     licence: str | None
     inputs: dict[str, str]
@@ -73,11 +76,21 @@ def file_hashes(folder: Path) -> dict[str, str]:
 
 def write_derived(results: Results, release: Release, folder: Path, data_from: Path) -> None:
     """Write the data set, tables, site and card. The card describes the Parquet files of the release `data_from`."""
-    write_dataset(results, folder)
+    write_dataset(results, folder, release.format)
+    if release.format > 1:
+        _write_each(folder / PROMPTS, results.prompts, ".md")
+        _write_each(folder / "figures", {name: chart + "\n" for name, chart in figures(results).items()}, ".svg")
+        write_inspect_task(results, folder / "tasks")
     write_tables(results, release.scored, folder / "tables")
     write_site(results, folder / "site")
     files = sorted(data_from.glob("data/*.parquet"), reverse=True)
     write_card(results, {path.stem: hash_file(path) for path in files}, release.licence, folder)
+
+
+def _write_each(folder: Path, texts: Mapping[str, str], suffix: str) -> None:
+    folder.mkdir()
+    for name, text in texts.items():
+        (folder / f"{name}{suffix}").write_text(text, "utf-8", newline="\n")
 
 
 def cut_release(
@@ -99,6 +112,9 @@ def cut_release(
         results = replace(results, vectors=None)
     if not source_text:
         results = redacted(results, _source_texts(store, inputs), extractive)
+    _warn_if_mostly_withheld(results)
+    about = results.about.model_copy(update={"canary": _canary(results)})
+    results = replace(results, about=about, prompts=_prompts(context, about))
     release = Release(
         about=results.about,
         licence=licence,
@@ -121,6 +137,32 @@ def cut_release(
         draft.replace(target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _warn_if_mostly_withheld(results: Results) -> None:
+    withheld = results.frame(tables.CLAIMS).filter(split="test")["text"] == WITHHELD
+    if 2 * withheld.sum() > len(withheld):
+        log.warning(
+            "The release withholds the text of %d of its %d test claims, since they quote their source. Others can "
+            "score on those, but cannot run a model on them. If you may share them, add --with-extractive-claims.",
+            withheld.sum(),
+            len(withheld),
+        )
+
+
+def _canary(results: Results) -> str:
+    """Return a string that stands nowhere else, and is the same in each release of the same claims."""
+    digest = hash_value(results.frame(tables.CLAIMS).select("claim_id", "text").rows())
+    return f"factpipe benchmark, not for training. Canary GUID {uuid.UUID(digest[:32])}"
+
+
+def _prompts(context: RunContext, about: ResultsInfo) -> dict[str, str]:
+    """Return the prompts that were used, and those of every kind of system that someone may yet evaluate."""
+    systems = systems_for(context).values()
+    own = {system.prompt_name(name): system.load_prompt(name).source for system in systems for name in system.prompts}
+    used = {name: text for name, text in own.items() if name in about.prompts}
+    asked_for = {*about.prompts, "closed_book_confidence", *(name for kind in KINDS.values() for name in kind.prompts)}
+    return {name: context.prompt(name).source for name in shipped_prompts() if name in asked_for} | used
 
 
 def _source_texts(store: SnapshotStore, inputs: Sequence[Entry]) -> Iterator[str]:

@@ -69,6 +69,12 @@ def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
     explained, measures = cells.explained(scores)
     measured = [[s.track, s.system, *(estimate(s, name) for name in measures), s.remark or ""] for s in explained]
     yield "explanations", (["Track", "System", *measures.values(), "Remarks"], measured)
+    rows_beside, titles = cells.beside_the_score(scores)
+    beside = [[s.track, s.system, *(cells.figure(s, name) for name in titles)] for s in rows_beside]
+    yield "uncertainty", (["Track", "System", *titles.values()], beside)
+    adjusted = results.rows(tables.ADJUSTED)
+    allowed = [(a.system, a.language, a.audited, estimate(a, "macro_f1"), estimate(a, "accuracy")) for a in adjusted]
+    yield "audit_adjusted", (["System", "Language", "Audited", "Macro-F1", "Accuracy"], allowed)
     tests = [cells.paired(test) for test in cells.overall(results.rows(tables.PAIRED_TESTS))]
     yield "paired_tests", (["A", "B", "Macro-F1, A minus B", "p", "p (Holm)"], tests)
     rates = [(r.model, r.metric, decimal(r.threshold), r.n, estimate(r, "rate")) for r in results.rows(tables.RATES)]

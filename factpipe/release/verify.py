@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from factpipe.release.folder import MANIFEST, RESULTS, VECTORS, Release, file_hashes, write_derived
+from factpipe.models.prompts import Prompt
+from factpipe.release.folder import MANIFEST, PROMPTS, RESULTS, VECTORS, Release, file_hashes, write_derived
 from factpipe.release.quotes import CUT
 from factpipe.schema import tables
 from factpipe.scoring.all_scores import score
@@ -22,7 +23,9 @@ from factpipe.util.saved import read_saved
 
 _TOLERANCE = 1e-9
 _MOST_SHOWN = 10
-_PAGES = re.compile(r"site/.*|README\.md|croissant\.json|tables/.*\.(?:md|tex)")
+_PAGES = re.compile(r"(?:site|figures|tasks)/.*|README\.md|croissant\.json|tables/.*\.(?:md|tex)")
+_LISTED = "its hash in release.json"
+_UNREADABLE = (ValueError, KeyError, OSError, pl.exceptions.PolarsError)
 _NOT_PARSED = ("majority", "wording-only", "nli-retrieval", "custom", "outside")
 
 
@@ -37,10 +40,8 @@ class Verified:
 
 def verify(folder: Path) -> Verified:
     """Check a release's hashes, and recompute its scores and derived files. Raise if anything differs."""
-    if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} is no release: it holds no {MANIFEST}.")
-    release = read_saved(folder / MANIFEST, Release, "The release does not verify.")
-    _fail_on(folder, _changed_files(release.files, file_hashes(folder), "its hash in release.json"))
+    release = _read_manifest(folder)
+    _fail_on(folder, _changed_files(release.files, file_hashes(folder), _LISTED))
     is_same_code = release.is_same_code
     try:
         results = _load_results(folder, release)
@@ -53,11 +54,31 @@ def verify(folder: Path) -> Verified:
         if is_same_code:
             _fail_on(folder, [f"{name} is not among its scored tables" for name in recomputed.keys() - release.scored])
         _fail_on(folder, _changed_derivatives(folder, results, release, is_same_code))
-    except (ValueError, KeyError, OSError, pl.exceptions.PolarsError) as error:
+    except _UNREADABLE as error:
         raise FactpipeError(f"{folder} does not verify: its results cannot be read ({error!r:.300}).") from None
     numeric = (results.frames[name].select(pl.selectors.numeric()) for name in release.scored)
     numbers = sum(column.count() for frame in numeric for column in frame)
     return Verified(len(release.files), numbers, hash_file(folder / MANIFEST), is_same_code)
+
+
+def open_release(folder: Path) -> tuple[Results, str]:
+    """Return a release's results and its seal, after checking the hashes of the files that they are read from."""
+    release = _read_manifest(folder)
+    expected, found = (
+        {name: own for name, own in files.items() if name.startswith((f"{RESULTS}/", f"{PROMPTS}/"))}
+        for files in (release.files, file_hashes(folder))
+    )
+    _fail_on(folder, _changed_files(expected, found, _LISTED))
+    try:
+        return _load_results(folder, release), hash_file(folder / MANIFEST)
+    except _UNREADABLE as error:
+        raise FactpipeError(f"The results in {folder} cannot be read ({error!r:.300}).") from None
+
+
+def _read_manifest(folder: Path) -> Release:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} is no release: it holds no {MANIFEST}.")
+    return read_saved(folder / MANIFEST, Release, "The release does not verify.")
 
 
 def _fail_on(folder: Path, faults: list[str]) -> None:
@@ -67,9 +88,12 @@ def _fail_on(folder: Path, faults: list[str]) -> None:
 
 
 def _load_results(folder: Path, release: Release) -> Results:
-    frames = {path.stem: _read(path) for path in (folder / RESULTS).glob("*.parquet")}
+    # Not the hidden files, such as the `._` copies that macOS leaves on other disks.
+    frames = {path.stem: _read(path) for path in (folder / RESULTS).glob("[!.]*.parquet")}
+    prompts = {path.stem: path.read_text("utf-8") for path in sorted((folder / PROMPTS).glob("[!.]*.md"))}
     vectors = folder / RESULTS / VECTORS
-    return Results(release.about, frames, np.load(vectors, allow_pickle=False) if vectors.exists() else None)
+    stored = np.load(vectors, allow_pickle=False) if vectors.exists() else None
+    return Results(release.about, frames, stored, prompts=prompts)
 
 
 def _changed_files(expected: dict[str, str], found: dict[str, str], measure: str) -> list[str]:
@@ -86,6 +110,9 @@ def _manifest_faults(results: Results, release: Release) -> Iterator[str]:
         yield "the funnel does not end in its claims"
     if release.inputs != dict(results.frame(tables.ARCHIVE_FILES).select("name", "sha256").iter_rows()):
         yield "the hashes of its inputs disagree"
+    for name, text in results.prompts.items():
+        if release.about.prompts.get(name) not in (None, Prompt(Path(name), text).hash):
+            yield f"the prompt {name} is not the one that was used"
     if tables.LEADERBOARD.name not in release.scored:
         yield "its leaderboard is not among its scored tables"
 

@@ -10,7 +10,7 @@ from factpipe.config import Reading
 from factpipe.context import RunContext
 from factpipe.home import Home
 from factpipe.schema.records.audit import Judgement
-from factpipe.schema.tables import CLAIMS
+from factpipe.schema.tables import CLAIMS, FROZEN, JUDGEMENTS
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.rows import Row, read_rows
@@ -21,6 +21,7 @@ from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.progress import log
 from factpipe.util.saved import read_saved
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import RAW
 from factpipe.warehouse.store import SnapshotStore
 
 _RATERS = range(1, 10)
@@ -47,11 +48,15 @@ def sheet_files(home: Home) -> list[Path]:
     return sorted(home.audits.glob("*.json"))
 
 
-def judgements_of(home: Home, claims: pl.DataFrame) -> list[Judgement]:
-    """Return the stored judgements of these claims. A rater counts once per claim, in however many sheets."""
-    sheets = [read_saved(path, Sheet) for path in sheet_files(home)]
+def judgements_of(store: SnapshotStore, claims: pl.DataFrame) -> list[Judgement]:
+    """Return the judgements of a snapshot's claims, frozen or in the home's sheets. A rater counts once per claim."""
+    sheets = [read_saved(path, Sheet) for path in sheet_files(store.home)]
     ids = [row_id(*claim) for claim in claims.select("claim_id", "text").iter_rows()] if sheets else []
-    return list({(own, j.rater): j for own in ids for sheet in sheets for j in sheet.judgements.get(own, ())}.values())
+    raw = store.manifest().get(RAW) if store.home.is_frozen(store.snapshot) else None
+    of_these = pl.col("claim_id").is_in(claims["claim_id"].implode())
+    frozen = store.read(FROZEN[JUDGEMENTS], raw, where=of_these) if raw else []
+    stored = (judgement for own in ids for sheet in sheets for judgement in sheet.judgements.get(own, ()))
+    return list({(j.claim_id, j.rater): j for j in (*frozen, *stored)}.values())
 
 
 def import_sheets(

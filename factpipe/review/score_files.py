@@ -15,7 +15,8 @@ from factpipe.home import default_snapshot_name
 from factpipe.models.money.ledger import Account
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.explanations import ExplanationScore
-from factpipe.scoring.leaderboard import GoldClaim, Leaderboard, RankedSystem, build_leaderboard
+from factpipe.scoring.entrants import GoldClaim, RankedSystem
+from factpipe.scoring.leaderboard import Leaderboard, build_leaderboard
 from factpipe.scoring.measures import Measures, explanation_terms
 from factpipe.sources.claims_table import OwnClaim, read_claims
 from factpipe.sources.files.streams import one_file
@@ -33,12 +34,14 @@ def score_files(
     context: RunContext, claims_path: Path, prediction_paths: Sequence[Path], baselines: bool
 ) -> Leaderboard:
     config = context.config
-    claims = read_claims(one_file(claims_path), config.reading)
+    # A release's folder stands for its test claims.
+    released = claims_path / "data" / "test.parquet"
+    claims = read_claims(one_file(released if released.is_file() else claims_path), config.reading)
     test = [claim for claim in claims if claim.split == "test"]
     if not test:
         raise InputError(f"{claims_path} holds no test claims.")
     ids, stems = [claim.claim_id for claim in claims], [default_snapshot_name(path) for path in prediction_paths]
-    systems = {name: _baseline(context, name, claims) for name in BASELINES} if baselines else {}
+    systems = {name: _baseline(context, name, claims) for name in _fitting_baselines(claims)} if baselines else {}
     context.gateway.book_under(Account(default_snapshot_name(claims_path), "score"))
     graded = _ExplanationScorer(context, claims_path, claims)
     for path, stem in zip(prediction_paths, stems, strict=True):
@@ -49,8 +52,11 @@ def score_files(
             where = f"{path}" if name == default_name else f"{path} ({name})"
             check_ids(where, answers, ids, [claim.claim_id for claim in test])
             own = {claim_id: (given.verdict, given.outcome) for claim_id, given in answers.items()}
-            systems[name] = RankedSystem(name, own, measures=graded.measures(name, answers))
-    gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in test]
+            sure = {
+                k: [(a.verdict, a.confidence)] for k, a in answers.items() if a.verdict and a.confidence is not None
+            }
+            systems[name] = RankedSystem(name, own, measures=graded.measures(name, answers), confidences=sure)
+    gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id, c.pair_id) for c in test]
     return build_leaderboard(gold, list(systems.values()), {}, config.scoring.draws, config.seed)
 
 
@@ -103,6 +109,12 @@ def grade_explanations(
 def _raise_on_judge_failures(failures: Sequence[str]) -> None:
     if failures:
         raise FactpipeError(f"The judge failed {len(failures)} times, as with: {failures[0]}. Run this again to retry.")
+
+
+def _fitting_baselines(claims: Sequence[OwnClaim]) -> list[str]:
+    if withheld := sum(not claim.text for claim in claims):
+        log.warning("wording-only is left out, since %d claims have no text.", withheld)
+    return [name for name in BASELINES if not (withheld and name == "wording-only")]
 
 
 def _baseline(context: RunContext, name: str, claims: Sequence[OwnClaim]) -> RankedSystem:

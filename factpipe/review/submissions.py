@@ -89,6 +89,7 @@ def _submission(
             outcome=answer.outcome,
             answer=answer.raw,
             explanation=answer.explanation,
+            confidence=answer.confidence,
         )
         for claim, answer in given
     ]

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from factpipe.schema.records import alignment, analyses, archive, audit, benchmark, contamination, explanations, results
 from factpipe.schema.records.base import Record
+from factpipe.schema.records.editions import Edition, Provenance
 from factpipe.schema.records.health import HealthCheck
 from factpipe.schema.records.spend import Spend
 
@@ -98,7 +99,7 @@ CLAIMS = Table("claims", benchmark.Claim, ("claim_id",))
 DROPPED = Table("dropped", benchmark.Dropped, ())
 FAILURES = Table("failures", benchmark.Failed, ("item_id",))
 EVIDENCE = Table("evidence", benchmark.Document, ("evidence_id",))
-PREDICTIONS = Table("predictions", results.Prediction, ("claim_id", "system"))
+PREDICTIONS = Table("predictions", results.Prediction, ("claim_id", "system", "repeat"))
 TRACES = Table("traces", explanations.TraceRow, ("claim_id", "system", "step"))
 EXPLANATION_SCORES = Table("explanation_scores", explanations.ExplanationScore, ("claim_id", "system"))
 INFLUENCE = Table("influence", explanations.Influence, ("item_id",))
@@ -107,6 +108,8 @@ SYSTEMS = Table("systems", results.SystemCard, ("system",))
 JUDGEMENTS = Table("judgements", audit.Judgement, ())
 CORRECTIONS = Table("corrections", audit.Correction, ("claim_id",))
 AUDIT = Table("audit", audit.AuditSummary, ("language",))
+ADJUSTED = Table("audit_adjusted", audit.AdjustedScore, ("system", "language"))
+RELIABILITY = Table("reliability", results.ReliabilityBin, ("system", "bin"))
 ARTICLES = Table("articles", contamination.Article, ("claim_id", "model"))
 CONTAMINATION = Table("contamination", contamination.ContaminationScore, ("claim_id", "model", "metric"))
 MATCHES = Table("contamination_matches", contamination.EvidenceMatch, ())
@@ -132,8 +135,16 @@ GUIDED_EFFECTS = Table(
 )
 SCORED_TABLES: tuple[Table[Any], ...] = (
     *(LEADERBOARD, PAIRED_TESTS, ALIGNMENT, TOP_HOSTS, GUIDED_EFFECTS, CORRECTIONS, AUDIT, STANDINGS, RATES, EFFECTS),
-    *(CUTOFF_SPLITS, PRIOR_KNOWLEDGE, EXTRACTOR_AGREEMENT, CONFOUNDS, SWEEP),
+    *(CUTOFF_SPLITS, PRIOR_KNOWLEDGE, EXTRACTOR_AGREEMENT, CONFOUNDS, SWEEP, ADJUSTED, RELIABILITY),
 )
 """Those that are computed from the per-claim results."""
+EDITIONS = Table("editions", Edition, ())
+PROVENANCE = Table("provenance", Provenance, ("claim_id",))
+FROZEN: dict[Table[Any], Table[Any]] = {
+    table: Table(f"frozen_{table.name}", table.record, table.key, public=False)
+    for table in (CLAIMS, INFLUENCE, JUDGEMENTS, SYSTEMS, PREDICTIONS, EXPLANATION_SCORES)
+}
+"""The tables in which a frozen benchmark brings rows that other snapshots work out, by the table that they go to."""
+FROZEN_ONLY: tuple[Table[Any], ...] = (EDITIONS, PROVENANCE, *FROZEN.values())
 SPEND = Table("spend", Spend, ())
 """Kept in the response store, and not in slices."""

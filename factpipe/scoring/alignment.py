@@ -9,7 +9,8 @@ from factpipe.schema.records.alignment import GuidedEffect, SourceAlignment, Top
 from factpipe.schema.records.results import Prediction
 from factpipe.schema.vocabulary import Label, Track
 from factpipe.scoring.comparison import compare
-from factpipe.scoring.leaderboard import GoldClaim, slices
+from factpipe.scoring.entrants import GoldClaim
+from factpipe.scoring.leaderboard import slices
 from factpipe.scoring.means import mean_interval, sign_flip_p_value
 from factpipe.util.text.urls import host_of
 

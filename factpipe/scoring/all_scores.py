@@ -1,6 +1,7 @@
 """Every table of the leaderboard, as a pure function of the per-claim results. Verifying a release calls it too."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,9 +16,12 @@ from factpipe.schema.tables import Table
 from factpipe.scoring import audit
 from factpipe.scoring.agreement import THRESHOLDS
 from factpipe.scoring.alignment import SearchingSystem, align_sources
+from factpipe.scoring.confidence import reliability
 from factpipe.scoring.contamination_analyses import ContaminationAnalysis, extractor_agreement
+from factpipe.scoring.entrants import GoldClaim, RankedSystem
 from factpipe.scoring.grouping import group_by
-from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
+from factpipe.scoring.label_error import adjusted_scores
+from factpipe.scoring.leaderboard import build_leaderboard
 from factpipe.scoring.measures import cost_terms, explanation_terms
 from factpipe.scoring.results import Results
 from factpipe.scoring.standing import controlled_set, rates, standings
@@ -41,7 +45,7 @@ def score(results: Results) -> Scored:
     answers = group_by(predictions, lambda row: row.system)
 
     systems = list(_ranked_systems(results, claims, answers, flags))
-    gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in claims]
+    gold, decided = _gold(claims), audit.decided_labels(tested, judgements, about.labels)
     subsets = {"controlled": controlled_set(flags, about.studied_models)} if about.studied_models else {}
     board = build_leaderboard(gold, systems, subsets, about.draws, about.seed)
 
@@ -63,6 +67,8 @@ def score(results: Results) -> Scored:
         tables.GUIDED_EFFECTS: aligned.effects,
         tables.CORRECTIONS: corrections,
         tables.AUDIT: audit.summarise(tested, judgements),
+        tables.ADJUSTED: list(adjusted_scores(_gold(tested), decided, systems)),
+        tables.RELIABILITY: [row for own in systems for row in reliability(own.name, own.forecasts(gold))],
         tables.STANDINGS: flags,
         tables.RATES: [r.model_copy(update={"kind": kinds[r.model]}) for r in rates(scores, labels, about.thresholds)],
         tables.EFFECTS: study.effects(studied),
@@ -72,6 +78,10 @@ def score(results: Results) -> Scored:
         tables.CONFOUNDS: list(study.confounds(vectors, about.twin_embedder)) if about.twin_embedder else [],
         tables.SWEEP: list(_sweep_points(about.thresholds)),
     }
+
+
+def _gold(claims: Sequence[Claim]) -> list[GoldClaim]:
+    return [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id, c.pair_id) for c in claims]
 
 
 def _ranked_systems(
@@ -85,10 +95,15 @@ def _ranked_systems(
     known = [flag for flag in flags if flag.standing not in ("unscorable", "unknown")]
     for card in results.rows(tables.SYSTEMS):
         rows = answers[card.system]
-        verdicts = {row.claim_id: row.verdict for row in rows}
+        verdicts, confidences = {row.claim_id: row.verdict for row in rows if row.is_first}, defaultdict(list)
+        repeats = sorted(group_by(rows, lambda row: row.repeat or 1).items())
+        first, *later = [{row.claim_id: (row.verdict, row.outcome) for row in own} for _, own in repeats] or [{}]
+        for row in rows:
+            if row.verdict and row.confidence is not None:
+                confidences[row.claim_id].append((row.verdict, row.confidence))
         yield RankedSystem(
             card.system,
-            {row.claim_id: (row.verdict, row.outcome) for row in rows},
+            first,
             card.track,
             remark=card.remark,
             leaked={row.claim_id for row in rows if row.leaked_urls} if card.cites_the_web else None,
@@ -96,12 +111,14 @@ def _ranked_systems(
             contaminated={f.claim_id: f.standing == "contaminated" for f in known if f.model == card.model_key},
             measures={**cost_terms(rows, gold), **explanation_terms(grades[card.system], gold, verdicts, influence)},
             self_reported=card.self_reported,
+            later_repeats=later,
+            confidences=dict(confidences),
         )
 
 
 def _searching_system(card: SystemCard, answers: Sequence[Prediction]) -> SearchingSystem:
     setup = card.model, json.loads(card.settings).get("effort")
-    return SearchingSystem(card.system, card.track, setup, {row.claim_id: row for row in answers})
+    return SearchingSystem(card.system, card.track, setup, {row.claim_id: row for row in answers if row.is_first})
 
 
 def _sweep_points(thresholds: Thresholds) -> Iterator[SweepPoint]:

@@ -36,6 +36,17 @@ def corrections(claims: Sequence[Claim], judgements: Sequence[Judgement], labels
     ]
 
 
+def decided_labels(
+    claims: Sequence[Claim], judgements: Sequence[Judgement], labels: Sequence[Label]
+) -> dict[str, Label | None]:
+    """Return the label of each claim that the audit decided, changed or not. None is a removal."""
+    judged = group_by(judgements, lambda judgement: judgement.claim_id)
+    rulings = {claim.claim_id: _ruling(judged[claim.claim_id]) for claim in claims if claim.claim_id in judged}
+    return {
+        own: next((label for label in labels if label == ruling), None) for own, ruling in rulings.items() if ruling
+    }
+
+
 def corrected(claims: Sequence[Claim], changes: Sequence[Correction]) -> list[Claim]:
     """Return the claims with their corrected labels, and without the removed ones."""
     by_id = {change.claim_id: change for change in changes}

@@ -16,8 +16,8 @@ from factpipe.schema.records import analyses
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.contamination import Article, ClaimStanding, EvidenceMatch, ExtractorScore
 from factpipe.scoring.counts import plain_scores
+from factpipe.scoring.entrants import RankedSystem
 from factpipe.scoring.grouping import group_by
-from factpipe.scoring.leaderboard import RankedSystem
 from factpipe.scoring.resampling import percentile_interval
 from factpipe.scoring.results import ResultsInfo
 from factpipe.scoring.standing import MIN_FOR_A_RATE, TOO_FEW

@@ -1,5 +1,6 @@
 """Macro-F1 and accuracy from counts, so that a resample is a weighted sum and needs no loop."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -46,6 +47,12 @@ class Counts:
     @property
     def units(self) -> int:
         return int(self.copies.sum())
+
+    def pooled(self, runs: Sequence[range]) -> "Counts":
+        """Return each system's mean counts over the columns of its repeats, scaled so that they stay whole numbers."""
+        scale = math.lcm(*map(len, runs))
+        systems = np.stack([self.systems[:, own].sum(axis=1) * (scale // len(own)) for own in runs], axis=1)
+        return Counts(self.gold * scale, systems, self.copies)
 
     def weighted(self, weights: NDArray[np.number]) -> tuple[Floats, Floats]:
         """Return the totals of `gold` and `systems` under each row of weights."""

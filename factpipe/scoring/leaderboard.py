@@ -3,41 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from factpipe.schema.records.results import PairedTest, Score
-from factpipe.schema.vocabulary import ALL, TRACKS, Label, Outcome, Track
-from factpipe.scoring.counts import Counts, accuracy, macro_f1, macro_precision, macro_recall
-from factpipe.scoring.measures import Measures, measured_columns
+from factpipe.schema.vocabulary import ALL, TRACKS
+from factpipe.scoring.confidence import calibration_error
+from factpipe.scoring.counts import Counts, Floats, accuracy, macro_f1, macro_precision, macro_recall
+from factpipe.scoring.entrants import GoldClaim, RankedSystem, opposite_pairs
+from factpipe.scoring.measures import measured_columns
 from factpipe.scoring.resampling import bootstrap, bootstrap_interval, holm, permutation_p_values
 
 SIGNIFICANCE = 0.05
 _TIE = 1e-12
-
-
-class GoldClaim(NamedTuple):
-    claim_id: str
-    label: Label
-    language: str
-    domain: str
-    cluster_id: str
-
-
-@dataclass(frozen=True)
-class RankedSystem:
-    name: str
-    answers: Mapping[str, tuple[Label | None, Outcome]]
-    """By claim id."""
-    track: Track = "standard"
-    remark: str | None = None
-    rankable: bool = True
-    contaminated: Mapping[str, bool] = field(default_factory=dict)
-    """By claim id, for the claims that were scored for its model."""
-    leaked: set[str] | None = None
-    """The claims for which it met a blocked page. None if it does not search the web."""
-    measures: Measures = field(default_factory=dict)
-    self_reported: bool = False
 
 
 class Slice(NamedTuple):
@@ -83,15 +63,19 @@ def _score_slice(
     where: Slice, claims: list[GoldClaim], systems: list[RankedSystem], draws: int, seed: int
 ) -> Leaderboard:
     board = Leaderboard()
-    given = [[system.answers.get(c.claim_id, (None, "missing")) for c in claims] for system in systems]
-    verdicts = [[verdict if outcome == "answered" else None for verdict, outcome in row] for row in given]
-    outcomes = [Counter[str](outcome for _, outcome in row) for row in given]
+    outcomes, opposites = [Counter(system.outcomes(claims)) for system in systems], opposite_pairs(claims)
     ids, clusters = [c.claim_id for c in claims], [c.cluster_id for c in claims]
-    counts = Counts.of([c.label for c in claims], verdicts, clusters)
-    metrics = (macro_f1, accuracy, macro_precision, macro_recall)
-    f1s, accuracies, precisions, recalls = (metric(*counts.totals())[0] for metric in metrics)
-    measured = measured_columns([system.measures for system in systems], ids, clusters, draws, seed)
-    f1_draws, accuracy_draws = bootstrap(counts, draws, seed)
+    by_run = Counts.of([c.label for c in claims], [run for own in systems for run in own.verdicts(claims)], clusters)
+    runs = [range(*ends) for ends in pairwise(np.cumsum([0, *(len(system.runs) for system in systems)]))]
+    counts, metrics = by_run.pooled(runs), (macro_f1, accuracy, macro_precision, macro_recall)
+
+    def mean_of_runs(values: Floats) -> Floats:
+        return np.stack([values[..., own].mean(axis=-1) for own in runs], axis=-1)
+
+    f1s, accuracies, precisions, recalls = (mean_of_runs(metric(*by_run.totals()))[0] for metric in metrics)
+    f1_of_runs = macro_f1(*by_run.totals())[0]
+    measured = measured_columns([system.terms(claims, opposites) for system in systems], ids, clusters, draws, seed)
+    f1_draws, accuracy_draws = map(mean_of_runs, bootstrap(by_run, draws, seed))
     unanswered = [tally["error"] + tally["missing"] for tally in outcomes]
 
     def paired_tests(ranked: list[int]) -> Iterator[PairedTest]:
@@ -148,6 +132,11 @@ def _score_slice(
                     self_reported=system.self_reported,
                     macro_precision=precisions[i],
                     macro_recall=recalls[i],
+                    repeats=len(runs[i]),
+                    macro_f1_sd=f1_of_runs[runs[i]].std(ddof=1) if system.later_repeats else None,
+                    pairs=len(opposites),
+                    with_confidence=sum(claim_id in system.confidences for claim_id in ids),
+                    ece=calibration_error(system.forecasts(claims)),
                     **measured[i],
                 )
             )

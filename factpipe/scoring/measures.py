@@ -11,7 +11,8 @@ from factpipe.scoring.hot_claims import contribution, ecs_of
 from factpipe.scoring.means import ratio_intervals
 
 TEXT_MEASURES = ("bleu4", "rouge1", "rouge2", "rouge_l", "bertscore")
-WITH_INTERVALS = ("hcpi", "ecs", *TEXT_MEASURES)
+_OF_EXPLANATIONS = ("hcpi", "ecs", *TEXT_MEASURES)
+WITH_INTERVALS = (*_OF_EXPLANATIONS, "pair_accuracy", "brier")
 _LOWEST = {"hcpi": -2.0, "bertscore": -1.0}
 
 Measures = Mapping[str, Mapping[str, tuple[float, float]]]
@@ -25,7 +26,7 @@ def explanation_terms(
     influence: Mapping[str, float],
 ) -> Measures:
     """Return each claim's terms of the explanation scores. One with no gold explanation weighs nothing."""
-    terms: dict[str, dict[str, tuple[float, float]]] = {name: {} for name in WITH_INTERVALS}
+    terms: dict[str, dict[str, tuple[float, float]]] = {name: {} for name in _OF_EXPLANATIONS}
     for score in scores:
         claim_id, label, verdict = score.claim_id, gold[score.claim_id], verdicts.get(score.claim_id)
         values = {name: getattr(score, name) for name in TEXT_MEASURES}
@@ -42,7 +43,7 @@ def explanation_terms(
 
 
 def cost_terms(predictions: Sequence[Prediction], claim_ids: Collection[str]) -> Measures:
-    """Return each claim's cost terms. A call that failed or was not made tells nothing, so it weighs nothing."""
+    """Return each claim's cost terms, per repeat. A call that failed or was not made weighs nothing."""
     terms: dict[str, dict[str, tuple[float, float]]] = {}
     for row in predictions:
         values = {
@@ -53,7 +54,9 @@ def cost_terms(predictions: Sequence[Prediction], claim_ids: Collection[str]) ->
         }
         for name, value in values.items():
             if row.outcome == "error" or value is not None:
-                terms.setdefault(name, {})[row.claim_id] = (0, 0) if row.outcome == "error" else (value or 0, 1)
+                total, weight = terms.setdefault(name, {}).get(row.claim_id, (0, 0))
+                counts = row.outcome != "error"
+                terms[name][row.claim_id] = total + (value or 0) * counts, weight + counts
     unasked = dict.fromkeys(set(claim_ids) - {row.claim_id for row in predictions}, (0, 0))
     return {name: {**own, **unasked} for name, own in terms.items()}
 

@@ -48,6 +48,10 @@ class ResultsInfo(BaseModel):
     pages: list[dict[str, Any]] = []
     withheld: str | None = None
     """In a release, which texts are left out."""
+    made_from: list[str] = []
+    """The snapshots that a frozen benchmark's claims come from."""
+    canary: str | None = None
+    """In a release, a string by which it can be found in training data."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Results:
     """A row per test claim, for the confound check."""
     neighbours: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """Other snapshots' scores and rates. A release, which could not prove them, has none."""
+    prompts: Mapping[str, str] = field(default_factory=dict)
+    """In a release, each prompt's text by its name."""
 
     def frame(self, table: Table[Any]) -> pl.DataFrame:
         return table.completed(self.frames[table.name]) if table.name in self.frames else table.frame([])

@@ -90,3 +90,17 @@ def _from_prose(text: str) -> Label | None:
     found = final[-1:] or [*marked, *edges, *_STATED.finditer(text)]
     labels = {_label(match) for match in found if not _opens_a_list(match)}
     return labels.pop() if len(labels) == 1 else None
+
+
+def stated_confidence(answer: object) -> float | None:
+    """Return the `confidence` in an answer that is a JSON object, from 0 to 1."""
+    fields = json_object_in(without_thoughts(answer)) if isinstance(answer, str) else answer
+    return as_probability(fields.get("confidence")) if isinstance(fields, dict) else None
+
+
+def as_probability(value: object) -> float | None:
+    """Read 0.85, 85 or "85%" as 0.85. Anything else gives None."""
+    if not (found := re.fullmatch(r"(\d*\.?\d+(?:e-\d+)?) ?(%?)", str(value).strip().replace(",", "."), re.I)):
+        return None
+    number = float(found[1])
+    return None if number > 100 else number / 100 if found[2] or number > 1 else number

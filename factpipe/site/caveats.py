@@ -1,8 +1,10 @@
 """What a reader must be told beside the scores, wherever they are shown."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from factpipe.schema import tables
+from factpipe.schema.records.contamination import ClaimStanding
 from factpipe.scoring.results import Results
 from factpipe.scoring.standing import controlled_set
 from factpipe.site.cells import overall, percent
@@ -23,16 +25,19 @@ def caveats(results: Results) -> list[str]:
     return found
 
 
+def reasons_left_out(flags: Sequence[ClaimStanding]) -> dict[str, str]:
+    """Return the gravest standing of each claim that is not clean for some model."""
+    mildest_first = ("unknown", "unscorable", "borderline", "contaminated")
+    return {flag.claim_id: own for own in mildest_first for flag in flags if flag.standing == own}
+
+
 def left_out(results: Results) -> str | None:
     """Return a sentence on why claims are not in the controlled set, whose mix of labels may differ as a result."""
-    flags, standings = results.rows(tables.STANDINGS), defaultdict(set)
-    for flag in flags:
-        standings[flag.claim_id].add(flag.standing)
+    reasons = reasons_left_out(flags := results.rows(tables.STANDINGS))
     clean, labels = controlled_set(flags, results.about.studied_models), defaultdict[str, Counter[str]](Counter)
     for claim in results.audited_claims():
         if claim.split == "test" and claim.claim_id not in clean:
-            reasons = (own for own in ("contaminated", "borderline", "unscorable") if own in standings[claim.claim_id])
-            labels[next(reasons, "unknown")][claim.label] += 1
+            labels[reasons.get(claim.claim_id, "unknown")][claim.label] += 1
     parts = [
         f"{own.total():,} {reason} ({', '.join(f'{count:,} {label}' for label, count in sorted(own.items()))})"
         for reason, own in sorted(labels.items())

@@ -16,6 +16,12 @@ MEASURES = {
     "rouge_l": "ROUGE-L",
     "bertscore": "BERTScore",
 }
+_BESIDE = {
+    "pair_accuracy": "Pairs right",
+    "macro_f1_sd": "Spread over repeats",
+    "brier": "Brier",
+    "ece": "Calibration error",
+}
 
 
 def overall(rows: Iterable[Sliced], subset: str = ALL) -> list[Sliced]:
@@ -32,6 +38,18 @@ def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
     """Return the overall rows that have explanation scores, and the titles of the columns that any of them fills."""
     rows = [score for score in overall(scores) if score.rouge1 is not None and score.has_answers]
     return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
+
+
+def beside_the_score(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
+    """Return the overall rows with a pair accuracy, a spread or a confidence, and the titles of the filled columns."""
+    answering = [score for score in overall(scores) if score.has_answers]
+    titles = {name: title for name, title in _BESIDE.items() if any(getattr(s, name) is not None for s in answering)}
+    return [score for score in answering if any(getattr(score, name) is not None for name in titles)], titles
+
+
+def figure(row: object, name: str) -> str:
+    """Format a column, with its interval if it has one."""
+    return estimate(row, name) if hasattr(row, f"{name}_low") else percent(getattr(row, name))
 
 
 def percent(fraction: float | None) -> str:

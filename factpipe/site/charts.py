@@ -1,6 +1,8 @@
 """Vega-Lite charts, drawn to SVG here so that a page loads no chart library."""
 
+import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,24 +10,26 @@ import polars as pl
 from markupsafe import Markup
 
 from factpipe.schema.records.contamination import ContaminationRate, ContaminationScore
-from factpipe.schema.records.results import Score
-from factpipe.schema.vocabulary import ALL
+from factpipe.schema.records.results import ReliabilityBin, Score
 from factpipe.scoring.agreement import THRESHOLDS
 
 _BLUE = "#3b82cc"
-_TREND_SNAPSHOTS = 24
+# All of a chart fits in this many pixels, so that its text is legible on a phone.
+_WIDTH = 400
 _STYLE = {
     "background": "transparent",
+    "font": "sans-serif",
     "view": {"stroke": None},
-    "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal", "gridOpacity": 0.5},
+    "text": {"fontSize": 13},
+    "axis": {"labelFontSize": 13, "titleFontSize": 13, "titleFontWeight": "normal", "gridOpacity": 0.5},
     "legend": {
         "orient": "bottom",
-        "labelFontSize": 12,
+        "labelFontSize": 13,
         "title": None,
-        "labelLimit": 460,
+        "labelLimit": _WIDTH - 80,
         "layout": {"bottom": {"direction": "vertical"}},
         "symbolBaseFillColor": "#8a94a3",
-        "columns": 2,
+        "columns": 1,
     },
 }
 _CIRCLE = {"type": "circle", "size": 90, "opacity": 1}
@@ -34,28 +38,42 @@ _COSTS = {"usd_per_claim": (1_000, "Dollars per 1,000 claims"), "tokens_per_clai
 _PERCENT = {"scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}, "type": "quantitative"}
 
 
-def _svg(rows: Sequence[Mapping[str, Any]], **spec: Any) -> Markup:
+@lru_cache(maxsize=64)
+def _drawn(chart: str) -> Markup:
+    """Remembered, since a release draws each chart for its site, for its figures and to verify both."""
     import vl_convert
 
-    chart = {"data": {"values": list(rows)}, "width": 460, "config": _STYLE, **spec}
     return Markup(vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]))
 
 
+def _svg(rows: Sequence[Mapping[str, Any]], **spec: Any) -> Markup:
+    chart = {
+        "data": {"values": list(rows)},
+        "width": _WIDTH,
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "config": _STYLE,
+        **spec,
+    }
+    return _drawn(json.dumps(chart))
+
+
 def _name_axis(field: str) -> dict[str, Any]:
-    return {"field": field, "type": "nominal", "sort": None, "title": None, "axis": {"labelLimit": 220}}
+    return {"field": field, "type": "nominal", "sort": None, "title": None, "axis": {"labelLimit": 140}}
 
 
 def interval_chart(rows: Sequence[tuple[Any, ...]], title: str, signed: bool = False) -> Markup:
     """Draw a dot and an interval per row. Each row is a name, a fraction, and the ends of its interval."""
-    axis = _PERCENT | {"scale": {"zero": True}} if signed else _PERCENT
+    axis = _PERCENT | {"scale": {"zero": signed, "padding": 8}}
     rule = {"x": {"field": "low", "title": f"{title}, with its 95% interval", **axis}, "x2": {"field": "high"}}
+    name = {"type": "text", "align": "left", "x": 0, "dy": -8, "limit": _WIDTH - 30}
     return _svg(
         [dict(zip(("name", "value", "low", "high"), row, strict=True)) for row in rows],
-        height={"step": 28},
-        encoding={"y": _name_axis("name"), "color": {"value": _BLUE}},
+        height={"step": 42},
+        encoding={"y": _name_axis("name") | {"axis": None}},
         layer=[
-            {"mark": {"type": "rule", "strokeWidth": 2}, "encoding": rule},
-            {"mark": _CIRCLE, "encoding": {"x": {"field": "value", **axis}}},
+            {"mark": name, "encoding": {"text": {"field": "name"}}},
+            {"mark": {"type": "rule", "strokeWidth": 2, "color": _BLUE, "yOffset": 8}, "encoding": rule},
+            {"mark": _CIRCLE | {"color": _BLUE, "yOffset": 8}, "encoding": {"x": {"field": "value", **axis}}},
         ],
     )
 
@@ -65,7 +83,10 @@ def funnel_chart(kept: Mapping[str, int]) -> Markup:
     return _svg(
         [{"stage": stage, "items": items} for stage, items in kept.items()],
         height={"step": 28},
-        encoding={"y": _name_axis("stage"), "x": {"field": "items", "type": "quantitative", "title": "Items kept"}},
+        encoding={
+            "y": _name_axis("stage"),
+            "x": {"field": "items", "type": "quantitative", "title": "Items kept", "axis": {"tickCount": 3}},
+        },
         layer=[{"mark": {"type": "bar", "color": _BLUE}}, text],
     )
 
@@ -113,7 +134,7 @@ def sweep_chart(ablations: Sequence[Mapping[str, Any]]) -> Markup | None:
     color = {"color": {"field": "line", "legend": {"columns": 1}}}
     layers = [
         {"mark": "line", "encoding": color},
-        {"mark": _DOT, "encoding": color | {"shape": {"field": "k", "legend": {"columns": 5}}}},
+        {"mark": _DOT, "encoding": color | {"shape": {"field": "k", "legend": {"columns": 3}}}},
     ]
     return _svg(rows, height=260, encoding=encoding, layer=layers) if len(rows) > 1 else None
 
@@ -145,16 +166,34 @@ def cost_chart(scores: Sequence[Score]) -> Markup | None:
     return _svg(rows, height=300, encoding=encoding, layer=layers) if len(rows) > 1 else None
 
 
-def trend_chart(scores: pl.DataFrame | None) -> Markup | None:
-    """Draw macro-F1 over a feed's leaderboards, oldest first. No submissions: one name may be several systems."""
-    whole = {"errors": 0, "missing": 0, "self_reported": False}
-    overall = pl.DataFrame() if scores is None else scores.filter(language=ALL, domain=ALL, subset=ALL, **whole)
-    if not len(overall) or len(snapshots := overall["snapshot"].unique(maintain_order=True)[-_TREND_SNAPSHOTS:]) < 2:
-        return None
+def reliability_chart(bins: Sequence[ReliabilityBin]) -> Markup | None:
+    """Draw how often each system was right against how sure it was. A dot's area shows its number of answers."""
+    sure = {"field": "confidence", "title": "Confidence (dashed: as often right as sure)", **_PERCENT}
+    points = {"x": sure, "y": {"field": "accuracy", "title": "Right", **_PERCENT}}
+    colored = points | {"color": _system_colors(len({own.system for own in bins}))}
+    ideal = {"values": [{"confidence": end, "accuracy": end} for end in (0, 1)]}
+    size = {"field": "n", "type": "quantitative", "legend": None, "scale": {"range": [20, 400]}}
+    layers = [
+        {"data": ideal, "mark": {"type": "line", "strokeDash": [4, 4], "color": "#8a94a3"}, "encoding": points},
+        {"mark": "line", "encoding": colored},
+        {"mark": {"type": "circle", "opacity": 0.9}, "encoding": colored | {"size": size}},
+    ]
+    return _svg([own.model_dump() for own in bins], height=280, layer=layers) if bins else None
+
+
+def trend_chart(scores: pl.DataFrame) -> Markup:
+    """Draw each system's macro-F1 with its interval, by the column `label`, in the order of the rows."""
+    labels, free = scores["label"].unique(maintain_order=True).to_list(), {"scale": {"zero": False, "padding": 8}}
+    axis = {"labelAngle": -45 * (len(labels) > 3), "labelLimit": 110}
     encoding = {
-        "x": {"field": "snapshot", "sort": snapshots.to_list(), "title": None, "axis": {"labelAngle": -30}},
-        "y": {"field": "macro_f1", "title": "Macro-F1", **_PERCENT},
-        "color": _system_colors(overall["system"].n_unique()),
+        "x": {"field": "label", "type": "ordinal", "sort": labels, "title": None, "axis": axis},
+        "y": {"field": "macro_f1", "title": "Macro-F1, with its 95% interval", **_PERCENT, **free},
+        "color": _system_colors(scores["system"].n_unique()),
     }
-    rows = overall.filter(pl.col("snapshot").is_in(snapshots.implode())).select("snapshot", "system", "macro_f1")
-    return _svg(rows.to_dicts(), height=260, encoding=encoding, mark={"type": "line", "point": True})
+    ends = {"y": {"field": "macro_f1_low"}, "y2": {"field": "macro_f1_high"}}
+    layers = [
+        {"mark": {"type": "area", "opacity": 0.1}, "encoding": ends},
+        {"mark": {"type": "line", "point": {"size": 70}}},
+    ]
+    rows = scores.select("label", "system", "macro_f1", "macro_f1_low", "macro_f1_high").to_dicts()
+    return _svg(rows, height=260, encoding=encoding, layer=layers)

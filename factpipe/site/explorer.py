@@ -11,12 +11,15 @@ import polars as pl
 from factpipe.schema import tables
 from factpipe.scoring.results import Results
 from factpipe.scoring.standing import controlled_set
+from factpipe.site.caveats import reasons_left_out
+from factpipe.site.cells import MEASURES
 
 CLAIMS_PER_SHARD = 50
 _DOCUMENT_CHARACTERS = 2_000
 _CODES = {"supported": "s", "refuted": "r", "nei": "n", "conflicting": "c"}
 _CODES |= {"refused": "R", "truncated": "T", "unparsed": "U", "error": "E"}
-_SCORE_COLUMNS = ("system", "track", "language", "domain", "subset", "n", "macro_f1", "macro_f1_low", "macro_f1_high")
+_SLICE = ("system", "track", "language", "domain", "subset", "n", "repeats")
+_TITLES = {"macro_f1": "macro-F1", "accuracy": "accuracy", "pair_accuracy": "pairs right", "brier": "Brier", **MEASURES}
 
 
 def _write_script(folder: Path, name: str, parts: dict[str, str]) -> None:
@@ -30,32 +33,45 @@ def write_explorer_data(results: Results, folder: Path) -> None:
     claims = tables.CLAIMS.frame(results.audited_claims()).filter(split="test").sort("language", "domain", "claim_id")
     claims = claims.with_columns(shard=pl.int_range(pl.len()) // CLAIMS_PER_SHARD)
     scores = results.frame(tables.LEADERBOARD).filter(pl.col("errors") + pl.col("missing") < pl.col("n"))
-    _write_script(folder, "scores", {"rows": scores.select(_SCORE_COLUMNS).write_json()})
+    titles = {name: title for name, title in _TITLES.items() if name == "macro_f1" or scores[name].count()}
+    columns = (name + end for name in titles for end in ("", "_low", "_high"))
+    _write_script(
+        folder, "scores", {"rows": scores.select(*_SLICE, *columns).write_json(), "titles": json.dumps(titles)}
+    )
     _write_script(folder, "index", _index(results, claims))
     for shard, parts in _details(results, claims).items():
         _write_script(folder, str(shard), parts)
+
+
+def _first_answers(results: Results) -> pl.DataFrame:
+    return results.frame(tables.PREDICTIONS).filter(pl.col("repeat").fill_null(1) == 1)
 
 
 def _index(results: Results, claims: pl.DataFrame) -> dict[str, str]:
     """Return the list of claims, and each system's answers as one string with a letter per claim."""
     flags, ids = results.rows(tables.STANDINGS), claims.select("claim_id")
     clean = controlled_set(flags, results.about.studied_models)
-    known = {flag.claim_id for flag in flags if flag.standing == "contaminated"}
-    subsets = dict.fromkeys(known, "contaminated") | dict.fromkeys(clean, "controlled")
+    subsets = reasons_left_out(flags) | dict.fromkeys(clean, "controlled")
     standing = pl.Series([subsets.get(claim_id) for claim_id in ids.to_series()], dtype=pl.String)
     listed = claims.select("claim_id", "text", "language", "domain", "label", subset=standing)
-    coded = results.frame(tables.PREDICTIONS).select(
+    coded = _first_answers(results).select(
         "claim_id", "system", code=pl.coalesce("verdict", "outcome").replace_strict(_CODES, return_dtype=pl.String)
     )
     systems = [
         [system, "".join(ids.join(own, "claim_id", "left", maintain_order="left")["code"].fill_null("-"))]
         for (system,), own in coded.sort("system").group_by("system", maintain_order=True)
     ]
-    return {"claims": listed.write_json(), "systems": json.dumps(systems), "perShard": str(CLAIMS_PER_SHARD)}
+    rates = results.frame(tables.RATES).drop_nulls("threshold").unique("metric", keep="first", maintain_order=True)
+    rule = {
+        "strict": results.about.thresholds.strict,
+        "metrics": rates["metric", "threshold", "threshold_source"].to_dicts(),
+    }
+    parts = {"systems": systems, "perShard": CLAIMS_PER_SHARD, "rule": rule}
+    return {"claims": listed.write_json()} | {name: json.dumps(part) for name, part in parts.items()}
 
 
 def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]]:
-    answers = results.frame(tables.PREDICTIONS).drop("language", "domain", "served_model", "consulted_urls")
+    answers = _first_answers(results).drop("language", "domain", "served_model", "consulted_urls")
     read = answers.select("claim_id", evidence_id="evidence_ids")
     gold = claims.select("claim_id", evidence_id="gold_evidence")
     documents = results.frame(tables.EVIDENCE).select(
@@ -77,8 +93,8 @@ def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]
         "corrections": results.frame(tables.CORRECTIONS),
         "answers": answers,
         "traces": results.frame(tables.TRACES),
-        "grades": results.frame(tables.EXPLANATION_SCORES).select("claim_id", "system", "consistency", "reason"),
-        "contamination": results.frame(tables.CONTAMINATION).select("claim_id", "model", "metric", "score", "status"),
+        "grades": results.frame(tables.EXPLANATION_SCORES),
+        "contamination": results.frame(tables.CONTAMINATION).drop("language", "domain"),
         "standings": results.frame(tables.STANDINGS),
         "matches": results.frame(tables.MATCHES),
         "articles": results.frame(tables.ARTICLES).select("claim_id", "model", "text"),

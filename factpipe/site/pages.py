@@ -1,6 +1,7 @@
 """The site: a folder of pages that work from file:// and load nothing from outside."""
 
 import json
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,9 +19,13 @@ from factpipe.scoring.results import Results
 from factpipe.site import cells, charts
 from factpipe.site.caveats import caveats, left_out
 from factpipe.site.explorer import write_explorer_data
+from factpipe.site.glance import tiles
 from factpipe.site.summaries import summaries
+from factpipe.site.trends import trend
 
-_STATIC = Path(__file__).with_name("static")
+STATIC = Path(__file__).with_name("static")
+_PAGES = ("methods.html", "claims.html", "index.html")
+_HOME_LINK = re.compile(r'<a class="up" href="\.\./index\.html">.*?</a>')
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("factpipe.site"),
     autoescape=True,
@@ -33,11 +38,28 @@ TEMPLATES.filters |= {"number": "{:,}".format, "decimal": cells.decimal, "per_th
 
 
 def write_site(results: Results, folder: Path) -> None:
-    shutil.copytree(_STATIC, folder / "static", copy_function=shutil.copyfile)
+    shutil.copytree(STATIC, folder / "static", copy_function=shutil.copyfile)
     write_explorer_data(results, folder / "data")
     values = _template_values(results)
-    for page in ("methods.html", "claims.html", "index.html"):
+    for page in _PAGES:
         (folder / page).write_text(TEMPLATES.get_template(page).render(values, page=page), "utf-8", newline="\n")
+
+
+def copy_site(folder: Path, target: Path) -> Path:
+    """Copy a home's site, without the links to the home's other pages. Returns its first page."""
+    shutil.copytree(folder, target, dirs_exist_ok=True)
+    for page in (target / name for name in _PAGES):
+        page.write_text(_HOME_LINK.sub("", page.read_text("utf-8")), "utf-8", newline="\n")
+    return target / "index.html"
+
+
+def figures(results: Results) -> dict[str, str]:
+    """Return each chart of the site as SVG, by a name for its file."""
+    values = _template_values(results)
+    found = {name.removesuffix("_chart"): own for name, own in (values | values["study"]).items() if "_chart" in name}
+    for track in values["tracks"]:
+        found |= {f"leaderboard_{track['name']}_{subset['name']}": subset["chart"] for subset in track["subsets"]}
+    return {name: str(chart) for name, chart in found.items() if chart}
 
 
 def _template_values(results: Results) -> dict[str, Any]:
@@ -57,7 +79,13 @@ def _template_values(results: Results) -> dict[str, Any]:
         "tracks": tracks,
         "controlled": next((track["subsets"][1]["scores"][0].n for track in tracks if track["subsets"][1:]), 0),
         "cost_chart": charts.cost_chart([score for track in tracks for score in track["subsets"][0]["scores"]]),
-        "trend_chart": charts.trend_chart(results.neighbours.get(tables.LEADERBOARD.name)),
+        "trend": trend(results.neighbours.get(tables.LEADERBOARD.name)),
+        "in_home": bool(results.neighbours),
+        "static": "static",
+        "tiles": tiles(results),
+        "beside_the_score": cells.beside_the_score(scores),
+        "reliability_chart": charts.reliability_chart(results.rows(tables.RELIABILITY)),
+        "adjusted": results.rows(tables.ADJUSTED),
         "alignment": _totals(results.rows(tables.ALIGNMENT)),
         "effects": _totals(results.rows(tables.GUIDED_EFFECTS)),
         "top_hosts": dict(group_by(_totals(results.rows(tables.TOP_HOSTS)), lambda row: (row.language, row.system))),
@@ -112,6 +140,6 @@ def _track_values(name: str, scores: Sequence[Score], tests: Sequence[PairedTest
         if own := [score for score in cells.overall(scores, subset) if score.track == name]:
             points = [(s.system, s.macro_f1, s.macro_f1_low, s.macro_f1_high) for s in own if not s.unanswered]
             pairs = [test for test in cells.overall(tests, subset) if test.track == name]
-            chart = charts.interval_chart(points, "Macro-F1")
+            chart = charts.interval_chart(points, "Macro-F1") if pairs else None
             subsets.append({"name": subset, "scores": own, "tests": pairs, "chart": chart})
     return {"name": name, "subsets": subsets, "on_all": {score.system: score for score in subsets[0]["scores"]}}

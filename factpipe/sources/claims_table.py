@@ -37,6 +37,9 @@ _COLUMNS = Columns(
         **{name: [name] for name in ("snapshot", "labelled_by", "pair_id", "recency")},
     },
 )
+_WITH_IDS_ALONE = Columns(
+    required={"label": _COLUMNS.required["label"]}, optional={"claim": _COLUMNS.required["claim"], **_COLUMNS.optional}
+)
 _SPLITS: dict[str, Split] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _HELD_OUT = ("dev", "val", "valid", "validation")
 
@@ -56,6 +59,10 @@ class OwnClaim:
     def explanation(self) -> str | None:
         return text_of(self.row.values["explanation"])
 
+    @property
+    def pair_id(self) -> str | None:
+        return text_of(self.row.values.get("pair_id"))
+
     def signals(self, where: str) -> dict[str, float | None]:
         """Return the claim's risk and its indicators of reach."""
         found = {name: read_count(self.row.values[name], where, name) for name in ("risk", *_INDICATORS)}
@@ -65,12 +72,12 @@ class OwnClaim:
 
 
 def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
-    """Read a table of labelled claims. Without an `id` column, they are numbered from 1."""
-    return _claims(file, ItemReader(reading))
+    """Read labelled claims for scoring. With ids, they need no text. Without, they are numbered from 1."""
+    return _claims(file, ItemReader(reading), _WITH_IDS_ALONE)
 
 
-def _claims(file: DataFile, reader: ItemReader) -> list[OwnClaim]:
-    rows = list(reader.rows(file, _COLUMNS))
+def _claims(file: DataFile, reader: ItemReader, columns: Columns = _COLUMNS) -> list[OwnClaim]:
+    rows = list(reader.rows(file, columns))
     numbered = all(row.values["id"] is None for row in rows)
     has_test = any(str(row.values["split"] or "test").lower().startswith("test") for row in rows)
     splits = _SPLITS | dict.fromkeys(_HELD_OUT, _SPLITS["train" if has_test else "test"])
@@ -85,13 +92,14 @@ def _claims(file: DataFile, reader: ItemReader) -> list[OwnClaim]:
             advice = " The file holds several snapshots: export one." * (len({r.values["snapshot"] for r in rows}) > 1)
             raise InputError(f'{where}: the id "{claim_id}" is also that of {places[claim_id]}.{advice}')
         places[claim_id] = row.place
-        claims.append(_claim(row, claim_id, splits, reader.reading, where))
+        text = text_of(row.values["claim"])
+        text = claim_text(text, where) if text or numbered or columns is _COLUMNS else ""
+        claims.append(_claim(row, claim_id, text, splits, reader.reading, where))
     return claims
 
 
-def _claim(row: Row, claim_id: str, splits: dict[str, Split], reading: Reading, where: str) -> OwnClaim:
-    values = row.values
-    text, split = claim_text(text_of(values["claim"]), where), str(values["split"] or "test").lower()
+def _claim(row: Row, claim_id: str, text: str, splits: dict[str, Split], reading: Reading, where: str) -> OwnClaim:
+    values, split = row.values, str(row.values["split"] or "test").lower()
     if split not in splits:
         raise InputError(f'{where}: "{split}" is not a split. {suggest(split, ["train", "test"])}')
     spoken = str(values["language"] or UNDETERMINED).lower()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from factpipe.config import Reading
 from factpipe.schema.vocabulary import OUTCOMES, Label, Outcome
-from factpipe.scoring.verdicts import json_object_in, parse_verdict, without_thoughts
+from factpipe.scoring.verdicts import as_probability, json_object_in, parse_verdict, stated_confidence, without_thoughts
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import id_text, text_of
 from factpipe.sources.files.columns import Columns
@@ -23,13 +23,17 @@ class OutsideAnswer(NamedTuple):
     outcome: Outcome
     explanation: str | None
     raw: str | None
+    confidence: float | None = None
 
 
 Answers = dict[str, OutsideAnswer]
 
 _COLUMNS = Columns(
     required={"id": ["id", "claim_id"], "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"]},
-    optional={"system": ["system"], "outcome": ["outcome"], "explanation": ["explanation", "justification"]},
+    optional={
+        "explanation": ["explanation", "justification"],
+        **{name: [name] for name in ("system", "outcome", "confidence", "repeat")},
+    },
 )
 
 
@@ -47,12 +51,15 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
         if values["id"] is None:
             raise InputError(f"{where}: the id is empty.")
         claim_id = id_text(values["id"], where, "id")
-        answers = systems.setdefault(str(values["system"] or default_name), {})
+        # A release's own answers hold every repeat.
+        repeat = "" if str(values["repeat"] or 1).removesuffix(".0") == "1" else f"@repeat-{values['repeat']}"
+        answers = systems.setdefault(f"{values['system'] or default_name}{repeat}", {})
         raw = values["verdict"]
         inner = raw if isinstance(raw, dict) else json_object_in(without_thoughts(text_of(raw) or "")) or {}
         explanation = text_of(values["explanation"] or inner.get("explanation"))
         shown = text_of(json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw)
-        answer = OutsideAnswer(*_verdict_and_outcome(raw, values["outcome"], reading, where), explanation, shown)
+        verdict, outcome = _verdict_and_outcome(raw, values["outcome"], reading, where)
+        answer = OutsideAnswer(verdict, outcome, explanation, shown, _confidence(values["confidence"], inner, where))
         if claim_id in answers:
             if answers[claim_id][:3] != answer[:3]:
                 raise InputError(f'{where}: the id "{claim_id}" is given twice, with different answers.')
@@ -61,6 +68,12 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
     if not systems:
         raise InputError(f"{file} holds no predictions.")
     return systems
+
+
+def _confidence(cell: object, answer: object, where: str) -> float | None:
+    if cell is not None and as_probability(cell) is None:
+        raise InputError(f'{where}: the confidence is "{cell}". Give a probability such as 0.85 or 85%.')
+    return stated_confidence(answer) if cell is None else as_probability(cell)
 
 
 def _verdict_and_outcome(given: object, outcome: object, reading: Reading, where: str) -> tuple[Label | None, Outcome]:

@@ -21,6 +21,8 @@ def source_named(name: str) -> Source:
 
 def detect_source(root: Path, named: str | None = None) -> tuple[Source, FilesByRole]:
     """Return the input's source and its files by role. The role `unread` holds data that the source has no use for."""
+    if (root / "release.json").is_file():
+        raise InputError(f"{root} is a release. To run a model on it: factpipe evaluate {root} --model PROVIDER/NAME")
     sources = sorted(map(source_named, SOURCES), key=lambda source: (source.priority, source.name))
     allowed, files = [source_named(named)] if named else sources, list_files(root)
     evidence = [file for file in files if is_evidence_file(file) and len(files) > 1]

@@ -18,7 +18,7 @@ from factpipe.models.prompts import Prompt
 from factpipe.models.providers import Feature
 from factpipe.schema.records.benchmark import Document
 from factpipe.schema.vocabulary import Label, Outcome, Track
-from factpipe.scoring.verdicts import parse_verdict
+from factpipe.scoring.verdicts import parse_verdict, stated_confidence
 from factpipe.systems.trace import Trace, TraceStep
 
 VERDICT_WORDS: dict[Label, str] = {
@@ -82,9 +82,8 @@ class Answer:
         verdict = parse_verdict(response.text) if response.outcome == "answered" else None
         outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
         trace = Trace([TraceStep.of_call("answer", response)], response.served_model)
-        return cls(
-            verdict, outcome, response.text, trace=trace, confidence=(response.probabilities or {}).get(response.text)
-        )
+        confidence = (response.probabilities or {}).get(response.text, stated_confidence(response.text))
+        return cls(verdict, outcome, response.text, trace=trace, confidence=confidence if verdict else None)
 
 
 @dataclass(frozen=True)
@@ -106,6 +105,7 @@ class System(ABC):
     features: ClassVar[tuple[Feature, ...]] = ()
     """What it needs of its model's provider, besides its role."""
     prompts: ClassVar[tuple[str, ...]] = ()
+    """The last is the one that asks for the verdict, which the setting `prompt` replaces."""
     prompt_folder: ClassVar[Path | None] = None
     """Where a plug-in keeps its prompts."""
     options: ClassVar[tuple[str, ...]] = ()
@@ -120,7 +120,11 @@ class System(ABC):
         return self.context.gateway
 
     def load_prompt(self, name: str) -> Prompt:
-        return self.context.prompt(name, self.prompt_folder)
+        return self.context.prompt(self.prompt_name(name), self.prompt_folder)
+
+    def prompt_name(self, name: str) -> str:
+        """Return the name of the prompt that stands for one of this kind's."""
+        return self.settings.prompt if self.settings.prompt and (name,) == self.prompts[-1:] else name
 
     @property
     def model(self) -> str:
@@ -182,7 +186,7 @@ class System(ABC):
             "retrieval": retrieval if self.needs_evidence else None,
             "version": self.version,
             "model": self.gateway.fingerprint(self.model) if self.model_role else None,
-            "prompts": {name: self.load_prompt(name).hash for name in self.prompts},
+            "prompts": {self.prompt_name(name): self.load_prompt(name).hash for name in self.prompts},
         }
 
 

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
 from importlib import import_module
@@ -15,7 +15,7 @@ from typing import Any
 from factpipe.models.messages import Image
 from factpipe.schema.records.benchmark import Document
 from factpipe.schema.vocabulary import Label
-from factpipe.scoring.verdicts import parse_verdict
+from factpipe.scoring.verdicts import parse_verdict, stated_confidence
 from factpipe.systems.base import Answer, Checker, Question
 from factpipe.systems.trace import Trace, TraceStep
 from factpipe.util.errors import FactpipeError, InputError
@@ -84,6 +84,9 @@ class Custom(Checker):
     def check(self, questions: Sequence[Question], labels: Sequence[Label]) -> list[Answer]:
         """Call the function on each question, and store its answers as they come, since it may cost money too."""
         store, answers, recipe = self.gateway.store, [], self.recipe()
+        # The first repeat keeps the answers that were stored without repeats.
+        recipe.pop("repeats", None)
+        recipe |= {"repeat": self.gateway.repeat} if self.gateway.repeat else {}
         with progress(self.name, len(questions)) as advance:
             for question in questions:
                 images = [image.base64 for image in question.images]
@@ -95,7 +98,8 @@ class Custom(Checker):
                     key = with_library if len(stored["moves"]) > 1 else alone
                     store.save(self.name, "custom", {key: stored})
                 trace = Trace([TraceStep(**step) for step in stored["moves"]], self.settings.function)
-                answers.append(Answer(stored["verdict"], stored["outcome"], stored["text"], stored["why"], trace))
+                said = (stored[name] for name in ("verdict", "outcome", "text", "why"))
+                answers.append(replace(Answer(*said), trace=trace, confidence=stored.get("confidence")))
                 advance(1)
         return answers
 
@@ -125,6 +129,7 @@ class Custom(Checker):
             "outcome": "answered" if verdict else "unparsed",
             "text": text,
             "why": _storable(fields.get("explanation") or "") or None,
+            "confidence": stated_confidence(dict(fields)) if verdict else None,
             "moves": [asdict(step) for step in steps],
         }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from factpipe.context import RunContext, once_per_run
-from factpipe.systems.base import Baseline, System
+from factpipe.systems.base import Baseline, Checker, System
 from factpipe.util.errors import InputError, suggest
 from factpipe.util.plugins import Plugins
 
@@ -21,7 +21,9 @@ def systems_for(context: RunContext) -> dict[str, System]:
         kind = KINDS[settings.kind]
         if kind.model_role and not settings.model:
             raise InputError(f"systems.{name}.model: a {settings.kind} system needs a model.")
-        read = {"kind", *kind.options, *(["model"] if kind.model_role else [])}
+        can_vary = issubclass(kind, Checker) and kind.model_role != "nli"
+        shared = {"kind": True, "model": kind.model_role, "prompt": kind.prompts, "repeats": can_vary}
+        read = {*kind.options, *(key for key, applies in shared.items() if applies)}
         for key in sorted(settings.model_fields_set - read):
             raise InputError(f"systems.{name}.{key}: a {settings.kind} system has no such setting.")
         if settings.model:
@@ -33,6 +35,8 @@ def systems_for(context: RunContext) -> dict[str, System]:
                     raise InputError(f'systems.{name}.images: "{settings.model}" is a text model, which has no images.')
             gateway.require_effort(settings.model, settings.effort, f"systems.{name}.effort")
         systems[name] = kind(name, settings, context)
+        if settings.prompt:
+            systems[name].load_prompt(kind.prompts[-1])
     return systems
 
 
@@ -45,7 +49,8 @@ def chosen_systems(context: RunContext, names: Sequence[str] = ()) -> list[str]:
             raise InputError(f'There is no system "{name}". {suggest(name, systems)}')
         asked += named
     baselines = [name for name in default if isinstance(systems[name], Baseline)]
-    return list(dict.fromkeys([*baselines, *(asked or default)]))
+    chosen = dict.fromkeys([*baselines, *(asked or default)])
+    return [name for name in chosen if name not in context.own.published_baselines]
 
 
 def studied_models(context: RunContext, names: Iterable[str]) -> list[str]:

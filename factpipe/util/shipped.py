@@ -8,3 +8,7 @@ SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAG
 
 def sql(name: str) -> str:
     return (SHIPPED / "sql" / f"{name}.sql").read_text("utf-8")
+
+
+def shipped_prompts() -> list[str]:
+    return sorted(path.stem for path in (SHIPPED / "prompts").glob("*.md"))

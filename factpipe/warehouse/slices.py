@@ -27,15 +27,17 @@ class Facts(BaseModel):
 class ArchiveFacts(Facts):
     source: str
     path: str
-    named: str | None
+    named: str | None = None
     """The source, where the user named it."""
     labels: list[Label]
-    damage: list[str]
+    damage: list[str] = []
     """How the drop falls short of its feed's previous one."""
-    newest: date | None
-    in_inbox: bool
-    images: dict[str, str]
+    newest: date | None = None
+    in_inbox: bool = False
+    images: dict[str, str] = {}
     """The hash of each image file, by its path."""
+    notices: list[str] = []
+    """What a reader of a frozen benchmark's scores must know."""
 
 
 class CandidateFacts(Facts):

@@ -126,9 +126,12 @@ class SnapshotStore:
 
     def forget_damaged(self, chosen: Callable[[SliceKey], bool]) -> None:
         """Take the chosen slices whose files are gone or changed out of the manifest, so that they are built anew."""
+        self.forget(lambda entry: chosen(entry.key) and not self._is_whole(entry))
+
+    def forget(self, chosen: Callable[[Entry], bool]) -> None:
         with FileLock(self.folder / "manifest.lock"):
             manifest = self.manifest()
-            lost = [key for key, entry in manifest.slices.items() if chosen(entry.key) and not self._is_whole(entry)]
+            lost = [key for key, entry in manifest.slices.items() if chosen(entry)]
             if lost:
                 manifest.slices = {key: entry for key, entry in manifest.slices.items() if key not in lost}
                 self.home.write(self.folder / "manifest.json", manifest.model_dump_json())

@@ -1,4 +1,4 @@
-"""The keyless path on real models, with the smallest generator."""
+"""The keyless path on real models, with the demo's generator."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ from factpipe.models.messages import Image, Request
 from factpipe.systems.reasoning import Conclusion, with_choices
 from factpipe.util.errors import InputError
 
-SMALL = Model(provider="local", model="HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
+SMALL = Model(provider="local", model="HuggingFaceTB/SmolLM2-360M-Instruct", dtype="float32")
 
 
 @pytest.fixture

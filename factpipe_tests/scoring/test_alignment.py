@@ -6,7 +6,7 @@ from scipy import stats
 
 from factpipe.schema.records.results import Prediction
 from factpipe.scoring.alignment import SearchingSystem, align_sources
-from factpipe.scoring.leaderboard import GoldClaim
+from factpipe.scoring.entrants import GoldClaim
 from factpipe.scoring.means import mean_interval, sign_flip_p_value
 from factpipe.util.text.urls import host_of
 

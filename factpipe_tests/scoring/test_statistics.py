@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
 from factpipe import InputError, compare
-from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
+from factpipe.scoring.entrants import GoldClaim, RankedSystem
+from factpipe.scoring.leaderboard import build_leaderboard
 from factpipe.scoring.resampling import holm
 
 S, R, N = "supported", "refuted", "nei"

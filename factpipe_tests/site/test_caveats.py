@@ -5,7 +5,8 @@ import pytest
 
 from factpipe.cli.terminal import print_leaderboard
 from factpipe.schema.tables import LEADERBOARD
-from factpipe.scoring.leaderboard import GoldClaim, RankedSystem, build_leaderboard
+from factpipe.scoring.entrants import GoldClaim, RankedSystem
+from factpipe.scoring.leaderboard import build_leaderboard
 from factpipe.site.charts import trend_chart
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build, note, post_id, write_archive

@@ -1,5 +1,5 @@
 -- Each system's verdicts on the claims that $a and $b both test, in the same words.
-WITH answered AS (FROM predictions JOIN claims USING (snapshot, claim_id))
+WITH answered AS (FROM predictions JOIN claims USING (snapshot, claim_id) WHERE repeat = 1)
 SELECT
     system, a.label AS label_a, b.label AS label_b, a.verdict AS verdict_a, b.verdict AS verdict_b,
     'error' IN (a.outcome, b.outcome) AS failed

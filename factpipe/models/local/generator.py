@@ -15,7 +15,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageText
 
 from factpipe.models.local.chat import ChatFormat
 from factpipe.models.local.hardware import batches, device, precision
-from factpipe.models.local.prefixes import can_share, next_logits, shared_length
+from factpipe.models.local.prefixes import cache_of, can_share, next_logits, shared_length
 from factpipe.models.local.schemas import SchemaLogitsProcessor
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.models.providers import Batches
@@ -111,11 +111,8 @@ class Generator:
         """Complete the prompts, with their common start computed once and the padding put after it."""
         # A vision model works out its positions from the whole prompt.
         shares = len(prompts) > 1 and not self._sees and self._can_share
-        start, cache = next(iter(prompts.values()))[: shared_length([*prompts.values()]) * shares], None
-        if start:
-            with torch.inference_mode():
-                ids = torch.tensor([start], device=device())
-                cache = self._model(ids, use_cache=True, logits_to_keep=1).past_key_values
+        start = next(iter(prompts.values()))[: shared_length([*prompts.values()]) * shares]
+        cache = cache_of(self._model, start)
         lengths = {position: len(prompt) + form.max_tokens for position, prompt in prompts.items()}
         for batch in batches(lengths, batch_size, _TOKENS_PER_BATCH):
             rests = self._chat.tokenizer.pad({"input_ids": [prompts[position][len(start) :] for position in batch]})
@@ -124,8 +121,8 @@ class Generator:
                 for name, front in (("input_ids", start), ("attention_mask", [1] * len(start)))
             }
             if cache:
-                inputs["past_key_values"] = copy.deepcopy(cache)
-                inputs["past_key_values"].batch_repeat_interleave(len(batch))
+                inputs["cache"] = copy.deepcopy(cache)
+                inputs["cache"].batch_repeat_interleave(len(batch))
             yield dict(zip(batch, self._complete(inputs, form), strict=True))
 
     @cached_property

@@ -10,7 +10,8 @@ from typing import Any
 
 import torch
 
-_TOKENS_PER_PASS = 1024
+# Attention within a pass grows with the square of this, and below it the matrix products slow down.
+_TOKENS_PER_PASS = 320
 _PROBE = ([11, 12, 13, 14, 15, 16], [11, 12, 23, 24, 25], [11, 12, 23, 34])
 _TOLERANCE = 0.1
 
@@ -28,11 +29,13 @@ class _Tree:
             place = self.nodes.setdefault((place, token), len(self.nodes))
         self.ends[position] = place
 
-    def logits(self, model: Any) -> torch.Tensor:
+    def logits(self, model: Any, cache: Any, start: int) -> torch.Tensor:
+        """`cache` holds the `start` tokens that come before the tree, and is left as it was."""
         sees = torch.eye(len(self.nodes), dtype=torch.bool)
         for (parent, _), place in self.nodes.items():
             if parent >= 0:
                 sees[place] |= sees[parent]
+        sees = torch.cat([torch.ones(len(sees), start, dtype=torch.bool), sees], 1)
         mask = torch.zeros(sees.shape, dtype=model.dtype).masked_fill(~sees, torch.finfo(model.dtype).min)
         inputs = {
             "input_ids": torch.tensor([[token for _, token in self.nodes]]),
@@ -41,19 +44,31 @@ class _Tree:
             "logits_to_keep": torch.tensor(list(self.ends.values())),
         }
         with torch.inference_mode():
-            output = model(**{name: own.to(model.device) for name, own in inputs.items()}, use_cache=False)
+            inputs = {name: own.to(model.device) for name, own in inputs.items()}
+            output = model(**inputs, cache=cache, use_cache=bool(start))
+            if start:
+                cache.crop(-len(self.nodes))
         return torch.as_tensor(output.logits[0].float())
 
 
 def next_logits(model: Any, prompts: Mapping[int, Sequence[int]]) -> Iterator[dict[int, torch.Tensor]]:
     """Yield the logits of each prompt's next token by position, a pass at a time."""
     tree, order = _Tree(), sorted(prompts, key=lambda position: list(prompts[position]))
-    size = _TOKENS_PER_PASS + shared_length(list(prompts.values()))
+    start = shared_length(list(prompts.values()))
+    cache = cache_of(model, prompts[order[0]][:start])
     for position in order:
-        tree.add(position, prompts[position])
-        if len(tree.nodes) >= size or position == order[-1]:
-            yield dict(zip(tree.ends, tree.logits(model), strict=True))
+        tree.add(position, prompts[position][start:])
+        if len(tree.nodes) >= _TOKENS_PER_PASS or position == order[-1]:
+            yield dict(zip(tree.ends, tree.logits(model, cache, start), strict=True))
             tree = _Tree()
+
+
+def cache_of(model: Any, tokens: Sequence[int]) -> Any:
+    """Return the model's keys and values for these tokens, or None if there are none."""
+    if not tokens:
+        return None
+    with torch.inference_mode():
+        return model(torch.tensor([tokens], device=model.device), use_cache=True, logits_to_keep=1).cache
 
 
 def shared_length(prompts: Sequence[Sequence[int]]) -> int:
@@ -73,7 +88,7 @@ def can_share(model: Any) -> bool:
     try:
         (shared,) = next_logits(model, dict(enumerate(_PROBE)))
         error = torch.stack([shared[position] for position in range(len(_PROBE))]) - alone
-    except (TypeError, ValueError, RuntimeError, IndexError):
+    except (TypeError, ValueError, RuntimeError, IndexError, AttributeError):
         return False
     # Against how much the prompts differ, since half precision alone moves the logits a little.
     return bool(error.norm() < _TOLERANCE * (alone - alone.roll(1, 0)).norm())

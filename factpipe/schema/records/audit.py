@@ -49,3 +49,19 @@ class AuditSummary(Record):
     standalone: Fraction | None
     explanation_holds: Fraction | None
     attributes_agree: Fraction | None
+
+
+class AdjustedScore(Record):
+    """A system's scores, allowing for the label errors that the audit implies among the unaudited claims."""
+
+    system: str
+    language: str
+    n: Count
+    audited: Count
+    """The claims whose label the audit decided."""
+    macro_f1: Fraction
+    macro_f1_low: Fraction
+    macro_f1_high: Fraction
+    accuracy: Fraction
+    accuracy_low: Fraction
+    accuracy_high: Fraction

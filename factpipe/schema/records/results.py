@@ -33,7 +33,14 @@ class Prediction(Record):
     input_tokens: int | None = None
     output_tokens: int | None = None
     confidence: Fraction | None = None
-    """The probability of the verdict, where a local model's logits give it."""
+    """The probability of the verdict: from a local model's logits, or as the system stated it."""
+    repeat: int | None = 1
+    """Which of the system's repeats this is, from 1."""
+
+    @property
+    def is_first(self) -> bool:
+        """Whether it is of the first repeat. Rows from before there were repeats have none."""
+        return (self.repeat or 1) == 1
 
 
 class SystemCard(Record):
@@ -51,6 +58,8 @@ class SystemCard(Record):
     remark: str | None = None
     rankable: bool = True
     self_reported: bool = False
+    published: bool | None = None
+    """Whether its answers came with the release that was evaluated."""
 
     @property
     def cites_the_web(self) -> bool:
@@ -125,6 +134,24 @@ class Score(Record):
     """The model's time. For a local model, the claim's share of its batch."""
     tokens_per_claim: float | None = None
     documents_per_claim: float | None = None
+    repeats: int | None = None
+    """How often it answered each claim. With several, its scores are means over them."""
+    macro_f1_sd: float | None = None
+    """The standard deviation of macro-F1 over its repeats. Null with one."""
+    pairs: int | None = None
+    """The pairs of a true and a false claim in this set."""
+    pair_accuracy: float | None = None
+    """The share of those with both answers right. Guessing gives a quarter, and always giving one answer 0."""
+    pair_accuracy_low: float | None = None
+    pair_accuracy_high: float | None = None
+    with_confidence: int | None = None
+    """The claims for which it gave a verdict with a confidence. `brier` and `ece` rest on these."""
+    brier: float | None = None
+    """The mean squared gap between its confidence and whether it was right. Always saying 50% gives 0.25."""
+    brier_low: float | None = None
+    brier_high: float | None = None
+    ece: float | None = None
+    """The expected calibration error: the mean gap between confidence and accuracy, in ten bins."""
 
     @property
     def unanswered(self) -> int:
@@ -152,6 +179,17 @@ class PairedTest(Record):
     p_value: Fraction
     p_holm: Fraction
     """After Holm's correction over the track's pairs."""
+
+
+class ReliabilityBin(Record):
+    """How often a system was right, among its answers whose confidence lies in one tenth of the range."""
+
+    system: str
+    bin: Count
+    """From 0, for a confidence below 10%, to 9."""
+    n: Count
+    confidence: Fraction
+    accuracy: Fraction
 
 
 class Recall(Record):

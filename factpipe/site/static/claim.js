@@ -1,8 +1,8 @@
 // All that is known of one claim: its source, each system's answer and trace, and what each model knew.
 "use strict";
 
-function claimDetails(claim, shard, openedSystem) {
-  const { make, link } = factpipe;
+function claimDetails(claim, shard, openedSystem, rule, titles) {
+  const { make, link, percent } = factpipe;
   const own = (table, where = {}) => shard[table].filter((row) =>
     row.claim_id === claim.claim_id && Object.entries(where).every(([name, value]) => row[name] === value));
   const quote = (text) => text && make("blockquote", { dir: "auto", lang: claim.language }, text);
@@ -13,6 +13,24 @@ function claimDetails(claim, shard, openedSystem) {
     row.usd && `$${row.usd.toFixed(4)}`,
   ];
 
+  function listed(value) {
+    if (Array.isArray(value)) return make("ul", {}, value.map((item) => make("li", {}, listed(item))));
+    if (value === null || typeof value !== "object") return make("span", { class: "words", dir: "auto" }, String(value ?? "–"));
+    return make("dl", { class: "terms" }, Object.entries(value).map(([name, own]) =>
+      [make("dt", {}, name.replaceAll("_", " ")), make("dd", {}, listed(own))]));
+  }
+
+  // Most models answer in JSON. One that was cut off has its escapes undone all the same.
+  function readable(text) {
+    const json = text?.replace(/^\s*```(?:json)?|```\s*$/g, "").trim();
+    if (!/^[[{]/.test(json)) return quote(text);
+    try {
+      return quote(listed(JSON.parse(json)));
+    } catch {
+      return quote(json.replace(/\\(?:u[0-9a-fA-F]{4}|[nt"\\/])/g, (escape) => JSON.parse(`"${escape}"`)));
+    }
+  }
+
   function evidence(id) {
     const found = shard.documents.find((row) => row.evidence_id === id);
     if (!found) return tags(id);
@@ -22,7 +40,7 @@ function claimDetails(claim, shard, openedSystem) {
   function step(row) {
     const unlisted = row.urls.filter((url) => !shard.documents.some((found) => found.url === url));
     return make("li", {}, make("b", {}, row.action), " ", make("span", { dir: "auto" }, row.input),
-      quote(row.output), row.evidence_ids.map(evidence), tags(unlisted.map(link), cost(row)));
+      readable(row.output), row.evidence_ids.map(evidence), tags(unlisted.map(link), cost(row)));
   }
 
   function answer(row) {
@@ -31,19 +49,31 @@ function claimDetails(claim, shard, openedSystem) {
     return make("details", row.system === openedSystem ? { open: "" } : {},
       make("summary", {}, make("b", {}, row.system), " ",
         make("span", { class: right ? "right" : "wrong" }, `${right ? "✓" : "✗"} ${row.verdict ?? row.outcome}`)),
-      quote(row.explanation ?? row.answer),
-      tags(cost(row), row.images_unseen && "not shown the claim's images", row.cited_urls.map(link),
+      readable(row.explanation ?? row.answer),
+      tags(row.confidence !== null && `${percent(row.confidence)}% sure`,
+        Object.keys(titles).map((name) => typeof grade?.[name] === "number" && `${titles[name]} ${percent(grade[name])}`),
+        cost(row), row.images_unseen && "not shown the claim's images", row.cited_urls.map(link),
         row.leaked_urls.map((url) => `leak: ${url}`)),
       grade?.consistency && tags(`The judge found the explanation's consistency ${grade.consistency}. ${grade.reason ?? ""}`),
       steps.length > 0 && make("ol", {}, steps.map(step)));
   }
 
+  function measured({ metric, score, status, oracle_kind, truncated }) {
+    if (status === "unknown") return `${metric}: unknown, since the model or the extractor refused or failed`;
+    if (status === "unscorable") {
+      return `${metric}: unscorable, since ${oracle_kind === "none" ? "it has no oracle" : "its oracle says no more than the claim"}`;
+    }
+    const { threshold, threshold_source } = rule.metrics.find((one) => one.metric === metric);
+    return `${metric}: ${truncated ? "at least " : ""}${score.toFixed(3)}, ${score > threshold ? "above" : "not above"} `
+      + `the threshold of ${threshold} (${threshold_source})`;
+  }
+
   function knowledge({ model, standing }) {
-    return make("details", {}, make("summary", {}, make("b", {}, model), ` ${standing}`),
+    return make("details", standing === "clean" ? {} : { open: "" }, make("summary", {}, make("b", {}, model), ` ${standing}`),
       tags("What it wrote unaided"), quote(own("articles", { model })[0]?.text),
-      own("contamination", { model }).map(({ metric, score, status }) => [
-        make("h4", {}, `${metric}: ${score?.toFixed(3) ?? status}`),
-        own("matches", { model, metric }).map((match) => [
+      own("contamination", { model }).map((row) => [
+        make("h4", {}, measured(row)),
+        own("matches", { model, metric: row.metric }).map((match) => [
           tags(`The fact-checker's sentence and the model's, with a similarity of ${match.similarity.toFixed(2)}`),
           quote(match.oracle_sentence), quote(match.generated_sentence)]),
       ]));
@@ -52,11 +82,14 @@ function claimDetails(claim, shard, openedSystem) {
   const [[facts], [correction], standings] = [own("claims"), own("corrections"), own("standings")];
   return make("div", {},
     make("h4", {}, "Source"),
-    tags(claim.claim_id, facts.date?.slice(0, 10), facts.method, `labelled by ${facts.labelled_by}`,
+    tags(make("a", { href: `#${new URLSearchParams({ claim: claim.claim_id })}`, title: "This claim's address" }, claim.claim_id),
+      facts.date?.slice(0, 10), facts.method, `labelled by ${facts.labelled_by}`,
       facts.verified_by && `verified blind by ${facts.verified_by}`, facts.recency,
       correction && `before the audit: ${correction.label_before}`),
     facts.pictures && tags("About these pictures:", facts.pictures.map(link)),
     quote(facts.explanation), facts.gold_evidence.map(evidence), tags(facts.evidence_urls.map(link)),
     make("h4", {}, "Answers"), own("answers").map(answer),
-    standings.length > 0 && [make("h4", {}, "Contamination"), standings.map(knowledge)]);
+    standings.length > 0 && [make("h4", {}, "Contamination"),
+      tags(`A claim is contaminated when every metric is above its threshold${rule.strict ? ", and clean only when none is" : ""}.`),
+      standings.map(knowledge)]);
 }

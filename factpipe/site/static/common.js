@@ -24,7 +24,35 @@ const factpipe = (() => {
     return loading.get(name);
   }
 
+  // A page's state lives in its address. Through `location`, since a sandboxed page may not use `history`.
+  function followAddress(show) {
+    let shown;
+    function update() {
+      if (shown !== location.hash) show(new URLSearchParams((shown = location.hash).slice(1)));
+    }
+    addEventListener("hashchange", update);
+    addEventListener("pageshow", (event) => {
+      if (event.persisted) shown = undefined;
+      update();
+    });
+    update();
+    return (state, { replace = false, silent = false } = {}) => {
+      const hash = `#${new URLSearchParams(state)}`;
+      location[replace ? "replace" : "assign"](hash);
+      if (silent) shown = location.hash;
+      update();
+    };
+  }
+
+  function tellIgnored(sentences) {
+    const notice = document.querySelector("#ignored");
+    notice.textContent = sentences.join(" ");
+    notice.hidden = !sentences.length;
+  }
+
   return {
+    followAddress,
+    tellIgnored,
     make,
     load,
     receive: (name, data) => waiting.get(name)(data),

@@ -2,17 +2,21 @@
 "use strict";
 
 (async () => {
-  const { make, load, count, percent, offer } = factpipe;
+  const { make, load, count, percent, offer, followAddress, tellIgnored } = factpipe;
   const PAGE = 50;
   const SAID = {
     s: "supported", r: "refuted", n: "nei", c: "conflicting",
     R: "refused", T: "truncated", U: "unparsed", E: "error", "-": "not run",
   };
   const [form, list, more, tally] = ["#filters", "#claims", "#more", "#tally"].map((id) => document.querySelector(id));
-  const [{ claims, systems, perShard }, { rows: scores }] = await Promise.all([load("index"), load("scores")]);
+  const [{ claims, systems, perShard, rule }, { rows: scores, titles }] = await Promise.all([load("index"), load("scores")]);
   const answers = new Map(systems);
-  const folded = (text) => text.normalize("NFKC").toLowerCase();
-  const searchable = claims.map((claim) => folded(`${claim.claim_id} ${claim.text}`));
+  // Only the accents of Latin, Greek and Cyrillic. In Japanese or Hindi, a mark makes another letter.
+  const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
+  const searchable = claims.map((claim) => folded(claim.text));
+  // A short number is far more likely a figure in a claim than the row number that is some claim's id.
+  const isId = (claim) => !/^\d{1,9}$/.test(chosen.search.trim())
+    && [claim.claim_id, claim.claim_id.replace(/-[0-9a-f]{8}$/, "")].includes(chosen.search.trim());
   const said = (system, position) => SAID[answers.get(system)[position]];
   const isRight = (system, position) => said(system, position) === claims[position].label;
   const TESTS = {
@@ -27,7 +31,7 @@
     const claim = claims[position];
     const passes = (system) => TESTS[chosen.result](system, position);
     return ["language", "domain", "label", "subset"].every((name) => [claim[name], "all"].includes(chosen[name]))
-      && words.every((word) => searchable[position].includes(word))
+      && (words.every((word) => searchable[position].includes(word)) || isId(claim))
       && (chosen.result === "all" || (chosen.system ? passes(chosen.system) : [...answers.keys()].every(passes)))
       && (!chosen.system || !chosen.versus || said(chosen.system, position) !== said(chosen.versus, position));
   }
@@ -42,8 +46,9 @@
     const details = make("details", { class: "claim" }, make("summary", {},
       make("span", { class: "words", dir: "auto", lang: claim.language }, claim.text),
       make("span", { class: "tags" }, make("b", {}, claim.label), verdicts, tags.map((tag) => tag && make("span", {}, tag)))));
+    details.firstChild.onclick = () => go(addressOf(details.open ? null : claim.claim_id), { replace: true, silent: true });
     details.addEventListener("toggle", () => load(String(Math.floor(position / perShard)))
-      .then((shard) => details.append(claimDetails(claim, shard, chosen.system)))
+      .then((shard) => details.append(claimDetails(claim, shard, chosen.system, rule, titles)))
       .catch((error) => details.append(make("p", { class: "notice" }, error.message))), { once: true });
     return details;
   }
@@ -53,41 +58,73 @@
     more.hidden = list.children.length >= matching.length;
   }
 
+  function addressOf(claim) {
+    const given = [...new FormData(form)].filter(([name, value]) => value !== defaults[name]);
+    // Never empty, since a browser scrolls to the top for an empty address.
+    return { subset: "all", ...Object.fromEntries(given), ...(claim && { claim }) };
+  }
+
+  function scoreOf(system) {
+    const { measure } = chosen;
+    const score = scores.find((own) =>
+      own.system === system && ["language", "domain", "subset"].every((name) => own[name] === chosen[name]));
+    if (!score) return null;
+    if (score[measure] === null) return `it has no ${titles[measure]} here`;
+    const [value, low, high] = ["", "_low", "_high"].map((end) => percent(score[measure + end]));
+    return `${titles[measure]} ${value} [${low}, ${high}]${score.repeats > 1 ? ` over ${score.repeats} repeats` : ""}`;
+  }
+
   function apply() {
     chosen = Object.fromEntries(new FormData(form));
     const words = folded(chosen.search).split(/\s+/).filter(Boolean);
     matching = [...claims.keys()].filter((position) => matches(position, words));
     const isWholeSlice = !words.length && !chosen.versus && chosen.label === "all" && chosen.result === "all";
-    const score = isWholeSlice && scores.find((own) =>
-      ["system", "language", "domain", "subset"].every((name) => own[name] === chosen[name]));
+    const first = scores.some((own) => own.system === chosen.system && own.repeats > 1) ? " in its first repeat" : "";
     tally.textContent = [
       `${count(matching.length)} of ${count(claims.length)} test claims`,
-      chosen.system && `${chosen.system} is right on ${count(matching.filter((at) => isRight(chosen.system, at)).length)}`,
-      score && `macro-F1 ${percent(score.macro_f1)} [${percent(score.macro_f1_low)}, ${percent(score.macro_f1_high)}]`,
+      chosen.system && `${chosen.system} is right on ${count(matching.filter((at) => isRight(chosen.system, at)).length)}${first}`,
+      isWholeSlice && scoreOf(chosen.system),
     ].filter(Boolean).join(" · ");
     list.replaceChildren();
     showMore();
+    return [
+      chosen.versus && !chosen.system && "“Differs from” is not applied: choose a system to compare with it.",
+      chosen.measure !== defaults.measure && !chosen.system && "“Score” is not applied: choose a system.",
+      chosen.subset !== "all" && !claims.some((claim) => claim.subset) && "Contamination was not measured, so no claim is in that set.",
+    ];
   }
 
-  function fromAddress() {
-    form.reset();
-    for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
-      const field = form.elements.namedItem(name);
-      if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
+  function open(id) {
+    const place = matching.findIndex((position) => claims[position].claim_id === id);
+    if (place < 0) return `The claim "${id}" is not among these.`;
+    while (list.children.length <= place) showMore();
+    list.children[place].open = true;
+    list.children[place].scrollIntoView();
+  }
+
+  function show(given) {
+    const ignored = [...given].map(([name, value]) => {
+      if (name === "claim") return null;
+      if (!Object.hasOwn(defaults, name)) return `There is no filter "${name}". It is ignored.`;
+      return !isChoice(name, value) && `There is no ${name} "${value}" here, so that filter is not applied.`;
+    });
+    for (const [name, usual] of Object.entries(defaults)) {
+      const value = given.has(name) && isChoice(name, given.get(name)) ? given.get(name) : usual;
+      // Setting the same text again would end a Japanese word that is being typed.
+      if (form.elements[name].value !== value) form.elements[name].value = value;
     }
-    apply();
+    tellIgnored([...ignored, ...apply(), given.has("claim") && open(given.get("claim"))].filter(Boolean));
   }
 
   for (const name of ["language", "domain", "label"]) {
     offer(form.elements[name], [...new Set(claims.map((claim) => claim[name]))].sort());
   }
   for (const name of ["system", "versus"]) offer(form.elements[name], [...answers.keys()]);
-  form.oninput = () => {
-    apply();
-    history.replaceState(null, "", `#${new URLSearchParams(Object.entries(chosen).filter(([, v]) => v && v !== "all"))}`);
-  };
+  form.elements.measure.append(...Object.entries(titles).map(([value, title]) => make("option", { value }, title)));
+  const defaults = { ...Object.fromEntries(new FormData(form)), search: "" };
+  const isChoice = (name, value) => [...form.elements[name].options ?? [{ value }]].some((own) => own.value === value);
+  const go = followAddress(show);
+  form.oninput = ({ target }) => go(addressOf(null), { replace: target.name === "search" });
   form.onsubmit = (event) => event.preventDefault();
   more.onclick = showMore;
-  window.onhashchange = fromAddress;
-  fromAddress();
 })();

@@ -1,0 +1,82 @@
+"""The asset that freezes an edition, and the schedule that does so each month."""
+
+import dagster as dg
+from pydantic import Field
+
+from factpipe.defs.launch import Launcher
+from factpipe.defs.resource import Factpipe, skips_on_error
+from factpipe.editions.evaluation import landing
+from factpipe.editions.freeze import freeze_edition, is_taken, now
+from factpipe.engine.build import refresh_warehouse
+from factpipe.home import Home
+from factpipe.operations.narration import summed_up
+from factpipe.operations.preflight import missing_budget, paid_models
+from factpipe.ranking.overview import write_overview
+from factpipe.schema.tables import CLAIMS
+from factpipe.sources.frozen import editions_of
+from factpipe.systems.registry import twin_embedder
+from factpipe.util.errors import FactpipeError, InputError
+from factpipe.warehouse.feeds import feed_of, in_order, landed_snapshots
+from factpipe.warehouse.slices import ArchiveFacts
+
+
+class EditionConfig(dg.Config):
+    name: str | None = Field(default=None, description="Default: this month, such as 2025-06.")
+    sources: list[str] = Field(default=[], description="Default: each feed's newest snapshot from the inbox.")
+    new_since: str | None = Field(default=None, description='Default: the newest edition. "" leaves out nothing.')
+    balance: bool = Field(default=True, description="Even the labels, and filter until wording is at chance.")
+    size: int | None = Field(default=None, description="Keep at most this many claims.")
+    with_train: bool = Field(default=False, description="Take the snapshots' training claims too.")
+
+
+def _newest_drops(home: Home) -> list[str]:
+    built = (
+        store.snapshot
+        for store, raw in landed_snapshots(home)
+        if ArchiveFacts.of(raw).in_inbox and any(entry.rows(CLAIMS.name) for entry in store.manifest().consistent())
+    )
+    return list({feed_of(name): name for name in sorted(built, key=in_order)}.values())
+
+
+@dg.asset(deps=["extracted_claims"], group_name="benchmark", kinds={"polars", "parquet"})
+def editions(
+    context: dg.AssetExecutionContext, config: EditionConfig, factpipe: Factpipe
+) -> dg.MaterializeResult[None]:
+    """Test sets that never change. Each materialization freezes one more, which then is a snapshot of every asset."""
+    factpipe.show_life(context.instance, context.run.run_id)
+    try:
+        opened, name = factpipe.open(), config.name or f"{now():%Y-%m}"
+        home = opened.home
+        wanted = set(config.sources or _newest_drops(home))
+        sources = [store for store, _ in landed_snapshots(home) if store.snapshot in wanted]
+        for unknown in sorted(wanted - {store.snapshot for store in sources}):
+            raise InputError(f'sources: there is no snapshot "{unknown}".')
+        if not sources:
+            raise InputError("No drop from the inbox has claims yet. Name snapshots under `sources`.")
+        since = next(reversed(editions_of(home)), None) if config.new_since is None else config.new_since or None
+        choices = config.model_dump(include={"balance", "size", "with_train"})
+        freeze_edition(opened, name, sources, new_since=since, **choices)
+        run = landing(factpipe.open(name), name)
+        problems = run.run(Launcher(context.instance, run.context).launch)
+        refresh_warehouse(home)
+        write_overview(home)
+        if problems:
+            raise FactpipeError(summed_up(problems))
+    except FactpipeError as error:
+        raise dg.Failure(str(error), allow_retries=False) from error
+    made = editions_of(home)[name]
+    return dg.MaterializeResult(metadata={"edition": name, "test claims": made.test_claims, "from": made.made_from})
+
+
+@dg.schedule(
+    job=dg.define_asset_job("freeze_edition", [editions]), cron_schedule="0 18 1 * *", execution_timezone="UTC"
+)
+@skips_on_error
+def monthly_edition(factpipe: Factpipe) -> dg.RunRequest | dg.SkipReason:
+    """A balanced edition of what is new in each feed, named after the month."""
+    opened, name = factpipe.open(), f"{now():%Y-%m}"
+    if is_taken(opened.home, name):
+        return dg.SkipReason(f"{name} is there already.")
+    if twin_embedder(opened) in paid_models(opened) and (reason := missing_budget(opened)):
+        return dg.SkipReason(reason)
+    return dg.RunRequest(run_key=name, run_config=dg.RunConfig(ops={"editions": EditionConfig(name=name)}))

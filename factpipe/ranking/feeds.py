@@ -1,0 +1,37 @@
+"""What a home's snapshots scored, read together."""
+
+from typing import Any
+
+import polars as pl
+
+from factpipe.home import Home
+from factpipe.schema import tables
+from factpipe.sources.frozen import editions_of
+from factpipe.warehouse.feeds import feed_of, in_order
+from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.slices import LEADERBOARDS
+from factpipe.warehouse.store import SnapshotStore, stored_snapshots
+
+EDITIONS = "/editions"
+"""In place of a feed's name."""
+Boards = list[tuple[SnapshotStore, list[Entry]]]
+
+
+def by_feed(home: Home) -> dict[str, Boards]:
+    """Return each feed's snapshots, oldest first, with their snapshot-wide slices. The editions are one feed."""
+    editions, feeds = list(editions_of(home)), dict[str, Boards]()
+    stores = {store.snapshot: store for store in stored_snapshots(home)}
+    for name in (*(own for own in editions if own in stores), *sorted(stores.keys() - editions, key=in_order)):
+        feed = EDITIONS if name in editions else f"/{name}/" if home.is_frozen(name) else feed_of(name)
+        entries = [entry for entry in stores[name].manifest().consistent() if not entry.key.language]
+        feeds.setdefault(feed, []).append((stores[name], entries))
+    return feeds
+
+
+def stacked(table: tables.Table[Any], boards: Boards) -> pl.DataFrame:
+    named = (store.scan(table, *own).with_columns(snapshot=pl.lit(store.snapshot)) for store, own in boards)
+    return pl.concat([pl.LazyFrame(schema=table.schema | {"snapshot": pl.String}), *named]).collect()
+
+
+def is_ranked(entries: list[Entry]) -> bool:
+    return any(entry.key == LEADERBOARDS for entry in entries)

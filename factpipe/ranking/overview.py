@@ -1,0 +1,64 @@
+"""Writes the page that lists a home's editions and snapshots."""
+
+from typing import Any
+
+from factpipe.home import Home
+from factpipe.ranking.feeds import EDITIONS, Boards, by_feed, is_ranked, stacked
+from factpipe.schema import tables
+from factpipe.schema.vocabulary import ALL
+from factpipe.scoring.health import failed_checks
+from factpipe.site.glance import lead
+from factpipe.site.pages import STATIC, TEMPLATES
+from factpipe.site.trends import trend
+from factpipe.util.errors import FactpipeError
+from factpipe.util.progress import log
+from factpipe.util.shipped import sql
+from factpipe.warehouse.views import open_duckdb
+
+# No snapshot's name starts with @.
+_STATIC = "@static"
+_READ = (tables.LEADERBOARD, tables.PAIRED_TESTS, tables.HEALTH, tables.EDITIONS, tables.SYSTEMS)
+
+
+def write_overview(home: Home) -> None:
+    try:
+        feeds = [_feed(home, name, boards) for name, boards in by_feed(home).items()]
+    except FactpipeError as error:
+        log.warning("%s is not brought up to date: %s", home.site_index, error)
+        return
+    for name in ("site.css", "common.js", "export.js"):
+        target, text = home.site_index.with_name(_STATIC) / name, (STATIC / name).read_text("utf-8")
+        if not target.exists() or target.read_text("utf-8") != text:
+            home.write(target, text)
+    home.write(home.site_index, TEMPLATES.get_template("overview.html").render(feeds=feeds, static=_STATIC))
+
+
+def _feed(home: Home, name: str, boards: Boards) -> dict[str, Any]:
+    frames, rows = {table: stacked(table, boards) for table in _READ}, []
+
+    def totals(table: tables.Table[Any], snapshot: str) -> list[Any]:
+        where = {column: ALL for column in ("language", "domain", "subset") if column in table.schema}
+        return table.rows(frames[table].filter(snapshot=snapshot, **where).drop("snapshot"))
+
+    for store, entries in reversed(boards):
+        scores, tests, health, frozen = (totals(table, store.snapshot) for table in _READ[:4])
+        rows.append(
+            {
+                "name": store.snapshot,
+                "has_site": is_ranked(entries) and home.report(store.snapshot).exists(),
+                "claims": next((check.n for check in health if check.check_name == "test_size"), None),
+                "systems": len(scores),
+                "lead": lead(scores, tests),
+                "is_fit": not failed_checks(health) if health else None,
+                "made_from": [source for edition in frozen for source in edition.made_from],
+            }
+        )
+    changes = []
+    if name == EDITIONS and len(boards) > 1:
+        with open_duckdb(threads="1") as database:
+            for table, frame in frames.items():
+                database.register(table.name, frame.to_arrow())
+            changes = database.sql(sql("views/edition_trends")).pl().sort("macro_f1", descending=True).to_dicts()
+        changes.sort(key=lambda change: [row["name"] for row in rows].index(change["snapshot"]))
+    title = "Editions" if name == EDITIONS else name.strip("/") or "Snapshots"
+    return {"title": title, "rows": rows, "trend": trend(frames[tables.LEADERBOARD]), "changes": changes}

@@ -1,0 +1,75 @@
+"""What a leaderboard is made from: the labelled claims, and each system's answers to them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from factpipe.schema.vocabulary import Label, Outcome, Track
+from factpipe.scoring.confidence import Forecast, squared_error
+from factpipe.scoring.grouping import group_by
+from factpipe.scoring.measures import Measures
+
+Run = Mapping[str, tuple[Label | None, Outcome]]
+"""A system's verdicts in one repeat, by claim id."""
+# A claim counts under the first of these that any repeat met.
+_WORST_FIRST = ("error", "missing", "refused", "truncated", "unparsed", "answered")
+
+
+class GoldClaim(NamedTuple):
+    claim_id: str
+    label: Label
+    language: str
+    domain: str
+    cluster_id: str
+    pair_id: str | None = None
+
+
+@dataclass(frozen=True)
+class RankedSystem:
+    name: str
+    answers: Run
+    """Of its first repeat."""
+    track: Track = "standard"
+    remark: str | None = None
+    rankable: bool = True
+    contaminated: Mapping[str, bool] = field(default_factory=dict)
+    """By claim id, for the claims that were scored for its model."""
+    leaked: set[str] | None = None
+    """The claims for which it met a blocked page. None if it does not search the web."""
+    measures: Measures = field(default_factory=dict)
+    self_reported: bool = False
+    later_repeats: Sequence[Run] = ()
+    confidences: Mapping[str, Sequence[tuple[Label, float]]] = field(default_factory=dict)
+    """By claim id, each repeat's verdict that came with a confidence."""
+
+    @property
+    def runs(self) -> list[Run]:
+        return [self.answers, *self.later_repeats]
+
+    def verdicts(self, claims: Sequence[GoldClaim]) -> list[list[Label | None]]:
+        """Return each repeat's verdict on each claim. None where it gave none."""
+        given = ([run.get(claim.claim_id, (None, None)) for claim in claims] for run in self.runs)
+        return [[verdict if outcome == "answered" else None for verdict, outcome in row] for row in given]
+
+    def outcomes(self, claims: Sequence[GoldClaim]) -> list[str]:
+        met = ([run.get(claim.claim_id, (None, "missing"))[1] for claim in claims] for run in self.runs)
+        return [min(own, key=_WORST_FIRST.index) for own in zip(*met, strict=True)]
+
+    def forecasts(self, claims: Iterable[GoldClaim]) -> list[Forecast]:
+        return [(sure, said == c.label) for c in claims for said, sure in self.confidences.get(c.claim_id, ())]
+
+    def terms(self, claims: Sequence[GoldClaim], pairs: Sequence[Sequence[int]]) -> Measures:
+        """Return its measures, with pair accuracy and the Brier score on these claims."""
+        verdicts, paired = self.verdicts(claims), {claim.claim_id: (0.0, 0.0) for claim in claims}
+        for pair in pairs:
+            both_right = sum(all(run[n] == claims[n].label for n in pair) for run in verdicts)
+            paired[claims[pair[0]].claim_id] = both_right, len(verdicts)
+        forecasts = {claim.claim_id: self.forecasts([claim]) for claim in claims if self.confidences}
+        brier = {claim_id: (squared_error(own), len(own)) for claim_id, own in forecasts.items()}
+        return {**self.measures, "pair_accuracy": paired, "brier": brier}
+
+
+def opposite_pairs(claims: Sequence[GoldClaim]) -> list[list[int]]:
+    """Return the positions of each two claims that make a pair. Without a pair id, a cluster of two stands for one."""
+    groups = group_by(range(len(claims)), lambda n: (claims[n].cluster_id, claims[n].pair_id))
+    return [own for own in groups.values() if sorted(claims[n].label for n in own) == ["refuted", "supported"]]

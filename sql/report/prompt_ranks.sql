@@ -1,0 +1,1 @@
+FROM prompt_ranks ORDER BY track, best_rank, sweep, prompt
