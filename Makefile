@@ -5,7 +5,7 @@ AVERITEC ?=
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint wheel bench
+.PHONY: install demo test lint wheel inspect bench
 
 install: $(INSTALLED)
 
@@ -28,6 +28,9 @@ lint: $(INSTALLED)
 
 wheel: $(INSTALLED)
 	$(BIN)/python -m factpipe_tests.check_install
+
+inspect: $(INSTALLED)
+	$(BIN)/python -m factpipe_tests.check_inspect
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/ingest.py --source $(NOTES)

@@ -124,6 +124,7 @@ def assets_page() -> str:
         ["asset", "what it holds", "job", "one partition per", "inputs"],
         ([f"`{s.name}`", _line(s.__doc__), f"`{jobs[s.name]}`", grains[s.grain], _names(s.inputs)] for s in stages),
     )
+    lines += ["One more asset, `editions`, [freezes an edition](keep-editions.md#make-one-each-month).", ""]
     lines += ["## Tables and checks of each asset", "", "Most tables are [views](views.md) of the same name.", ""]
     lines += _table(
         ["asset", "tables", "checks"],

@@ -32,8 +32,8 @@ def install(from_git, extra):
     subprocess.run(["venv/bin/pip", "install", "--quiet", *pinned, f"factpipe{extra} @ {source}"], check=True)
 
 
-def factpipe(*arguments, exit_code=0):
-    ended = subprocess.run(["venv/bin/factpipe", "--home", "home", *arguments], capture_output=True, text=True)
+def factpipe(*arguments, exit_code=0, home="home"):
+    ended = subprocess.run(["venv/bin/factpipe", "--home", home, *arguments], capture_output=True, text=True)
     assert ended.returncode == exit_code, ended.stderr
     return ended.stdout + ended.stderr
 
@@ -57,11 +57,16 @@ def main():
             assert 'pip install "factpipe[local]"' in factpipe("demo", exit_code=2)
             Path("home/factpipe.toml").write_text(config_for(provider).replace("models = []", ""))
         assert "standard track" in factpipe("demo")
-        assert "verifies" in factpipe("release")
+        assert "verifies" in factpipe("release", "--with-extractive-claims")
+        model = ["--model", "openai-compatible/newcomer", "--base-url", f"{provider.url}/v1"]
+        for benchmark in ("home/releases/demo", "sample"):
+            assert "newcomer" in factpipe("evaluate", benchmark, *model, home=f"empty-{len(benchmark)}")
         port = free_port()
         with running(["venv/bin/factpipe", "ui", "--home", "home", "--port", str(port)], Path("ui.log")):
             assert "leaderboards" in wait_until(lambda: assets_in_the_ui(port))
-    print("The installed factpipe ran the demo, cut a release and served the UI.")
+    print(
+        "The installed factpipe ran the demo, cut a release, evaluated a model on it and on the sample, and served the UI."
+    )
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 import gc
 import os
+from types import SimpleNamespace
 
 import dagster as dg
 import pytest
 from hypothesis import settings
 
+from factpipe.assets import asset_graph
 from factpipe.config.models import PROVIDERS
+from factpipe.engine.sequence import Sequencer
 from factpipe_tests.support.cli import Cli
 from factpipe_tests.support.fakes import FakeProvider
 from factpipe_tests.support.provider import KEY, Provider
@@ -42,6 +45,16 @@ def _runs_in_memory(request, monkeypatch):
     """Writing Dagster's event logs to disk is most of a small run's time, and only some tests read them."""
     if "runs_on_disk" not in request.keywords:
         monkeypatch.setattr("factpipe.defs.launch.open_instance", lambda home: dg.DagsterInstance.ephemeral())
+
+
+@pytest.fixture
+def without_dagster(monkeypatch):
+    """For tests of many small runs, where other tests of the same command go through Dagster."""
+
+    def built_here(instance, context):
+        return SimpleNamespace(launch=Sequencer(asset_graph(), context, None, ()).build_here)
+
+    monkeypatch.setattr("factpipe.defs.launch.Launcher", built_here)
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ def test_the_graph_has_the_documented_shape():
     }
     assert shape == {
         "raw_archive": (set(), False),
+        "editions": ({"extracted_claims"}, False),
         "candidates": ({"raw_archive"}, False),
         "influence_scores": ({"candidates"}, False),
         "explanation_scores": ({"model_predictions"}, True),

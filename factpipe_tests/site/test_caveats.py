@@ -7,7 +7,7 @@ from factpipe.cli.terminal import print_leaderboard
 from factpipe.schema.tables import LEADERBOARD
 from factpipe.scoring.entrants import GoldClaim, RankedSystem
 from factpipe.scoring.leaderboard import build_leaderboard
-from factpipe.site.charts import trend_chart
+from factpipe.site.trends import trend
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build, note, post_id, write_archive
 from factpipe_tests.support.reasoners import QUIET, write_csv
@@ -32,7 +32,7 @@ def scores():
 
 
 def test_trends_hold_only_the_systems_that_factpipe_ran_on_every_claim():
-    chart = trend_chart(pl.concat(LEADERBOARD.frame(scores()).with_columns(snapshot=pl.lit(day)) for day in "12"))
+    chart, *_ = trend(pl.concat(LEADERBOARD.frame(scores()).with_columns(snapshot=pl.lit(day)) for day in "12"))
     assert [name for name in ("whole", "halfway", "submitted", "silent") if name in chart] == ["whole"]
 
 

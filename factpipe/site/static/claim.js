@@ -15,7 +15,7 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
 
   function listed(value) {
     if (Array.isArray(value)) return make("ul", {}, value.map((item) => make("li", {}, listed(item))));
-    if (value === null || typeof value !== "object") return make("span", { class: "words", dir: "auto" }, String(value ?? "–"));
+    if (value === null || typeof value !== "object") return make("span", { dir: "auto" }, String(value ?? "–"));
     return make("dl", { class: "terms" }, Object.entries(value).map(([name, own]) =>
       [make("dt", {}, name.replaceAll("_", " ")), make("dd", {}, listed(own))]));
   }
