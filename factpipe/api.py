@@ -40,6 +40,7 @@ from factpipe.release.verify import Verified, verify
 from factpipe.review import audit, calibration, submissions
 from factpipe.review.audit_sheet import draw_sheet
 from factpipe.review.score_files import score_files
+from factpipe.review.shared_task import write_shared_task
 from factpipe.review.sheets import write_sheet
 from factpipe.schema.tables import LEADERBOARD, PAIRED_TESTS
 from factpipe.schema.vocabulary import DOMAINS, TRACKS, Track
@@ -287,6 +288,11 @@ class FactpipeHome:
         names = submissions.submit(context, store, entries, Path(predictions), name, track)
         self._rescore(context, store)
         return names
+
+    def export_answers(self, file: PathLike, *, system: str, snapshot: str | None = None) -> int:
+        """Write a system's verdicts and evidence as a file for AVeriTeC's shared task, and return how many."""
+        _, store, entries = self._current(snapshot)
+        return write_shared_task(store, entries, system, Path(file))
 
     def withdraw(self, name: str, *, snapshot: str | None = None) -> None:
         """Take a submitted system off a leaderboard."""

@@ -64,9 +64,7 @@ def main():
         port = free_port()
         with running(["venv/bin/factpipe", "ui", "--home", "home", "--port", str(port)], Path("ui.log")):
             assert "leaderboards" in wait_until(lambda: assets_in_the_ui(port))
-    print(
-        "The installed factpipe ran the demo, cut a release, evaluated a model on it and on the sample, and served the UI."
-    )
+    print("The installed factpipe ran the demo, cut a release, evaluated it and the sample, and served the UI.")
 
 
 if __name__ == "__main__":

@@ -78,6 +78,7 @@ class Candidates(Stage):
                 languages=dict(sizes.sort("count", "language", descending=[True, False]).iter_rows()),
                 whole=source.strategy in ("published", "frozen"),
                 without_domain=kept["given_domain"].null_count(),
+                with_questions=kept["questions"].count() if "questions" in kept else 0,
             )
             yield plan, Output({CANDIDATES: kept, DROPPED: dropped}, selected.items, len(kept), facts=facts)
 

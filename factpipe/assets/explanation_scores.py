@@ -4,23 +4,36 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from factpipe.assets._inputs import tested_claims
+import polars as pl
+
+from factpipe.assets._inputs import pairs_of, tested_claims
+from factpipe.assets.evidence_library import library_entries
 from factpipe.context import RunContext
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, Scope, SlicePlan, Stage, State
+from factpipe.explanations.evidence import evidence_grader_for, findings_in, gold_findings
 from factpipe.explanations.grader import ExplanationPair, grader_for
-from factpipe.schema.tables import EXPLANATION_SCORES, PREDICTIONS
-from factpipe.systems.registry import chosen_systems
+from factpipe.schema.tables import (
+    EVIDENCE,
+    EVIDENCE_SCORES,
+    EXPLANATION_SCORES,
+    FINDINGS,
+    PREDICTIONS,
+    TRACES,
+    WEB_PAGES,
+)
+from factpipe.scoring.grouping import group_by
+from factpipe.systems.registry import chosen_systems, systems_for
 from factpipe.warehouse.manifest import SliceKey
-from factpipe.warehouse.slices import PredictionFacts
-from factpipe.warehouse.store import Output
+from factpipe.warehouse.slices import CandidateFacts, PredictionFacts
+from factpipe.warehouse.store import Output, Tables
 
 
 class ExplanationScores(Stage):
-    """Each system's explanations against the gold ones."""
+    """Each system's explanations against the gold ones, and its evidence where the claims have gold questions."""
 
     name, grain, group = "explanation_scores", "language", "evaluation"
-    inputs, tables = ("model_predictions",), (EXPLANATION_SCORES,)
+    inputs, tables = ("model_predictions",), (EXPLANATION_SCORES, EVIDENCE_SCORES, FINDINGS)
     checks, calls_models = (ROWS_ACCOUNTED_FOR, CALLS_SUCCEEDED), True
 
     def settings(self, context: RunContext) -> dict[str, Any]:
@@ -30,9 +43,16 @@ class ExplanationScores(Stage):
         return chosen_systems(context, scope.systems)
 
     def plan(self, state: State) -> Iterator[SlicePlan]:
-        for answers in (entry for entry in state.entries("model_predictions") if PredictionFacts.of(entry).explained):
-            inputs = [state.need("extracted_claims", answers.key.domain), answers]
-            yield self.slice(state, inputs, answers.key.domain, answers.key.part, **self.settings(state.context))
+        has_questions, grader = CandidateFacts.of(state.need("candidates")).with_questions, self.settings(state.context)
+        for answers in state.entries("model_predictions"):
+            (_, _, domain, name), facts = answers.key, PredictionFacts.of(answers)
+            inputs = [state.need("extracted_claims", domain), answers]
+            if has_questions and not facts.skipped and systems_for(state.context)[name or ""].needs_evidence:
+                inputs += [state.need("filtered_pairs", domain), *library_entries(state, domain)]
+                evidence = evidence_grader_for(state.context).recipe()
+                yield self.slice(state, inputs, domain, name, **grader, evidence=evidence)
+            elif facts.explained:
+                yield self.slice(state, inputs, domain, name, **grader)
 
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         slices, system = [(plan, _explained(state, plan.key)) for plan in plans], plans[0].key.part or ""
@@ -40,12 +60,27 @@ class ExplanationScores(Stage):
         for plan, rows in slices:
             scores = list(islice(graded, len(rows)))
             failures = [score.reason or "" for score in scores if score.status == "judge_failed"]
-            yield plan, Output({EXPLANATION_SCORES: scores}, len(rows), len(scores), failures=failures)
+            more, unjudged = _evidence(state, plan.key) if "evidence" in plan.recipe.settings else ({}, [])
+            tables = {EXPLANATION_SCORES: scores, **more}
+            yield plan, Output(tables, len(rows), len(scores), failures=[*failures, *unjudged])
+
+
+def _evidence(state: State, key: SliceKey) -> tuple[Tables, list[str]]:
+    answers, claims = state.current[key._replace(asset="model_predictions")], tested_claims(state, key.domain)
+    steps = state.store.read(TRACES, answers)
+    was_read = pl.col("evidence_id").is_in([own for step in steps for own in step.evidence_ids])
+    library = state.store.read(EVIDENCE, *library_entries(state, key.domain), where=was_read)
+    documents = {own.evidence_id: own for own in (*library, *state.store.read(WEB_PAGES, answers))}
+    found = {own: findings_in(trace, documents) for own, trace in group_by(steps, lambda step: step.claim_id).items()}
+    gold = gold_findings(claims, pairs_of(state, claims))
+    scores, failures = evidence_grader_for(state.context).grade(key.part or "", gold, found)
+    return {EVIDENCE_SCORES: scores, FINDINGS: [row for own in found.values() for row in own]}, failures
 
 
 def _explained(state: State, key: SliceKey) -> list[ExplanationPair]:
     claims = {c.claim_id: c for c in tested_claims(state, key.domain)}
-    answers = state.store.read(PREDICTIONS, state.current[key._replace(asset="model_predictions")])
+    entry = state.current[key._replace(asset="model_predictions")]
+    answers = state.store.read(PREDICTIONS, entry) if PredictionFacts.of(entry).explained else []
     return [
         ExplanationPair(claim.claim_id, claim.text, claim.explanation, row.explanation, row.verdict == claim.label)
         for row in answers

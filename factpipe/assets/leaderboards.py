@@ -18,6 +18,7 @@ from factpipe.review.submissions import submission_files
 from factpipe.schema.tables import (
     CLAIMS,
     CORRECTIONS,
+    EVIDENCE_SCORES,
     EXPLANATION_SCORES,
     FAILURES,
     JUDGEMENTS,
@@ -26,6 +27,7 @@ from factpipe.schema.tables import (
     SCORED_TABLES,
     STANDINGS,
     SYSTEMS,
+    Table,
 )
 from factpipe.scoring.all_scores import score
 from factpipe.scoring.results import Results
@@ -37,6 +39,7 @@ from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts, PredictionFacts
 from factpipe.warehouse.store import Output, Tables
 
+_OF_OUTSIDE_SYSTEMS: tuple[Table[Any], ...] = (PREDICTIONS, EXPLANATION_SCORES, EVIDENCE_SCORES)
 _NOUNS = {
     "model_predictions": "answers",
     "explanation_scores": "explanation scores",
@@ -56,7 +59,7 @@ class Leaderboards(Stage):
         "claim_clusters",
         "benchmark_health",
     )
-    tables = (*SCORED_TABLES, PREDICTIONS, EXPLANATION_SCORES, SYSTEMS, JUDGEMENTS)
+    tables = (*SCORED_TABLES, *_OF_OUTSIDE_SYSTEMS, SYSTEMS, JUDGEMENTS)
 
     def settings(self, context: RunContext) -> dict[str, Any]:
         config = context.config
@@ -136,7 +139,7 @@ def _output(results: Results) -> Output:
     """With the rows that lie in no other slice, so that the views show them too."""
     scored, cards = score(results), results.frame(SYSTEMS)
     outside = pl.col("system").is_in(cards.filter(pl.col("self_reported") | pl.col("published"))["system"].to_list())
-    own: Tables = {table: results.frame(table).filter(outside) for table in (PREDICTIONS, EXPLANATION_SCORES)}
+    own: Tables = {table: results.frame(table).filter(outside) for table in _OF_OUTSIDE_SYSTEMS}
     shown = results.with_frames({table: table.frame(scored[table]) for table in (LEADERBOARD, STANDINGS, CORRECTIONS)})
     names = [table.name for table in scored]
     facts = LeaderboardFacts(

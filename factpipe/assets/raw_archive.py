@@ -80,10 +80,9 @@ class RawArchive(Stage):
     def _hashed(self, state: State, source: Source, files: Sequence[ArchiveFile]) -> SlicePlan:
         hashes = {file.name: file.sha256 for file in files}
         reading = {} if source.strategy == "frozen" else as_json(state.context.config.reading)
-        pictures = _takes_pictures(state, source)
-        return self.slice(
-            state, [], files=hashes, source=source.name, reading=reading, **{"pictures": True} if pictures else {}
-        )
+        later: dict[str, object] = {"pictures": True} if _takes_pictures(state, source) else {}
+        later |= {"version": source.version} if source.version > 1 else {}
+        return self.slice(state, [], files=hashes, source=source.name, reading=reading, **later)
 
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         home, reading, snapshot = state.context.home, state.context.config.reading, state.scope.snapshot

@@ -44,12 +44,19 @@ def sql(query: str, output: str) -> None:
 @home_option
 def score(claims: Path, predictions: tuple[Path, ...], baselines: bool, output: str) -> None:
     """Score files of predictions against a table of labelled claims."""
-    from factpipe.cli.terminal import print_explanations, print_leaderboard, print_paired_tests, print_rows
+    from factpipe.cli.terminal import (
+        print_explanations,
+        print_figures,
+        print_leaderboard,
+        print_paired_tests,
+        print_rows,
+    )
     from factpipe.schema.tables import LEADERBOARD, PAIRED_TESTS
 
     board, tests = current_home().score(claims, *predictions, baselines=baselines)
     if output == "table":
         print_leaderboard(board["snapshot"][0], scores := LEADERBOARD.rows(board.drop("snapshot")))
+        print_figures(scores)
         print_explanations(scores)
         print_paired_tests(PAIRED_TESTS.rows(tests.drop("snapshot")))
     else:

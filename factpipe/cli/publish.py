@@ -45,6 +45,16 @@ def submit(
     print_results(store, in_full=False)
 
 
+@click.command("export-answers")
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+@click.option("--system", metavar="S", required=True)
+@snapshot_option
+@home_option
+def export_answers(file: Path, **flags: Any) -> None:
+    """Write a system's verdicts and evidence in the layout of AVeriTeC's shared task."""
+    click.echo(f"Wrote {current_home().export_answers(file, **flags):,} answers to {file}.")
+
+
 @click.command()
 @snapshot_option
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: releases/SNAPSHOT in the home.")

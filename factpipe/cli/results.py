@@ -9,16 +9,17 @@ from factpipe.api import IncompleteRunError, RunResults
 from factpipe.assets import asset_graph
 from factpipe.cli.terminal import (
     print_controlled,
+    print_controlled_ranks,
     print_explanations,
+    print_figures,
     print_leaderboard,
     print_paired_tests,
     print_rates,
     print_rows,
     print_table,
-    print_uncertainty,
 )
 from factpipe.operations.narration import row_counts
-from factpipe.schema.tables import ADJUSTED, HEALTH, LEADERBOARD, PAIRED_TESTS, RATES
+from factpipe.schema.tables import ADJUSTED, CONTROLLED_RANKS, HEALTH, LEADERBOARD, PAIRED_TESTS, RATES
 from factpipe.schema.vocabulary import ALL
 from factpipe.scoring.health import failed_checks, verdict
 from factpipe.site.cells import dollars, overall
@@ -89,11 +90,12 @@ def print_results(store: SnapshotStore, in_full: bool = True) -> None:
     if not scores:
         click.echo("There are no test claims to score. `factpipe status` and the view `funnel` show why.")
     elif in_full:
-        print_uncertainty(scores, store.read(ADJUSTED, board))
+        print_figures(scores, store.read(ADJUSTED, board))
         if store.home.is_frozen(store.snapshot) and len(overall(scores)) <= _MOST_SYSTEMS_TESTED:
             print_paired_tests(store.read(PAIRED_TESTS, board))
         print_explanations(scores)
         print_controlled(scores, facts.left_out)
+        print_controlled_ranks(store.read(CONTROLLED_RANKS, board))
         print_rates(store.read(RATES, board))
     absent = [" ".join(facts.absent)] * in_full
     for notice in filter(None, [*board.recipe.settings["notices"], *facts.caveats, *absent]):

@@ -10,17 +10,20 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from factpipe.schema.records.analyses import ControlledRank
 from factpipe.schema.records.audit import AdjustedScore
 from factpipe.schema.records.contamination import ContaminationRate
 from factpipe.schema.records.results import PairedTest, Score
 from factpipe.schema.vocabulary import ALL
 from factpipe.site.cells import (
-    beside_the_score,
+    OF_EVIDENCE,
+    OF_UNCERTAINTY,
     estimate,
     explained,
     f1_by_language,
     failures,
     figure,
+    filled,
     overall,
     paired,
     per_thousand,
@@ -84,11 +87,12 @@ def print_explanations(scores: Sequence[Score]) -> None:
         print_table(["track", "system", *measures.values()], cells, "Explanations, in percent")
 
 
-def print_uncertainty(scores: Sequence[Score], adjusted: Sequence[AdjustedScore] = ()) -> None:
-    rows, titles = beside_the_score(scores)
-    if rows:
-        cells = [(score.system, *(figure(score, name) for name in titles)) for score in rows]
-        print_table(["system", *titles.values()], cells, "Pairs, repeats and confidence, in percent")
+def print_figures(scores: Sequence[Score], adjusted: Sequence[AdjustedScore] = ()) -> None:
+    for title, columns in (("Pairs, repeats and confidence", OF_UNCERTAINTY), ("Evidence", OF_EVIDENCE)):
+        rows, titles = filled(scores, columns)
+        if rows:
+            cells = [(score.system, *(figure(score, name) for name in titles)) for score in rows]
+            print_table(["system", *titles.values()], cells, f"{title}, in percent")
     if allowed := [(a.system, estimate(a, "macro_f1"), estimate(a, "accuracy")) for a in adjusted if a.language == ALL]:
         print_table(["system", "macro-F1 [95%]", "accuracy [95%]"], allowed, "Allowing for unaudited label errors")
 
@@ -100,6 +104,12 @@ def print_controlled(scores: Sequence[Score], left_out: str | None) -> None:
         kept, every = clean[0].n, full[clean[0].system].n
         title = f"Controlled leaderboard: the {kept:,} of {every:,} claims that are clean for every model"
         print_table(["track", "rank", "system", "macro-F1 [95%]", "rank on all claims"], rows, title, left_out)
+
+
+def print_controlled_ranks(ranks: Sequence[ControlledRank]) -> None:
+    if rows := [(r.track, rank(r), r.system, percent(r.margin), r.fewest_claims or "–", r.remark or "") for r in ranks]:
+        title = "Controlled by pairs: each two systems on the claims that are clean for both"
+        print_table(["track", "rank", "system", "margin", "fewest claims", ""], rows, title)
 
 
 def print_paired_tests(tests: Sequence[PairedTest]) -> None:

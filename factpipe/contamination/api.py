@@ -1,31 +1,22 @@
 """METEOR and the contamination score, for use from Python."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
-from pathlib import Path
 
 from factpipe.config.file import load_config
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric, meteor_with, pairwise
-from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet
+from factpipe.contamination.wordnet import needed_wordnet
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.scoring.matching import match_evidence
-from factpipe.util.errors import FactpipeError, InputError, suggest
+from factpipe.util.errors import InputError, suggest
 from factpipe.util.text.sentences import split_sentences
-
-
-@cache
-def _wordnet() -> Path:
-    if folder := find_wordnet() or download_wordnet():
-        return folder
-    raise FactpipeError(f"METEOR needs WordNet, and none was found. {HOW_TO_GET}")
 
 
 def meteor(reference: str, candidate: str) -> float:
     """Return NLTK's METEOR on `wordpunct_tokenize`, after Chinese and Japanese are split into words."""
     if not (isinstance(reference, str) and isinstance(candidate, str)):
         raise InputError("meteor takes two strings, not lists of tokens.")
-    return meteor_with(_wordnet())(reference, candidate)
+    return meteor_with(needed_wordnet())(reference, candidate)
 
 
 def contamination_score(
@@ -46,7 +37,7 @@ def contamination_score(
 
 def _metric(name: str) -> Metric:
     if name in ("meteor", "meteor-no-synonyms"):
-        return MeteorMetric(_wordnet() if name == "meteor" else None)
+        return MeteorMetric(needed_wordnet() if name == "meteor" else None)
     home = Home.locate()
     config = load_config(home.config)
     embedders = {f"cosine-{model}": model for model in config.models}

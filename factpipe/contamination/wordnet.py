@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from factpipe.util.errors import FactpipeError
+
 FOLDER_VARIABLE = "FACTPIPE_WORDNET"
 URL_VARIABLE = "FACTPIPE_WORDNET_URL"
 HOW_TO_GET = (
@@ -103,3 +105,10 @@ def synonyms_in(folder: Path) -> Callable[[str], frozenset[str]]:
         return frozenset(name for name in names if "_" not in name)
 
     return synonyms
+
+
+@cache
+def needed_wordnet() -> Path:
+    if folder := find_wordnet() or download_wordnet():
+        return folder
+    raise FactpipeError(f"METEOR needs WordNet, and none was found. {HOW_TO_GET}")

@@ -53,7 +53,13 @@ def of_release(folder: Path) -> tuple[str, FrozenBenchmark]:
     about, claims = results.about, results.frame(tables.CLAIMS).filter(split="test")
     first_seen = claims.join(results.frame(tables.CLAIM_CLUSTERS), "claim_id", "left", maintain_order="left")
     frames = _of_claims(claims, about.snapshot, about.source, first_seen["first_seen"])
-    for table in (tables.PREDICTIONS, tables.EXPLANATION_SCORES, tables.INFLUENCE, tables.JUDGEMENTS):
+    for table in (
+        tables.PREDICTIONS,
+        tables.EXPLANATION_SCORES,
+        tables.EVIDENCE_SCORES,
+        tables.INFLUENCE,
+        tables.JUDGEMENTS,
+    ):
         frames[FROZEN[table]] = results.frame(table)
     systems = results.frame(tables.SYSTEMS)
     frames[FROZEN[tables.SYSTEMS]] = systems.with_columns(model_key=pl.lit(None, pl.String), published=True)

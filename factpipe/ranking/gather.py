@@ -30,6 +30,7 @@ _PER_CLAIM: tuple[tables.Table[Any], ...] = (
     tables.CLAIM_CLUSTERS,
     tables.PREDICTIONS,
     tables.EXPLANATION_SCORES,
+    tables.EVIDENCE_SCORES,
     tables.CONTAMINATION,
     tables.ARTICLES,
     tables.MATCHES,
@@ -100,7 +101,7 @@ def _published(
 ) -> Iterator[tuple[tables.Table[Any], pl.DataFrame]]:
     """Yield the rows of the systems that came with a release. One whose name is taken here gets `@published`."""
     name = pl.when(pl.col("system").is_in(taken)).then(pl.col("system") + "@published").otherwise("system")
-    for table in (tables.SYSTEMS, tables.PREDICTIONS, tables.EXPLANATION_SCORES):
+    for table in (tables.SYSTEMS, tables.PREDICTIONS, tables.EXPLANATION_SCORES, tables.EVIDENCE_SCORES):
         rows = store.scan(tables.FROZEN[table], raw).collect().with_columns(system=name)
         yield table, rows.join(tested, "claim_id", "semi", maintain_order="left") if "claim_id" in rows else rows
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from factpipe.release.redaction import WITHHELD
 from factpipe.schema import tables
+from factpipe.schema.vocabulary import AVERITEC_LABELS
 from factpipe.scoring.results import Results
 from factpipe.util.export import write_csv
 
@@ -42,12 +43,6 @@ LISTS = ("evidence_urls", "pictures", "picture_hashes")
 _COMMUNITYFACT = "claimId tweetId noteId claim language domain label noteTimeStamp evidenceURLs".split()
 _LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _TRUTH = {"supported": "True", "refuted": "False"}
-_AVERITEC = {
-    "supported": "Supported",
-    "refuted": "Refuted",
-    "nei": "Not Enough Evidence",
-    "conflicting": "Conflicting Evidence/Cherrypicking",
-}
 
 
 def columns_of(results: Results) -> dict[str, str]:
@@ -108,7 +103,7 @@ def _as_averitec(row: dict[str, Any]) -> dict[str, Any]:
     return {
         "claim_id": row["id"],
         "claim": row["claim"],
-        "label": _AVERITEC[row["label"]],
+        "label": AVERITEC_LABELS[row["label"]],
         "justification": row["explanation"],
         "claim_date": row["date"] and f"{datetime.fromisoformat(row['date']):%d-%m-%Y}",
         "speaker": None,

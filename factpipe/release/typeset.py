@@ -69,9 +69,14 @@ def printed_tables(results: Results) -> Iterator[tuple[str, Printed]]:
     explained, measures = cells.explained(scores)
     measured = [[s.track, s.system, *(estimate(s, name) for name in measures), s.remark or ""] for s in explained]
     yield "explanations", (["Track", "System", *measures.values(), "Remarks"], measured)
-    rows_beside, titles = cells.beside_the_score(scores)
-    beside = [[s.track, s.system, *(cells.figure(s, name) for name in titles)] for s in rows_beside]
-    yield "uncertainty", (["Track", "System", *titles.values()], beside)
+    for name, columns in (("uncertainty", cells.OF_UNCERTAINTY), ("evidence", cells.OF_EVIDENCE)):
+        having, titles = cells.filled(scores, columns)
+        figures = [[s.track, s.system, *(cells.figure(s, own) for own in titles)] for s in having]
+        yield name, (["Track", "System", *titles.values()], figures)
+    by_pairs = [
+        (r.track, cells.rank(r), r.system, cells.percent(r.margin)) for r in results.rows(tables.CONTROLLED_RANKS)
+    ]
+    yield "controlled_ranks", (["Track", "Rank", "System", "Margin"], by_pairs)
     adjusted = results.rows(tables.ADJUSTED)
     allowed = [(a.system, a.language, a.audited, estimate(a, "macro_f1"), estimate(a, "accuracy")) for a in adjusted]
     yield "audit_adjusted", (["System", "Language", "Audited", "Macro-F1", "Accuracy"], allowed)

@@ -26,6 +26,11 @@ _MOST_SHOWN = 10
 _PAGES = re.compile(r"(?:site|figures|tasks)/.*|README\.md|croissant\.json|tables/.*\.(?:md|tex)")
 _LISTED = "its hash in release.json"
 _UNREADABLE = (ValueError, KeyError, OSError, pl.exceptions.PolarsError)
+# They compared scores over different sets of labels, and are computed otherwise now.
+_MENDED_SINCE_FORMAT_1 = {
+    "contamination_effects": ["rank_contaminated", "rank_clean"],
+    "cutoff_splits": ["accuracy", "macro_f1"],
+}
 _NOT_PARSED = ("majority", "wording-only", "nli-retrieval", "custom", "outside")
 
 
@@ -47,7 +52,9 @@ def verify(folder: Path) -> Verified:
         results = _load_results(folder, release)
         _fail_on(folder, [*_manifest_faults(results, release), *(_verdict_faults(results) if is_same_code else ())])
         recomputed = {table.name: table.frame(rows) for table, rows in score(results).items()}
-        faults = [f for name in release.scored for f in _differences(name, results.frames[name], recomputed[name])]
+        mended = _MENDED_SINCE_FORMAT_1 if release.format == 1 else {}
+        published = {name: results.frames[name].drop(mended.get(name, [])) for name in release.scored}
+        faults = [fault for name, own in published.items() for fault in _differences(name, own, recomputed[name])]
         if faults and release.libraries["numpy"] != np.__version__:
             faults.insert(0, f"It was made with NumPy {release.libraries['numpy']}, whose random draws may differ")
         _fail_on(folder, faults)
@@ -56,7 +63,7 @@ def verify(folder: Path) -> Verified:
         _fail_on(folder, _changed_derivatives(folder, results, release, is_same_code))
     except _UNREADABLE as error:
         raise FactpipeError(f"{folder} does not verify: its results cannot be read ({error!r:.300}).") from None
-    numeric = (results.frames[name].select(pl.selectors.numeric()) for name in release.scored)
+    numeric = (frame.select(pl.selectors.numeric()) for frame in published.values())
     numbers = sum(column.count() for frame in numeric for column in frame)
     return Verified(len(release.files), numbers, hash_file(folder / MANIFEST), is_same_code)
 

@@ -9,15 +9,16 @@ import polars as pl
 
 from factpipe.config import BASELINES
 from factpipe.context import RunContext
+from factpipe.explanations.evidence import GoldFindings, evidence_grader_for
 from factpipe.explanations.grader import ExplanationPair, grader_for
 from factpipe.explanations.influence import influence_scorer_for
 from factpipe.home import default_snapshot_name
 from factpipe.models.money.ledger import Account
 from factpipe.schema.records.benchmark import Claim
-from factpipe.schema.records.explanations import ExplanationScore
+from factpipe.schema.records.explanations import EvidenceScore, ExplanationScore, Finding
 from factpipe.scoring.entrants import GoldClaim, RankedSystem
 from factpipe.scoring.leaderboard import Leaderboard, build_leaderboard
-from factpipe.scoring.measures import Measures, explanation_terms
+from factpipe.scoring.measures import Measures, evidence_terms, explanation_terms
 from factpipe.sources.claims_table import OwnClaim, read_claims
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.predictions_file import Answers, OutsideAnswer, read_predictions
@@ -55,7 +56,15 @@ def score_files(
             sure = {
                 k: [(a.verdict, a.confidence)] for k, a in answers.items() if a.verdict and a.confidence is not None
             }
-            systems[name] = RankedSystem(name, own, measures=graded.measures(name, answers), confidences=sure)
+            found = grade_evidence(
+                context,
+                name,
+                answers,
+                [GoldFindings(c.claim_id, c.text, c.questions or (), c.answers or ()) for c in test],
+            )
+            verdicts, labels = {k: a.verdict for k, a in answers.items()}, {c.claim_id: c.label for c in test}
+            measures = {**graded.measures(name, answers), **evidence_terms(found, labels, verdicts)}
+            systems[name] = RankedSystem(name, own, measures=measures, confidences=sure)
     gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id, c.pair_id) for c in test]
     return build_leaderboard(gold, list(systems.values()), {}, config.scoring.draws, config.seed)
 
@@ -104,6 +113,24 @@ def grade_explanations(
     grades = grader_for(context).grade(system, pairs)
     _raise_on_judge_failures([grade.reason or "" for grade in grades if grade.status == "judge_failed"])
     return grades
+
+
+def grade_evidence(
+    context: RunContext, system: str, answers: Answers, gold: Sequence[GoldFindings]
+) -> list[EvidenceScore]:
+    """Return AVeriTeC's scores per claim, where the file has evidence and the claims have questions."""
+    if all(given.findings is None for given in answers.values()):
+        return []
+    if not (asked := [own for own in gold if own.questions]):
+        log.warning("The evidence of %s is not scored, since these claims come with no gold questions.", system)
+        return []
+    given = {
+        claim_id: [Finding(claim_id=claim_id, system=system, question=q, answer=a) for q, a in own.findings or ()]
+        for claim_id, own in answers.items()
+    }
+    scores, failures = evidence_grader_for(context).grade(system, asked, given)
+    _raise_on_judge_failures(failures)
+    return scores
 
 
 def _raise_on_judge_failures(failures: Sequence[str]) -> None:

@@ -10,14 +10,15 @@ from pydantic import BaseModel
 
 from factpipe.config.base import checked_name
 from factpipe.context import RunContext
+from factpipe.explanations.evidence import evidence_grader_for, gold_findings
 from factpipe.explanations.grader import grader_for
 from factpipe.home import Home, default_snapshot_name
 from factpipe.models.money.ledger import Account
-from factpipe.review.score_files import check_ids, grade_explanations
+from factpipe.review.score_files import check_ids, grade_evidence, grade_explanations
 from factpipe.schema.records.benchmark import Claim
-from factpipe.schema.records.explanations import ExplanationScore
+from factpipe.schema.records.explanations import EvidenceScore, ExplanationScore
 from factpipe.schema.records.results import Prediction, SystemCard
-from factpipe.schema.tables import CLAIMS, EXPLANATION_SCORES, PREDICTIONS, SYSTEMS, Table
+from factpipe.schema.tables import CLAIMS, EVIDENCE_SCORES, EXPLANATION_SCORES, PAIRS, PREDICTIONS, SYSTEMS, Table
 from factpipe.schema.vocabulary import Track
 from factpipe.sources.files.streams import one_file
 from factpipe.sources.predictions_file import Answers, read_predictions
@@ -27,6 +28,9 @@ from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.saved import read_saved
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
+
+# One judge's recall cannot stand beside another's.
+_NO_RECALL = {"ev2r_recall": None}
 
 
 class Submission(BaseModel):
@@ -40,6 +44,8 @@ class Submission(BaseModel):
     grader: str
     golds: dict[str, str]
     """The hash of each gold explanation that was graded against."""
+    evidence: list[EvidenceScore] = []
+    evidence_grader: str = ""
 
 
 def submission_files(home: Home, snapshot: str) -> list[Path]:
@@ -67,8 +73,11 @@ def submit(
             raise InputError(f'"{own}" is one of the config\'s systems. Give another --name.')
         check_ids(f"{path} ({own})", answers, [c.claim_id for c in claims], [c.claim_id for c in tested])
     context.gateway.book_under(Account(store.snapshot, "submit"))
+    gold = gold_findings(tested, {pair.item_id: pair for pair in store.read(PAIRS, *entries)})
     for own, answers in systems.items():
         submission = _submission(context, own, answers, tested, track, hash_file(path))
+        submission.evidence = grade_evidence(context, own, answers, gold)
+        submission.evidence_grader = hash_value(evidence_grader_for(context).recipe())
         context.home.write(context.home.submissions / store.snapshot / f"{own}.json", submission.model_dump_json())
     return list(systems)
 
@@ -113,7 +122,7 @@ def withdraw(home: Home, snapshot: str, name: str) -> None:
 
 def submitted(context: RunContext, snapshot: str, tested: pl.DataFrame) -> dict[Table[Any], list[Any]]:
     """Return the submitted systems' rows by table. An answer to a claim that was since reworded counts as missing."""
-    rows: dict[Table[Any], list[Any]] = {SYSTEMS: [], PREDICTIONS: [], EXPLANATION_SCORES: []}
+    rows: dict[Table[Any], list[Any]] = {SYSTEMS: [], PREDICTIONS: [], EXPLANATION_SCORES: [], EVIDENCE_SCORES: []}
     for path in submission_files(context.home, snapshot):
         if path.stem in systems_for(context):
             raise InputError(f'"{path.stem}" names both a system in the config and one that was submitted. Rename one.')
@@ -128,6 +137,9 @@ def submitted(context: RunContext, snapshot: str, tested: pl.DataFrame) -> dict[
             remark += "; submit it again to have its explanations scored as the others'"
         rows[PREDICTIONS] += [row for row in own.predictions if row.claim_id in valid]
         rows[EXPLANATION_SCORES] += own.grades if is_comparable else []
+        unjudged = {} if own.evidence_grader == hash_value(evidence_grader_for(context).recipe()) else _NO_RECALL
+        scored = (row for row in own.evidence if row.claim_id in valid or row.claim_id not in own.wordings)
+        rows[EVIDENCE_SCORES] += [row.model_copy(update=unjudged) for row in scored]
         card = {"system": path.stem, "track": own.track, "settings": json.dumps({"sha256": own.sha256})}
         rows[SYSTEMS].append(SystemCard(**card, kind="outside", remark=remark, self_reported=True))
     return rows

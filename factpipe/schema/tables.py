@@ -102,6 +102,8 @@ EVIDENCE = Table("evidence", benchmark.Document, ("evidence_id",))
 PREDICTIONS = Table("predictions", results.Prediction, ("claim_id", "system", "repeat"))
 TRACES = Table("traces", explanations.TraceRow, ("claim_id", "system", "step"))
 EXPLANATION_SCORES = Table("explanation_scores", explanations.ExplanationScore, ("claim_id", "system"))
+FINDINGS = Table("findings", explanations.Finding, ())
+EVIDENCE_SCORES = Table("evidence_scores", explanations.EvidenceScore, ("claim_id", "system"))
 INFLUENCE = Table("influence", explanations.Influence, ("item_id",))
 IMAGES = Table("images", archive.ClaimImage, ("name",), public=False)
 SYSTEMS = Table("systems", results.SystemCard, ("system",))
@@ -117,6 +119,8 @@ STANDINGS = Table("contamination_flags", contamination.ClaimStanding, ("claim_id
 RATES = Table("contamination_rates", contamination.ContaminationRate, ("model", "metric"))
 EXTRACTOR_SCORES = Table("extractor_scores", contamination.ExtractorScore, ("claim_id", "model", "metric", "extractor"))
 EFFECTS = Table("contamination_effects", analyses.ContaminationEffect, ("system", "measure"))
+CONTROLLED_PAIRS = Table("controlled_pairs", analyses.ControlledPair, ("system_a", "system_b"))
+CONTROLLED_RANKS = Table("controlled_ranks", analyses.ControlledRank, ("system",))
 CUTOFF_SPLITS = Table("cutoff_splits", analyses.CutoffSplit, ("model", "period", "system"))
 PRIOR_KNOWLEDGE = Table("prior_knowledge", analyses.PriorKnowledge, ("model", "period"))
 EXTRACTOR_AGREEMENT = Table(
@@ -136,13 +140,14 @@ GUIDED_EFFECTS = Table(
 SCORED_TABLES: tuple[Table[Any], ...] = (
     *(LEADERBOARD, PAIRED_TESTS, ALIGNMENT, TOP_HOSTS, GUIDED_EFFECTS, CORRECTIONS, AUDIT, STANDINGS, RATES, EFFECTS),
     *(CUTOFF_SPLITS, PRIOR_KNOWLEDGE, EXTRACTOR_AGREEMENT, CONFOUNDS, SWEEP, ADJUSTED, RELIABILITY),
+    *(CONTROLLED_PAIRS, CONTROLLED_RANKS),
 )
 """Those that are computed from the per-claim results."""
 EDITIONS = Table("editions", Edition, ())
 PROVENANCE = Table("provenance", Provenance, ("claim_id",))
 FROZEN: dict[Table[Any], Table[Any]] = {
     table: Table(f"frozen_{table.name}", table.record, table.key, public=False)
-    for table in (CLAIMS, INFLUENCE, JUDGEMENTS, SYSTEMS, PREDICTIONS, EXPLANATION_SCORES)
+    for table in (CLAIMS, INFLUENCE, JUDGEMENTS, SYSTEMS, PREDICTIONS, EXPLANATION_SCORES, EVIDENCE_SCORES)
 }
 """The tables in which a frozen benchmark brings rows that other snapshots work out, by the table that they go to."""
 FROZEN_ONLY: tuple[Table[Any], ...] = (EDITIONS, PROVENANCE, *FROZEN.values())

@@ -21,3 +21,9 @@ TRACKS: tuple[Track, ...] = get_args(Track)
 ALL = "all"
 SENTENCES = "sentences"
 """The keyless evidence extractor."""
+AVERITEC_LABELS = {
+    "supported": "Supported",
+    "refuted": "Refuted",
+    "nei": "Not Enough Evidence",
+    "conflicting": "Conflicting Evidence/Cherrypicking",
+}

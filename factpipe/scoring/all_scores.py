@@ -22,11 +22,13 @@ from factpipe.scoring.entrants import GoldClaim, RankedSystem
 from factpipe.scoring.grouping import group_by
 from factpipe.scoring.label_error import adjusted_scores
 from factpipe.scoring.leaderboard import build_leaderboard
-from factpipe.scoring.measures import cost_terms, explanation_terms
+from factpipe.scoring.measures import cost_terms, evidence_terms, explanation_terms
+from factpipe.scoring.pairwise_control import control_by_pairs
 from factpipe.scoring.results import Results
 from factpipe.scoring.standing import controlled_set, rates, standings
 from factpipe.scoring.thresholds import Thresholds
 
+_KNOW_NOTHING = ("majority", "wording-only")
 Scored = dict[Table[Any], Sequence[Any]]
 
 
@@ -55,6 +57,9 @@ def score(results: Results) -> Scored:
     first_seen = dict(results.frame(tables.CLAIM_CLUSTERS).select("claim_id", "first_seen").iter_rows())
     study = ContaminationAnalysis(claims, flags, first_seen, about)
     studied = [(own, c.model_key or "") for own, c in zip(systems, cards, strict=True) if c.model_key in about.cutoffs]
+    clean = {own.name: study.ids_with(model, "clean") for own, model in studied}
+    untested = {card.system for card in cards if card.system not in clean and card.kind not in _KNOW_NOTHING}
+    pairs, ranks = control_by_pairs(gold, systems, clean, untested, about.draws, about.seed)
     kinds = {model: study.kind(model) for model in about.cutoffs}
     vectors = np.zeros((len(tested), 1), np.float32) if results.vectors is None else results.vectors
     vectors = vectors[[claim.claim_id in labels for claim in tested]]
@@ -71,6 +76,8 @@ def score(results: Results) -> Scored:
         tables.RELIABILITY: [row for own in systems for row in reliability(own.name, own.forecasts(gold))],
         tables.STANDINGS: flags,
         tables.RATES: [r.model_copy(update={"kind": kinds[r.model]}) for r in rates(scores, labels, about.thresholds)],
+        tables.CONTROLLED_PAIRS: pairs,
+        tables.CONTROLLED_RANKS: ranks,
         tables.EFFECTS: study.effects(studied),
         tables.CUTOFF_SPLITS: list(study.cutoff_splits(studied)),
         tables.PRIOR_KNOWLEDGE: list(study.prior_knowledge(articles, matches)),
@@ -90,6 +97,7 @@ def _ranked_systems(
     gold = {claim.claim_id: claim.label for claim in claims}
     graded = (row for row in results.rows(tables.EXPLANATION_SCORES) if row.claim_id in gold)
     grades = group_by(graded, lambda row: row.system)
+    evidence = group_by(results.rows(tables.EVIDENCE_SCORES), lambda row: row.system)
     weights = dict(results.frame(tables.INFLUENCE).select("item_id", "influence").iter_rows())
     influence = {claim.claim_id: weights[claim.item_id] for claim in claims if claim.item_id in weights}
     known = [flag for flag in flags if flag.standing not in ("unscorable", "unknown")]
@@ -109,7 +117,11 @@ def _ranked_systems(
             leaked={row.claim_id for row in rows if row.leaked_urls} if card.cites_the_web else None,
             rankable=card.rankable,
             contaminated={f.claim_id: f.standing == "contaminated" for f in known if f.model == card.model_key},
-            measures={**cost_terms(rows, gold), **explanation_terms(grades[card.system], gold, verdicts, influence)},
+            measures={
+                **cost_terms(rows, gold),
+                **explanation_terms(grades[card.system], gold, verdicts, influence),
+                **evidence_terms(evidence[card.system], gold, verdicts),
+            },
             self_reported=card.self_reported,
             later_repeats=later,
             confidences=dict(confidences),

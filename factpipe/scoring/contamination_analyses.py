@@ -16,8 +16,9 @@ from factpipe.schema.records import analyses
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.contamination import Article, ClaimStanding, EvidenceMatch, ExtractorScore
 from factpipe.scoring.counts import plain_scores
-from factpipe.scoring.entrants import RankedSystem
+from factpipe.scoring.entrants import GoldClaim, RankedSystem
 from factpipe.scoring.grouping import group_by
+from factpipe.scoring.pairwise_control import plain_ranks
 from factpipe.scoring.resampling import percentile_interval
 from factpipe.scoring.results import ResultsInfo
 from factpipe.scoring.standing import MIN_FOR_A_RATE, TOO_FEW
@@ -44,6 +45,9 @@ class ContaminationAnalysis:
     def _claims_with(self, model: str, standing: str) -> list[Claim]:
         return [claim for claim in self.claims if self._standing.get((model, claim.claim_id)) == standing]
 
+    def ids_with(self, model: str, standing: str) -> frozenset[str]:
+        return frozenset(claim.claim_id for claim in self._claims_with(model, standing))
+
     def period(self, model: str, claim: Claim) -> Period:
         """Return on which side of the model's cut-off the claim was first seen, since a recycled hoax is not new."""
         seen, cutoff = self.first_seen.get(claim.claim_id) or claim.date, self.about.cutoffs[model]
@@ -59,7 +63,15 @@ class ContaminationAnalysis:
     def effects(self, systems: Sequence[tuple[RankedSystem, str]]) -> list[analyses.ContaminationEffect]:
         """Return each system's scores and ranks on contaminated and on clean claims. Each comes with its model."""
         rows = [row for system, model in systems for row in self._effect(system, model)]
-        return [row.model_copy(update=_ranks(row, rows)) for row in rows]
+        gold = [GoldClaim(c.claim_id, c.label, c.language, c.domain, c.cluster_id) for c in self.claims]
+        ranks: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+        for (_, measure), peers in group_by((r for r in rows if not r.remark), lambda r: (r.track, r.measure)).items():
+            ranked = [(system, model) for system, model in systems if any(row.system == system.name for row in peers)]
+            for side in ("contaminated", "clean"):
+                allowed = {system.name: self.ids_with(model, side) for system, model in ranked}
+                for name, rank in plain_ranks(gold, [system for system, _ in ranked], allowed, measure).items():
+                    ranks[name, measure][f"rank_{side}"] = rank
+        return [row.model_copy(update=ranks[row.system, row.measure]) for row in rows]
 
     def _effect(self, system: RankedSystem, model: str) -> Iterator[analyses.ContaminationEffect]:
         subsets = [self._claims_with(model, standing) for standing in ("contaminated", "clean")]
@@ -88,6 +100,7 @@ class ContaminationAnalysis:
                 for system in of_model or [None]:
                     judged = _labels_and_verdicts(system, claims) if system else None
                     scores = plain_scores(*zip(*judged, strict=True)) if judged and len(judged) >= MIN_CLAIMS else {}
+                    scores |= _at_one_mix(system, periods, period) if system and scores else {}
                     remark = TOO_FEW if len(claims) < MIN_CLAIMS else _UNANSWERED if system and not judged else None
                     yield analyses.CutoffSplit(
                         model=model,
@@ -147,14 +160,12 @@ def _labels_and_verdicts(system: RankedSystem, claims: Sequence[Claim]) -> Judge
     return [(claim.label, verdict) for claim, (verdict, _) in zip(claims, answers, strict=True)]
 
 
-def _ranks(row: analyses.ContaminationEffect, rows: Sequence[analyses.ContaminationEffect]) -> dict[str, int]:
-    if row.remark:
-        return {}
-    peers = [other for other in rows if (other.track, other.measure, other.remark) == (row.track, row.measure, None)]
-    return {
-        f"rank_{side}": 1 + sum(getattr(other, side) > getattr(row, side) + 1e-12 for other in peers)
-        for side in ("contaminated", "clean")
-    }
+def _at_one_mix(system: RankedSystem, periods: Mapping[Period, Sequence[Claim]], period: Period) -> dict[str, float]:
+    """Return a period's scores as they compare with the other side's. A rare label on one side would swamp macro-F1."""
+    other: Period = "after" if period == "before" else "before"
+    ours, theirs = (_labels_and_verdicts(system, periods.get(own, ())) for own in (period, other))
+    found = contrast(ours, theirs, 1, 0) if ours and theirs and period != "unknown" else None
+    return {name: own.a for name, own in (found or {}).items()}
 
 
 def _separability(

@@ -41,7 +41,7 @@ def build_leaderboard(
         # With one language or one domain, several slices hold the same claims.
         if (key := tuple(members)) not in scored:
             present = [system for system in systems if any(c.claim_id in system.answers for c in members)]
-            scored[key] = _score_slice(where, members, present, draws, seed) if present else Leaderboard()
+            scored[key] = score_slice(where, members, present, draws, seed) if present else Leaderboard()
         board.scores += [row.model_copy(update=where._asdict()) for row in scored[key].scores]
         board.tests += [row.model_copy(update=where._asdict()) for row in scored[key].tests]
     return board
@@ -59,7 +59,7 @@ def slices(claims: Sequence[GoldClaim], subsets: Mapping[str, set[str]]) -> Iter
         yield from sorted(groups.items(), key=lambda group: [(name != ALL, name) for name in group[0]])
 
 
-def _score_slice(
+def score_slice(
     where: Slice, claims: list[GoldClaim], systems: list[RankedSystem], draws: int, seed: int
 ) -> Leaderboard:
     board = Leaderboard()

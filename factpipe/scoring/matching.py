@@ -1,8 +1,9 @@
 """How much of one set of evidence another holds: by one-to-one similarity, and by recall."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from factpipe.scoring.counts import Floats
@@ -19,6 +20,11 @@ def match_evidence(similarities: Floats) -> Matching:
     rows, columns = linear_sum_assignment(similarities, maximize=True)
     score = float(similarities[rows, columns].sum()) / len(similarities)
     return Matching(score, list(zip(rows.tolist(), columns.tolist(), strict=True)))
+
+
+def matched_share(similarity: Callable[[str, str], float], gold: Sequence[str], given: Sequence[str]) -> float:
+    matrix = np.array([[similarity(own, other) for other in given] for own in gold]).reshape(len(gold), len(given))
+    return match_evidence(matrix).score
 
 
 def recall_at(ranked: Sequence[str], gold: set[str], depth: int) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 import numpy as np
 
-from factpipe.schema.records.explanations import ExplanationScore
+from factpipe.schema.records.explanations import EvidenceScore, ExplanationScore
 from factpipe.schema.records.results import Prediction
 from factpipe.scoring.counts import Floats
 from factpipe.scoring.hot_claims import contribution, ecs_of
@@ -12,7 +12,8 @@ from factpipe.scoring.means import ratio_intervals
 
 TEXT_MEASURES = ("bleu4", "rouge1", "rouge2", "rouge_l", "bertscore")
 _OF_EXPLANATIONS = ("hcpi", "ecs", *TEXT_MEASURES)
-WITH_INTERVALS = (*_OF_EXPLANATIONS, "pair_accuracy", "brier")
+WITH_INTERVALS = (*_OF_EXPLANATIONS, "pair_accuracy", "brier", "averitec_score", "ev2r_score")
+_ENOUGH_EVIDENCE = {"averitec_score": ("evidence_meteor", 0.25), "ev2r_score": ("ev2r_recall", 0.5)}
 _LOWEST = {"hcpi": -2.0, "bertscore": -1.0}
 
 Measures = Mapping[str, Mapping[str, tuple[float, float]]]
@@ -39,6 +40,22 @@ def explanation_terms(
                 own[claim_id] = values[name], 1
         if values["ecs"] and (weight := influence.get(claim_id)):
             terms["hcpi"][claim_id] = contribution(label, verdict, weight, values["ecs"]), weight
+    return terms
+
+
+def evidence_terms(
+    scores: Sequence[EvidenceScore], gold: Mapping[str, str], verdicts: Mapping[str, str | None]
+) -> Measures:
+    """Return each claim's terms of AVeriTeC's scores."""
+    terms: dict[str, dict[str, tuple[float, float]]] = {}
+    for score in (score for score in scores if score.claim_id in gold):
+        values = score.model_dump(exclude={"claim_id", "system"}, exclude_none=True)
+        is_right = verdicts.get(score.claim_id) == gold[score.claim_id]
+        values |= {
+            name: is_right and values[own] > least for name, (own, least) in _ENOUGH_EVIDENCE.items() if own in values
+        }
+        for name, value in values.items():
+            terms.setdefault(name, {})[score.claim_id] = float(value), 1
     return terms
 
 

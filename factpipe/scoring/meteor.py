@@ -20,20 +20,26 @@ def _places(words: Sequence[str]) -> Places:
     return places
 
 
+def _tokens(text: str) -> Sequence[str]:
+    return list(wordpunct_tokenize(segmented(text) if is_cjk(text) else text))
+
+
 class _Sentence:
     __slots__ = ("by_stem", "by_word", "stems")
 
-    def __init__(self, text: str, stem: Callable[[str], str]) -> None:
-        words = [word.lower() for word in wordpunct_tokenize(segmented(text) if is_cjk(text) else text)]
+    def __init__(self, tokens: Sequence[str], stem: Callable[[str], str]) -> None:
+        words = [word.lower() for word in tokens]
         self.stems = list(map(stem, words))
         self.by_word, self.by_stem = _places(words), _places(self.stems)
 
 
 class Meteor:
-    def __init__(self, synonyms: Callable[[str], Collection[str]] | None) -> None:
+    def __init__(
+        self, synonyms: Callable[[str], Collection[str]] | None, tokens: Callable[[str], Sequence[str]] = _tokens
+    ) -> None:
         stem = lru_cache(200_000)(PorterStemmer().stem)
         self._synonyms = lru_cache(200_000)(synonyms) if synonyms else None
-        self._prepared = lru_cache(2_000)(lambda text: _Sentence(text, stem))
+        self._prepared = lru_cache(2_000)(lambda text: _Sentence(tokens(text), stem))
 
     def __call__(self, reference: str, candidate: str) -> float:
         ours, theirs = self._prepared(candidate), self._prepared(reference)

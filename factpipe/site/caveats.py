@@ -10,6 +10,7 @@ from factpipe.scoring.standing import controlled_set
 from factpipe.site.cells import overall, percent
 
 _FEW_CLAIMS = 100
+_MOST_SHIFT = 0.1
 
 
 def caveats(results: Results) -> list[str]:
@@ -22,7 +23,22 @@ def caveats(results: Results) -> list[str]:
                 f"The claims' wording hints at their labels: {score.system} scores {percent(score.macro_f1)}, "
                 f"where guessing gives {percent(guessed)}."
             )
-    return found
+    return found + _of_the_controlled_set(results)
+
+
+def _of_the_controlled_set(results: Results) -> list[str]:
+    clean = controlled_set(results.rows(tables.STANDINGS), results.about.studied_models)
+    tested = [claim for claim in results.audited_claims() if claim.split == "test"]
+    every, kept = Counter(c.label for c in tested), Counter(c.label for c in tested if c.claim_id in clean)
+    if not 0 < kept.total() < every.total():
+        return []
+    shift = max(abs(kept[label] / kept.total() - count / every.total()) for label, count in every.items())
+    faults = {
+        f"it holds only {kept.total():,} of the {every.total():,} claims": kept.total() < _FEW_CLAIMS <= every.total(),
+        "its mix of labels is far from the benchmark's": shift > _MOST_SHIFT or len(kept) < len(every),
+    }
+    said = ", and ".join(fault for fault, applies in faults.items() if applies)
+    return [f"The controlled set is not fit to rank on: {said}. Use the ranking by pairs."] if said else []
 
 
 def reasons_left_out(flags: Sequence[ClaimStanding]) -> dict[str, str]:

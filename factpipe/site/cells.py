@@ -1,8 +1,9 @@
 """Numbers as the terminal and the report both show them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from factpipe.schema.records.analyses import ControlledRank
 from factpipe.schema.records.results import PairedTest, Score
 from factpipe.schema.vocabulary import ALL
 
@@ -16,7 +17,14 @@ MEASURES = {
     "rouge_l": "ROUGE-L",
     "bertscore": "BERTScore",
 }
-_BESIDE = {
+OF_EVIDENCE = {
+    "question_meteor": "Questions",
+    "evidence_meteor": "Questions and answers",
+    "averitec_score": "AVeriTeC score",
+    "ev2r_recall": "Ev2R recall",
+    "ev2r_score": "Ev2R score",
+}
+OF_UNCERTAINTY = {
     "pair_accuracy": "Pairs right",
     "macro_f1_sd": "Spread over repeats",
     "brier": "Brier",
@@ -40,10 +48,10 @@ def explained(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
     return rows, {name: title for name, title in MEASURES.items() if any(getattr(s, name) is not None for s in rows)}
 
 
-def beside_the_score(scores: Sequence[Score]) -> tuple[list[Score], dict[str, str]]:
-    """Return the overall rows with a pair accuracy, a spread or a confidence, and the titles of the filled columns."""
+def filled(scores: Sequence[Score], columns: Mapping[str, str]) -> tuple[list[Score], dict[str, str]]:
+    """Return the overall rows that have a value in any of these columns, and the titles of those that are used."""
     answering = [score for score in overall(scores) if score.has_answers]
-    titles = {name: title for name, title in _BESIDE.items() if any(getattr(s, name) is not None for s in answering)}
+    titles = {name: title for name, title in columns.items() if any(getattr(s, name) is not None for s in answering)}
     return [score for score in answering if any(getattr(score, name) is not None for name in titles)], titles
 
 
@@ -77,7 +85,7 @@ def paired(test: PairedTest) -> tuple[str, ...]:
     return test.system_a, test.system_b, difference, f"{test.p_value:.4f}", f"{test.p_holm:.4f}"
 
 
-def rank(score: Score) -> str:
+def rank(score: Score | ControlledRank) -> str:
     if score.rank is None:
         return "–"
     bounds = "" if score.rank_low == score.rank_high else f" ({score.rank_low}–{score.rank_high})"

@@ -83,6 +83,8 @@ class Source(ABC):
     strategy: ClassVar[StrategyName] = "published"
     priority: ClassVar[int] = 0
     """A file belongs to the source with the lowest number that recognises it."""
+    version: ClassVar[int] = 1
+    """Raised whenever it reads more of a file than before, so that the next run reads the archive again."""
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -9,10 +9,11 @@ from factpipe.config import Reading
 from factpipe.schema.records.archive import Item
 from factpipe.schema.vocabulary import ALL, RECENCIES, Label, Split
 from factpipe.sources.base import FilesByRole
+from factpipe.sources.datasets.averitec import Averitec
 from factpipe.sources.files.cells import domain_of, id_text, language_of, list_of, read_count, text_of, urls_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.dates import date_order, read_day
-from factpipe.sources.files.preview import FilePreview
+from factpipe.sources.files.preview import FilePreview, preview_file
 from factpipe.sources.files.rows import Row
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.items import ItemReader, ItemSource, claim_text, split_by_name, with_distinct_ids
@@ -54,6 +55,8 @@ class OwnClaim:
     split: Split
     cluster_id: str
     row: Row = field(default_factory=lambda: Row("", {}))
+    questions: Sequence[str] | None = None
+    answers: Sequence[str] | None = None
 
     @property
     def explanation(self) -> str | None:
@@ -73,7 +76,19 @@ class OwnClaim:
 
 def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
     """Read labelled claims for scoring. With ids, they need no text. Without, they are numbered from 1."""
-    return _claims(file, ItemReader(reading), _WITH_IDS_ALONE)
+    if not (averitec := Averitec("averitec")).recognises(preview_file(file)):
+        return _claims(file, ItemReader(reading), _WITH_IDS_ALONE)
+    # As `run` reads it: numbered from 0, and with its questions.
+    return [
+        OwnClaim(
+            *(item.item_id, item.text, item.label, item.language, "other", "test", f"claim {item.item_id}"),
+            Row(item.item_id, dict.fromkeys(_COLUMNS.optional) | {"explanation": item.explanation}),
+            item.questions,
+            item.answers,
+        )
+        for item in averitec.read({"items": [file]}, ItemReader(reading))
+        if item.label
+    ]
 
 
 def _claims(file: DataFile, reader: ItemReader, columns: Columns = _COLUMNS) -> list[OwnClaim]:

@@ -1,14 +1,14 @@
 """Answers that were made outside factpipe: a table of id and verdict, or a JSON object of id to answer."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from factpipe.config import Reading
 from factpipe.schema.vocabulary import OUTCOMES, Label, Outcome
 from factpipe.scoring.verdicts import as_probability, json_object_in, parse_verdict, stated_confidence, without_thoughts
 from factpipe.sources.files.broken_rows import BrokenRows
-from factpipe.sources.files.cells import id_text, text_of
+from factpipe.sources.files.cells import id_text, list_of, text_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.json_values import listed_objects
 from factpipe.sources.files.rows import read_rows
@@ -24,6 +24,8 @@ class OutsideAnswer(NamedTuple):
     explanation: str | None
     raw: str | None
     confidence: float | None = None
+    findings: Sequence[tuple[str, str]] | None = None
+    """Its evidence, as questions with their answers. None where the file has no such field."""
 
 
 Answers = dict[str, OutsideAnswer]
@@ -32,7 +34,7 @@ _COLUMNS = Columns(
     required={"id": ["id", "claim_id"], "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"]},
     optional={
         "explanation": ["explanation", "justification"],
-        **{name: [name] for name in ("system", "outcome", "confidence", "repeat")},
+        **{name: [name] for name in ("system", "outcome", "confidence", "repeat", "evidence", "string_evidence")},
     },
 )
 
@@ -59,7 +61,8 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
         explanation = text_of(values["explanation"] or inner.get("explanation"))
         shown = text_of(json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw)
         verdict, outcome = _verdict_and_outcome(raw, values["outcome"], reading, where)
-        answer = OutsideAnswer(verdict, outcome, explanation, shown, _confidence(values["confidence"], inner, where))
+        confidence = _confidence(values["confidence"], inner, where)
+        answer = OutsideAnswer(verdict, outcome, explanation, shown, confidence, _findings(values))
         if claim_id in answers:
             if answers[claim_id][:3] != answer[:3]:
                 raise InputError(f'{where}: the id "{claim_id}" is given twice, with different answers.')
@@ -68,6 +71,14 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
     if not systems:
         raise InputError(f"{file} holds no predictions.")
     return systems
+
+
+def _findings(values: Mapping[str, Any]) -> list[tuple[str, str]] | None:
+    if values["evidence"] is None and values["string_evidence"] is None:
+        return None
+    listed = [*list_of(values["evidence"]), *list_of(values["string_evidence"])]
+    pairs = ((own.get("question"), own.get("answer")) if isinstance(own, dict) else (None, own) for own in listed)
+    return [(text_of(question) or "", text_of(answer) or "") for question, answer in pairs]
 
 
 def _confidence(cell: object, answer: object, where: str) -> float | None:

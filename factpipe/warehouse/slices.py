@@ -46,6 +46,7 @@ class CandidateFacts(Facts):
     whole: bool
     """Whether this is published data, of which every language is built."""
     without_domain: int
+    with_questions: int = 0
 
 
 class InfluenceFacts(Facts):

@@ -24,7 +24,42 @@ class ContaminationEffect(Record):
     high: float | None = None
     p_value: Fraction | None = None
     rank_contaminated: int | None = None
+    """From comparing each two systems on the claims that are contaminated for both."""
     rank_clean: int | None = None
+    """From comparing each two on the claims that are clean for both. So neither follows the figures in this row."""
+    remark: str | None = None
+
+
+class ControlledPair(Record):
+    """Two systems of one track, on the claims that are clean for both of their models."""
+
+    track: Track
+    system_a: str
+    system_b: str
+    n: Count
+    difference: float | None = None
+    """Macro-F1 of a minus b. Null where the claims are too few, or have only one label."""
+    low: float | None = None
+    high: float | None = None
+    p_value: Fraction | None = None
+    p_holm: Fraction | None = None
+    """After Holm's correction over the track's pairs."""
+
+
+class ControlledRank(Record):
+    """A system's place, from its comparisons in `controlled_pairs`."""
+
+    track: Track
+    system: str
+    rank: int | None
+    """Null where no comparison links it to most of the others."""
+    rank_low: int | None
+    """The best rank that the tests allow."""
+    rank_high: int | None
+    margin: float | None
+    """Its macro-F1 above the track's mean, as fits all the comparisons best."""
+    fewest_claims: int | None
+    """In any of its comparisons."""
     remark: str | None = None
 
 
@@ -40,6 +75,7 @@ class CutoffSplit(Record):
     rate: Fraction | None
     accuracy: Fraction | None = None
     macro_f1: Fraction | None = None
+    """Where both sides of the cut-off have enough claims, this and `accuracy` are weighted to one mix of labels."""
     remark: str | None = None
 
 

@@ -50,6 +50,10 @@ class Candidate(Record):
     """The contrast pair that the source puts it in."""
     given_recency: Recency | None = None
     """Whether the source calls it recent, old or timeless."""
+    questions: list[str] | None = None
+    """Those that its fact-checker asked, where the source has them."""
+    answers: list[str] | None = None
+    """Each answer after its question, as AVeriTeC's scores read them."""
 
 
 class ItemDomain(Record):

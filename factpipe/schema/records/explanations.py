@@ -43,6 +43,29 @@ class ExplanationScore(Record):
     bertscore: float | None = None
 
 
+class Finding(Record):
+    """A question that a system asked about a claim, with the answer that it found."""
+
+    claim_id: str
+    system: str
+    question: str
+    answer: str
+    url: str | None = None
+
+
+class EvidenceScore(Record):
+    """One system's evidence for one claim, against the fact-checker's questions and answers."""
+
+    claim_id: str
+    system: str
+    question_meteor: Fraction
+    """How well its questions match the gold ones, one to one."""
+    evidence_meteor: Fraction
+    """The same for the questions with their answers."""
+    ev2r_recall: Fraction | None = None
+    """The share of the gold facts that a judge found in its evidence."""
+
+
 class Influence(Record):
     """A candidate's reach, times the harm if it is false. Empty where the source has no indicators."""
 

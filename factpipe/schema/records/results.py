@@ -152,6 +152,20 @@ class Score(Record):
     brier_high: float | None = None
     ece: float | None = None
     """The expected calibration error: the mean gap between confidence and accuracy, in ten bins."""
+    question_meteor: float | None = None
+    """AVeriTeC's score of its questions. This and the next four need gold questions, and a system with evidence."""
+    evidence_meteor: float | None = None
+    """AVeriTeC's score of its questions with their answers."""
+    averitec_score: float | None = None
+    """The share of claims with the right verdict, and an `evidence_meteor` above 0.25."""
+    averitec_score_low: float | None = None
+    averitec_score_high: float | None = None
+    ev2r_recall: float | None = None
+    """The mean share of the gold facts that a judge found in its evidence."""
+    ev2r_score: float | None = None
+    """The share of claims with the right verdict, and such a recall above 0.5."""
+    ev2r_score_low: float | None = None
+    ev2r_score_high: float | None = None
 
     @property
     def unanswered(self) -> int:

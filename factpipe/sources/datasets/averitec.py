@@ -17,7 +17,7 @@ from factpipe.util.hashing import hash_value
 class Averitec(ItemSource):
     priority = 20
     description = "AVeriTeC's JSON"
-    labels = LABELS
+    labels, version = LABELS, 2
 
     def recognises(self, preview: FilePreview) -> bool:
         return preview.form == "json" and preview.has("claim", "questions", "answers")
@@ -36,9 +36,22 @@ def _answers(row: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
                 yield " ".join(f"{asked} {'. '.join(parts)}".split()), text_of(answer.get("source_url"))
 
 
+def _as_scored(row: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """Return the questions, and each answer after its question, in the words that the shared task scores against."""
+    questions, answered = [], []
+    for question in (q for q in list_of(row.get("questions")) if isinstance(q, dict)):
+        questions.append(asked := text_of(question.get("question")) or "")
+        answers = [a for a in list_of(question.get("answers")) if isinstance(a, dict)]
+        for answer in answers or [{"answer": "No answer could be found."}]:
+            reason = f". {answer.get('boolean_explanation') or ''}" if answer.get("answer_type") == "Boolean" else ""
+            answered.append(text_of(f"{asked} {answer.get('answer') or ''}{reason}") or "")
+    return questions, answered
+
+
 def _item(row: dict[str, Any], where: str, position: str, split: Split, reader: ItemReader) -> Item:
     answers, justification = dict(_answers(row)), text_of(row.get("justification"))
     gold = [reader.gold(f"answer-{hash_value(text)[:16]}", text, "en", url) for text, url in answers.items()]
+    questions, answered = _as_scored(row)
     return Item(
         item_id=text_of(row.get("claim_id")) or position,
         language="en",
@@ -55,4 +68,6 @@ def _item(row: dict[str, Any], where: str, position: str, split: Split, reader: 
         explanation=justification,
         gold_evidence=gold,
         given_split=split,
+        questions=questions or None,
+        answers=answered or None,
     )
