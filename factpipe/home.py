@@ -160,6 +160,6 @@ def checked_snapshot_name(name: str) -> str:
     if not _SNAPSHOT_NAME.fullmatch(name):
         raise InputError(
             f'"{name}" cannot name a snapshot. Use up to 100 letters, digits, spaces, dots, dashes and '
-            "underscores, with a letter or digit at each end: pass --snapshot NAME."
+            "underscores, with a letter or digit at each end. `run` takes another name as --snapshot."
         )
     return name

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from factpipe.assets._inputs import pairs_of, tested_claims, tested_domains
+from factpipe.contamination.entailment import EntailmentMetric
 from factpipe.contamination.study import StudiedClaim, extractors_for, study_for
 from factpipe.context import RunContext
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
@@ -30,7 +31,7 @@ def _recipe(context: RunContext, model: str) -> dict[str, Any]:
         "embedders": [context.gateway.fingerprint(name) for name in own.embedders],
         "extractors": [extractor.recipe() for extractor in extractors_for(context)],
         "judge": judge and judge.recipe("knowledge_basis"),
-    }
+    } | ({"entailment": EntailmentMetric(context, own.entailment).recipe()} if own.entailment else {})
 
 
 class ContaminationScores(Stage):

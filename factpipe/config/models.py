@@ -12,6 +12,8 @@ from factpipe.util.plugins import Plugins
 
 PROVIDERS = Plugins[Any]("factpipe.providers", "factpipe.models.providers:Provider")
 _COMMON_KEYS = {"provider", "model", "cutoff", "embedding_prompt", "batch_size", "concurrency", "timeout", "retries"}
+UPKEEP_KEYS = {"api_key_env", "batch", "batch_size", "concurrency", "cutoff", "retries", "timeout"}
+UPKEEP_KEYS |= {"usd_per_million", "usd_per_search"}
 # With these changed, a call could cost more than was set aside for it, or its reply could not be read.
 _OWN_BODY_KEYS = {"model", "messages", "input", "stream", "n", "max_tokens", "max_output_tokens", "background"}
 
@@ -69,6 +71,10 @@ class Model(Settings):
     def public_name(self) -> str:
         """The model's name without the path to a local folder, which is nobody else's business."""
         return PurePath(self.model).name if self.model.startswith((".", "~", "/")) else self.model
+
+    def answers_like(self, other: "Model") -> bool:
+        """Whether the two differ at most in what leaves their answers alone, such as the price."""
+        return self.model_dump(exclude=UPKEEP_KEYS) == other.model_dump(exclude=UPKEEP_KEYS)
 
     @property
     def is_hosted(self) -> bool:

@@ -66,6 +66,7 @@ class Config(Settings):
             ("scoring.bertscore", self.scoring.bertscore),
             ("twins.embedder", self.twins.embedder),
             ("contamination.judge", self.contamination.judge),
+            ("contamination.entailment", self.contamination.entailment),
             *(("contamination.extractors", name) for name in self.contamination.extractors if name != SENTENCES),
             *(("contamination.embedders", name) for name in self.contamination.embedders),
             *((f"systems.{name}.model", system.model) for name, system in self.systems.items()),
@@ -77,7 +78,7 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _thresholds_name_metrics(self) -> Self:
-        metrics = ["meteor", "meteor-no-synonyms", *(f"cosine-{e}" for e in self.contamination.embedders)]
+        metrics = ["meteor", "meteor-no-synonyms", "entailment", *(f"cosine-{e}" for e in self.contamination.embedders)]
         for name in self.contamination.thresholds:
             if name not in metrics:
                 raise ValueError(f'contamination.thresholds: "{name}" is no metric. {suggest(name, metrics)}')

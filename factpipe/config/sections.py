@@ -167,12 +167,14 @@ class Contamination(Settings):
     """Whom to test. Default: the language models behind the systems. `[]` switches the study off."""
     embedders: list[str] = ["minilm"]
     """Each gives a metric named `cosine-<name>`. Without the `local` extra the default is none, and METEOR is alone."""
+    entailment: str | None = None
+    """Adds the metric `entailment`. Name the NLI model of `curation.nli`, such as `mdeberta`, or a model to judge."""
     extractors: Annotated[list[str], Field(min_length=1)] = [SENTENCES]
     """Who pulls evidence from articles: models, or the keyless `sentences`. The first counts; others are compared."""
     judge: str | None = None
     """A model that tells direct from synthesized knowledge, for one more call per article."""
     thresholds: dict[str, Probability] = {}
-    """By metric name. Default: the calibrated ones, else 0.25 for METEOR and 0.5 for cosine."""
+    """By metric name. Default: the calibrated ones, else 0.25 for METEOR and 0.5 for the others."""
     strict: bool = False
     """Call a claim clean only when no metric flags it."""
     max_tokens: Positive | None = None

@@ -10,7 +10,7 @@ from factpipe.schema.vocabulary import Effort
 from factpipe.util.errors import suggest
 
 _MOST_POINTS = 100
-_SWEPT = "prompt effort k gamma top_k augment reflect max_reflections max_steps document_tokens".split()
+_SWEPT = "prompt effort k gamma top_k augment reflect max_reflections max_steps document_tokens evidence_days".split()
 
 
 class System(Settings):
@@ -38,6 +38,8 @@ class System(Settings):
     """Default: the one under `[retrieval]`."""
     track: Literal["standard", "pooled", "gold"] = "standard"
     """What a system that reads evidence is given: dated documents, a data set's undated ones too, or the gold ones."""
+    evidence_days: Annotated[int, Field(ge=-3650, le=3650, strict=True)] = 0
+    """Move the last day of its evidence by this many days from the claim's date. It is then ranked apart."""
     max_searches: Positive | None = None
     """How many of its provider's web searches one claim may take. Default: 5."""
     max_steps: Positive | None = None

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable
 
 from factpipe.config.file import load_config
+from factpipe.contamination.entailment import EntailmentMetric
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric, meteor_with, pairwise
 from factpipe.contamination.wordnet import needed_wordnet
+from factpipe.context import RunContext
 from factpipe.home import Home
 from factpipe.models.gateway import Gateway
+from factpipe.models.structured import Failure
 from factpipe.scoring.matching import match_evidence
-from factpipe.util.errors import InputError, suggest
+from factpipe.util.errors import FactpipeError, InputError, suggest
 from factpipe.util.text.sentences import split_sentences
 
 
@@ -26,13 +29,16 @@ def contamination_score(
 
     A string is split into sentences. `metric` is `meteor`, `meteor-no-synonyms`, `cosine-<model>`
     for an embedder in the home's config, or a function of an oracle sentence and a generated one.
+    It can also be `entailment`, for which one generated sentence may match several of the oracle's.
     """
     wanted, given = (split_sentences(t) if isinstance(t, str) else list(t) for t in (oracle, generated))
     if not wanted:
         raise InputError("The oracle holds no evidence, so the claim is unscorable.")
     if callable(metric):
         return match_evidence(pairwise(metric, (wanted, given))).score
-    return match_evidence(_metric(metric).similarities([(wanted, given)])[0]).score
+    if isinstance(matrix := (chosen := _metric(metric)).similarities([(wanted, given)])[0], Failure):
+        raise FactpipeError(f"The judge failed: {matrix.cause}")
+    return match_evidence(matrix, chosen.one_to_one).score
 
 
 def _metric(name: str) -> Metric:
@@ -40,7 +46,12 @@ def _metric(name: str) -> Metric:
         return MeteorMetric(needed_wordnet() if name == "meteor" else None)
     home = Home.locate()
     config = load_config(home.config)
+    if name == "entailment":
+        context = RunContext(home, config, Gateway(home, config))
+        return EntailmentMetric(context, config.contamination.entailment or config.curation.nli)
     embedders = {f"cosine-{model}": model for model in config.models}
     if name not in embedders:
-        raise InputError(f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", *embedders])}')
+        raise InputError(
+            f'"{name}" is not a metric. {suggest(name, ["meteor", "meteor-no-synonyms", "entailment", *embedders])}'
+        )
     return CosineMetric(embedders[name], Gateway(home, config))

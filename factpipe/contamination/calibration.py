@@ -22,6 +22,7 @@ class CalibrationFile(BaseModel):
 def setup_of(metric: str, config: Config) -> str:
     """Return the extractor and embedder behind a metric, as text. A calibrated threshold holds for these only."""
     names = [config.contamination.extractors[0], metric.removeprefix("cosine-")]
+    names += [config.contamination.entailment or ""] if metric == "entailment" else []
     return " + ".join(
         f"{m.public_name} {m.embedding_prompt or ''}".strip() if (m := config.models.get(n)) else n for n in names
     )

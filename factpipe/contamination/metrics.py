@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet, synonyms_in
 from factpipe.models.gateway import Gateway
+from factpipe.models.structured import Failure
 from factpipe.scoring.counts import Floats
 from factpipe.util.progress import log
 
@@ -35,6 +36,7 @@ def pairwise(similarity: Callable[[str, str], float], sets: EvidenceSets) -> Flo
 @dataclass(frozen=True)
 class MeteorMetric:
     wordnet: Path | None
+    one_to_one = True
 
     @classmethod
     def best_available(cls) -> "MeteorMetric":
@@ -56,6 +58,7 @@ class MeteorMetric:
 class CosineMetric:
     embedder: str
     gateway: Gateway
+    one_to_one = True
 
     @property
     def name(self) -> str:
@@ -72,5 +75,11 @@ class CosineMetric:
         ]
 
 
-Metric = MeteorMetric | CosineMetric
-"""`similarities` gives a matrix per claim, from 0 to 1: a row per oracle sentence, a column per generated one."""
+class Metric(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def one_to_one(self) -> bool: ...
+
+    def similarities(self, sets: Sequence[EvidenceSets]) -> Sequence[Floats | Failure]:
+        """Return a matrix per claim, from 0 to 1: a row per oracle sentence, a column per generated one."""

@@ -7,6 +7,7 @@ from typing import Literal
 import regex
 from pydantic import BaseModel
 
+from factpipe.contamination.entailment import EntailmentMetric
 from factpipe.contamination.extractors import Extractor
 from factpipe.contamination.metrics import CosineMetric, MeteorMetric, Metric
 from factpipe.context import RunContext, once_per_run
@@ -93,7 +94,7 @@ class ContaminationStudy:
             articles[key] = article.model_copy(update=found)
         rows.articles = list(articles.values())
         for metric in self.metrics:
-            scores, matches = _match(metric, model, wanted, given)
+            scores, matches = _match(metric, model, wanted, given, rows)
             rows.matches += matches
             for subject in subjects:
                 key = subject.claim.claim_id
@@ -104,7 +105,7 @@ class ContaminationStudy:
                 scorable = {key: text for key, text in texts.items() if wanted.get(key)}
                 given = _extract(extractor, scorable, claims, rows, "the model's")
             for metric in self.metrics:
-                scores, where = _match(metric, model, wanted, given)[0], {"model": model, "metric": metric.name}
+                scores, where = _match(metric, model, wanted, given, rows)[0], {"model": model, "metric": metric.name}
                 rows.extractor_scores += [
                     ExtractorScore(claim_id=key, **where, extractor=extractor.name, score=scores.get(key))
                     for key in texts
@@ -133,14 +134,17 @@ def _extract(
 
 
 def _match(
-    metric: Metric, model: str, wanted: Evidence, given: Evidence
+    metric: Metric, model: str, wanted: Evidence, given: Evidence, rows: StudyRows
 ) -> tuple[dict[str, float], list[EvidenceMatch]]:
     from factpipe.scoring.matching import match_evidence
 
     scores, matches = {}, []
     matrices = metric.similarities([(wanted[claim_id], sentences) for claim_id, sentences in given.items()])
     for (claim_id, sentences), matrix in zip(given.items(), matrices, strict=True):
-        scores[claim_id], pairs = match_evidence(matrix)
+        if isinstance(matrix, Failure):
+            rows.failures += [] if matrix.final else [(claim_id, matrix.cause)]
+            continue
+        scores[claim_id], pairs = match_evidence(matrix, metric.one_to_one)
         matches += [
             EvidenceMatch(
                 claim_id=claim_id,
@@ -183,5 +187,6 @@ def extractors_for(context: RunContext) -> list[Extractor]:
 def study_for(context: RunContext) -> ContaminationStudy:
     own, gateway = context.config.contamination, context.gateway
     metrics: list[Metric] = [MeteorMetric.best_available(), *(CosineMetric(name, gateway) for name in own.embedders)]
+    metrics += [EntailmentMetric(context, own.entailment)] if own.entailment else []
     prompt = context.prompt("article")
     return ContaminationStudy(gateway, prompt, metrics, extractors_for(context), context.client(own.judge))

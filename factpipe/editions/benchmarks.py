@@ -8,7 +8,7 @@ from factpipe.editions import choice, imported
 from factpipe.editions.freeze import is_taken
 from factpipe.home import Home, checked_snapshot_name
 from factpipe.release.folder import MANIFEST
-from factpipe.sources.frozen import FrozenBenchmark, FrozenInfo
+from factpipe.sources.frozen import FrozenBenchmark, FrozenInfo, editions_of
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_value
 
@@ -29,9 +29,11 @@ def find_benchmark(home: Home, given: str | Path, limit: int | None) -> Found:
     name, folder = str(given), Path(given).expanduser()
     if limit is not None and limit < 1:
         raise InputError(f"limit must be at least 1, not {limit}.")
-    if name in (path.name for path in home.editions.glob("*/")) and not _is_the_sample(home, name):
+    is_held, is_release = name in (path.name for path in home.editions.glob("*/")), (folder / MANIFEST).is_file()
+    # What was brought in gives way to its source, which may be a newer release or sample by now.
+    if is_held and (name in editions_of(home) or not (is_release or name == imported.SAMPLE)):
         found = Found(name, FrozenBenchmark.read(home.editions / name), is_new=False)
-    elif (folder / MANIFEST).is_file():
+    elif is_release:
         found = _in_home(home, *imported.of_release(folder))
     elif name == imported.SAMPLE:
         found = _in_home(home, name, imported.of_sample())
@@ -47,11 +49,6 @@ def find_benchmark(home: Home, given: str | Path, limit: int | None) -> Found:
             f"has: {editions}."
         )
     return _trial(home, found, limit) if limit and limit < found.benchmark.info.edition.test_claims else found
-
-
-def _is_the_sample(home: Home, name: str) -> bool:
-    """A later version may ship another sample, which then gets a snapshot of its own."""
-    return name == imported.SAMPLE and FrozenInfo.read(home.editions / name).edition.origin == "sample"
 
 
 def _in_home(home: Home, name: str, benchmark: FrozenBenchmark) -> Found:

@@ -37,17 +37,21 @@ def _without_clusters(benchmark: FrozenBenchmark, found: Iterable[Claim], reason
     return benchmark.only(benchmark.frame(CLAIMS).filter(~gone)["claim_id"].to_list(), reason)
 
 
+def _unit(claim: Claim) -> tuple[str, str]:
+    """Return what goes whole: its pair or its item, since half of a pair would tip the labels."""
+    return claim.cluster_id, claim.pair_id or claim.item_id
+
+
 def tidied(benchmark: FrozenBenchmark) -> FrozenBenchmark:
     """Leave out what an audit removed, and claims that stand twice. Then join near-duplicates into one cluster."""
     claims = audited_claims(benchmark)
     benchmark = _keeping(benchmark, claims, "removed_by_audit")
     oldest_first = sorted(claims, key=lambda claim: (str(claim.date), claim.claim_id))
-    # An item's claims go together, since half of a pair would tip the labels.
     same = group_by(oldest_first, lambda claim: (*words(claim.text), *(claim.picture_hashes or ()))).values()
-    conflicting = {claim.item_id for own in same if len({claim.label for claim in own}) > 1 for claim in own}
-    repeated = {claim.item_id for first, *others in same for claim in others if claim.item_id != first.item_id}
+    conflicting = {_unit(claim) for own in same if len({claim.label for claim in own}) > 1 for claim in own}
+    repeated = {_unit(claim) for first, *others in same for claim in others if _unit(claim) != _unit(first)}
     for items, reason in ((conflicting, "conflicting_labels"), (repeated, "duplicate_claims")):
-        claims = [claim for claim in claims if claim.item_id not in items]
+        claims = [claim for claim in claims if _unit(claim) not in items]
         benchmark = _keeping(benchmark, claims, reason)
     names: dict[str, str] = {}
     for own in group_by(claims, lambda claim: claim.language).values():

@@ -47,7 +47,8 @@ def evaluation(
         raise InputError("Name a model with --model PROVIDER/NAME, or a system of the config with --system.")
     context = base.with_settings(found.name, found.benchmark.settings) if found.is_new else base.of_snapshot(found.name)
     added = added_systems.of_config(context, systems) if systems else SnapshotSettings()
-    added = added.plus(added_systems.of_flags(context, flags)) if flags else added
+    if flags:
+        added = added.plus(added_systems.of_flags(context.with_settings(found.name, context.own.plus(added)), flags))
     context = added_systems.with_added(context, found.name, added)
     for system in (systems_for(context)[name] for name in added.systems):
         reads_library = system.needs_evidence and system.settings.search_in == "library" and system.track != "gold"

@@ -1,5 +1,6 @@
 """Scores a system's questions and answers against a fact-checker's, as AVeriTeC's shared tasks do."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,9 +18,10 @@ from factpipe.scoring.verdicts import json_object_in, without_thoughts
 MOST_FINDINGS = 10
 _JUDGED_CHARACTERS = 2_000
 # The official script splits sentences with Punkt's trained English model, which NLTK does not ship.
+# These are the commoner abbreviations that it knows.
 _ABBREVIATIONS = (
-    "u.s u.k u.n d.c a.m p.m mr mrs ms dr st jr sr gen gov sen rep prof lt col inc corp co ltd v vs "
-    "jan feb aug sept oct nov dec"
+    "u.s u.k u.n d.c a.m p.m mr mrs ms dr st jr sr gen sen rep prof lt col inc corp co ltd v vs "
+    "jan feb aug sep sept oct nov dec n.y n.c n.j ky fla pa calif colo ariz vt ore"
 ).split()
 
 
@@ -48,6 +50,8 @@ def official_tokens() -> Callable[[str], list[str]]:
 
     (known := PunktParameters()).abbrev_types.update(_ABBREVIATIONS)
     sentences, words = PunktSentenceTokenizer(known), NLTKWordTokenizer()
+    # The NLTK of the official scores left an opening apostrophe on its word, unless that was a single letter.
+    words.STARTING_QUOTES = [*words.STARTING_QUOTES[:4], (re.compile(r"'(?=[^\Wdmnst]\b)", re.IGNORECASE), "' ")]
     return lambda text: [word for sentence in sentences.tokenize(text) for word in words.tokenize(sentence)]
 
 

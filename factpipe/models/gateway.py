@@ -18,6 +18,7 @@ from factpipe.models.hosted.dispatch import paid_answers
 from factpipe.models.hosted.provider import HttpProvider
 from factpipe.models.messages import Entailment, Request, Response, packed, unit_rows
 from factpipe.models.money.ledger import Account, Ledger
+from factpipe.models.money.prices import require_price
 from factpipe.models.providers import Answers, Feature, Kind, Provider
 from factpipe.models.store import Store
 from factpipe.schema.vocabulary import Effort
@@ -45,6 +46,7 @@ class Gateway:
         self.home, self.models = home, config.models
         self.store = store or Store(home.responses)
         self.ledger = Ledger(self.store, config.budgets)
+        self._is_capped = any(usd is not None for usd in config.budgets.values())
         self.account = Account()
         self.calls, self.failed, self.replayed = Counter[str](), Counter[str](), Counter[str]()
         """By model: the calls made, those of them that failed, and the answers that came from the store."""
@@ -152,6 +154,9 @@ class Gateway:
     def _answer(self, model: str, kind: Kind, inputs: Mapping[str, Any], account: Account) -> Answers:
         provider, keys = self.provider(model), list(inputs)
         if isinstance(provider, HttpProvider):
+            # A snapshot may keep a model from before there was a budget.
+            if self._is_capped:
+                require_price(model, provider.settings, any(getattr(own, "search", None) for own in inputs.values()))
             yield from paid_answers(provider, kind, inputs, self.ledger, account)
             return
         if isinstance(provider, FileProvider):

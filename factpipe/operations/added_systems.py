@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import Any
 
 from filelock import FileLock
@@ -14,7 +15,7 @@ from factpipe.config.models import PROVIDERS
 from factpipe.config.snapshot import SnapshotSettings
 from factpipe.context import RunContext, read_settings
 from factpipe.evidence.library import embedder_of
-from factpipe.operations.preflight import check_models, open_context
+from factpipe.operations.preflight import check_models, check_prices, open_context
 from factpipe.operations.rescoring import rescore
 from factpipe.schema.tables import PREDICTIONS
 from factpipe.systems.base import Baseline
@@ -22,6 +23,8 @@ from factpipe.systems.registry import chosen_systems, systems_for
 from factpipe.util.errors import InputError, suggest
 from factpipe.warehouse.slices import LEADERBOARDS
 from factpipe.warehouse.store import SnapshotStore
+
+_MAY_DIFFER = {"model", "repeats"}
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,38 @@ def model_flags(model: str | None, **others: Any) -> ModelFlags | None:
 
 def of_flags(context: RunContext, flags: ModelFlags) -> SnapshotSettings:
     """Return the system that the flags describe. `context` is the snapshot's."""
-    key, model = _model(context, flags)
-    given = {"kind": flags.kind or "closed-book", "model": key, "repeats": flags.repeats, "prompt": flags.prompt}
-    system = checked_settings(System, given)
-    name, known = _plain(flags.name or model.model), context.config.known_systems
-    if name in known and not flags.name and (known[name].kind, known[name].prompt) != (system.kind, system.prompt):
-        name = f"{name}@{system.kind}" + f"+{system.prompt}" * bool(system.prompt)
+    model = _model(context, flags)
+    key, name = _key(context, _plain(model.model), model), _plain(flags.name or model.model)
     if flags.name not in (None, name):
         raise InputError(f'--name: "{flags.name}" may hold only letters, digits, dots, dashes and underscores.')
-    if name in known and (known[name].model != key or (name not in context.own.systems and known[name] != system)):
-        raise InputError(f'Another system is called "{name}" here. Give this one a name of its own with --name.')
+    kind, known = flags.kind or "closed-book", context.config.known_systems
+    if name in known and not flags.name and (known[name].kind, known[name].prompt) != (kind, flags.prompt):
+        name = f"{name}@{kind}" + f"+{_plain(flags.prompt)}" if flags.prompt else f"{name}@{kind}"
+    earlier = context.own.systems.get(name)
+    repeats = flags.repeats if flags.repeats is not None or not earlier or earlier.repeats == 1 else earlier.repeats
+    system = checked_settings(System, {"kind": kind, "model": key, "repeats": repeats, "prompt": flags.prompt})
+    _check_name(context, name, system, model, "Give this one a name of its own with --name.")
     return SnapshotSettings(models={key: model}, systems={name: system}, prompts=_own_prompts(context, [system]))
+
+
+def _check_name(context: RunContext, name: str, system: System, model: Model | None, advice: str) -> None:
+    """Refuse to replace a system with another, whose scores would then stand under its name. More repeats are fine."""
+    if not (known := context.config.known_systems.get(name)):
+        return
+    theirs = context.config.models.get(known.model or "")
+    is_same_model = model.answers_like(theirs) if model and theirs else model is theirs
+    if not is_same_model or known.model_dump(exclude=_MAY_DIFFER) != system.model_dump(exclude=_MAY_DIFFER):
+        raise InputError(f'Another system is called "{name}" here, with another model or other settings. {advice}')
+    if system.repeats < known.repeats:
+        raise InputError(f'"{name}" has {known.repeats} repeats here, and would lose some. {advice}')
+
+
+def _key(context: RunContext, wanted: str, model: Model) -> str:
+    """Return the key under which the snapshot keeps this model: its own, or else one that no other has."""
+    stored = context.own.models
+    keys = chain([wanted], (f"{wanted}+{number}" for number in count(2)))
+    same = (key for key, own in stored.items() if own.answers_like(model))
+    return next(same, None) or next(key for key in keys if key not in stored)
 
 
 def _plain(name: str) -> str:
@@ -62,37 +86,40 @@ def _plain(name: str) -> str:
     return re.sub(r"[^\w.+@-]+", "-", name.rstrip("/").rpartition("/")[2]).lstrip(".+@-")[:80] or "model"
 
 
-def _model(context: RunContext, flags: ModelFlags) -> tuple[str, Model]:
-    """Return the model with its key. A section of the config for the same model lends its price and other settings."""
+def _model(context: RunContext, flags: ModelFlags) -> Model:
+    """A section of the config for the same model lends its settings. Else the snapshot may know the model already."""
     provider, _, name = flags.model.partition("/")
     if provider not in PROVIDERS or not name:
         advice = "" if provider in PROVIDERS else f" {suggest(provider, PROVIDERS)}"
         raise InputError(f'--model "{flags.model}": write PROVIDER/NAME, such as openai/gpt-5-mini.{advice}')
     given = {"provider": provider, "model": name, "base_url": flags.base_url, "api_key_env": flags.api_key_env}
-    sections = (context.base or context).config.models
-    same = {
-        key: own
-        for key, own in (sections | context.own.models | sections).items()
+    lenders = (
+        own.model_dump(exclude_unset=True)
+        for own in (*(context.base or context).config.models.values(), *context.own.models.values())
         if (own.provider, own.model) == (provider, name) and flags.base_url in (None, own.base_url)
-    }
-    key, section = next(iter(same.items()), (_plain(name), None))
-    lent = section.model_dump(exclude_unset=True) if section else {}
-    model = checked_settings(Model, lent | {flag: value for flag, value in given.items() if value})
-    other = context.config.models.get(key, model)
-    return (key if (other.provider, other.model) == (provider, name) else _plain(flags.model.replace("/", "-"))), model
+    )
+    return checked_settings(Model, next(lenders, {}) | {flag: value for flag, value in given.items() if value})
 
 
 def of_config(context: RunContext, names: Sequence[str]) -> SnapshotSettings:
     """Return these systems of the home's config, with the models that they need."""
-    base = context.base or context
-    built = (systems_for(base)[name] for name in chosen_systems(base, names))
-    systems = {system.name: system.settings for system in built if not isinstance(system, Baseline)}
-    keys = {key for own in systems.values() for key in (own.model, embedder_of(own.retriever or "bm25")) if key}
-    models = {key: base.config.models[key] for key in sorted(keys)}
-    for key, model in models.items():
-        if (other := context.config.models.get(key, model)).model != model.model:
-            raise InputError(f'Here "{key}" stands for {other.model}. Give [models.{key}] another name in the config.')
-    return SnapshotSettings(models=models, systems=systems, prompts=_own_prompts(context, list(systems.values())))
+    base, added = context.base or context, SnapshotSettings()
+    for system in (systems_for(base)[name] for name in chosen_systems(base, names)):
+        if isinstance(system, Baseline):
+            continue
+        own, models = system.settings, {}
+        _check_name(context, system.name, own, base.config.models.get(own.model or ""), "Rename it in the config.")
+        if embedder := embedder_of(own.retriever or "bm25"):
+            models[embedder] = base.config.models[embedder]
+            if not models[embedder].answers_like(context.config.models.get(embedder, models[embedder])):
+                raise InputError(f'Here "{embedder}" is another model. Rename [models.{embedder}] in the config.')
+        if own.model:
+            model = base.config.models[own.model]
+            key = _key(replace(context, own=context.own.plus(added)), own.model, model)
+            own, models[key] = own.model_copy(update={"model": key}), model
+        prompts = _own_prompts(context, [own])
+        added = added.plus(SnapshotSettings(models=models, systems={system.name: own}, prompts=prompts))
+    return added
 
 
 def _own_prompts(context: RunContext, systems: Sequence[System]) -> dict[str, str]:
@@ -108,6 +135,7 @@ def _own_prompts(context: RunContext, systems: Sequence[System]) -> dict[str, st
 def with_added(context: RunContext, snapshot: str, added: SnapshotSettings) -> RunContext:
     """Return the snapshot's context as it would be with these systems, or raise if they cannot run."""
     check_models(context := context.with_settings(snapshot, context.own.plus(added)))
+    check_prices(context, list(added.systems))
     return context
 
 
@@ -144,6 +172,7 @@ def _take_out(store: SnapshotStore, systems: Sequence[str], new_models: set[str]
             key for own in kept.values() for key in (own.model, embedder_of(own.retriever or "bm25"))
         }
         models = {key: model for key, model in stored.models.items() if key not in unused}
-        home.write(path, stored.model_copy(update={"systems": kept, "models": models}).to_json())
+        prompts = {name: text for name, text in stored.prompts.items() if any(s.prompt == name for s in kept.values())}
+        home.write(path, stored.model_copy(update={"systems": kept, "models": models, "prompts": prompts}).to_json())
     if store.folder.exists():
         store.forget(lambda entry: entry.key.part in {*systems, *unused})

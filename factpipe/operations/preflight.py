@@ -35,6 +35,7 @@ def open_context(home: Home, snapshot: str | None = None) -> RunContext:
     context = RunContext(home, config, Gateway(home, config))
     try:
         check_models(context)
+        check_prices(context, list(systems_for(context)))
     except InputError as error:
         raise InputError(f"{home.config}: {error}") from None
     if snapshot and (context := context.of_snapshot(snapshot)).base:
@@ -59,8 +60,13 @@ def check_models(context: RunContext) -> None:
         require(name, "embeddings", "contamination.embedders")
     for name in filter(None, map(embedder_of, config.retrievers)):
         require(name, "embeddings", "retriever")
-    for system in (systems := systems_for(context)).values():
+    for system in systems_for(context).values():
         system.check_settings()
+
+
+def check_prices(context: RunContext, names: Sequence[str]) -> None:
+    """Under a budget, raise unless all that these systems may call has a price."""
+    config, systems = context.config, {name: systems_for(context)[name] for name in names}
     if any(usd is not None for usd in config.budgets.values()):
         if (searcher := searcher_for(context)) and searcher.usd_per_query is None:
             raise InputError("search.usd_per_query: under a budget, give the price of one query; 0 if it is free.")
@@ -78,6 +84,8 @@ def models_in_use(context: RunContext, systems: Sequence[str]) -> dict[str, Feat
     for system in (system for name, system in systems_for(context).items() if name in systems and system.model_role):
         roles[system.model] = "NLI" if system.model_role == "nli" else "generation"
     helpers = [*config.contamination.extractors, config.contamination.judge] if studied else []
+    if studied and (entailer := config.contamination.entailment):
+        roles[entailer] = "NLI" if entailer == curation.nli else "generation"
     writers = [*studied, *(name for name in helpers if name != SENTENCES), config.scoring.judge]
     embedders = [twin_embedder(context), *map(embedder_of, config.retrievers)]
     roles |= dict.fromkeys(filter(None, writers), "generation")

@@ -55,7 +55,7 @@ class CardWriter:
         }
         settings = system.settings.model_dump(include=set(system.options), exclude_none=True)
         settings.pop("confidence", None)
-        settings |= as_json(system.settings, "repeats", "prompt", "confidence")
+        settings |= as_json(system.settings, "repeats", "prompt", "confidence", "evidence_days")
         settings |= {"top_k": system.settings.top_k or MOST_DOCUMENTS} if isinstance(system, FactIsr) else {}
         settings |= {"retriever": system.retriever} if system.needs_evidence else {}
         return SystemCard(

@@ -66,6 +66,7 @@ def gather(context: RunContext, store: SnapshotStore, inputs: Sequence[Entry], n
         "judge of explanations and risk": config.scoring.judge,
         "BERTScore": config.scoring.bertscore,
         "embedder for twins": embedder,
+        "entailment": config.contamination.entailment if len(scored_models) else None,
         **{f"cosine-{name}": name for name in config.contamination.embedders if len(scored_models)},
         **{f"tested for contamination as {name}": name for name in scored_models},
     }
@@ -100,7 +101,12 @@ def _published(
     store: SnapshotStore, raw: Entry, tested: pl.DataFrame, taken: Sequence[str]
 ) -> Iterator[tuple[tables.Table[Any], pl.DataFrame]]:
     """Yield the rows of the systems that came with a release. One whose name is taken here gets `@published`."""
-    name = pl.when(pl.col("system").is_in(taken)).then(pl.col("system") + "@published").otherwise("system")
+    published = store.scan(tables.FROZEN[tables.SYSTEMS], raw).collect()["system"].to_list()
+    renamed = {own: own for own in published if own in taken}
+    for own in renamed:
+        while renamed[own] in (*taken, *published) or [*renamed.values()].count(renamed[own]) > 1:
+            renamed[own] += "@published"
+    name = pl.col("system").replace(renamed)
     for table in (tables.SYSTEMS, tables.PREDICTIONS, tables.EXPLANATION_SCORES, tables.EVIDENCE_SCORES):
         rows = store.scan(tables.FROZEN[table], raw).collect().with_columns(system=name)
         yield table, rows.join(tested, "claim_id", "semi", maintain_order="left") if "claim_id" in rows else rows

@@ -9,7 +9,7 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 PairKind = Literal["fact", "media", "scam", "other"]
 Recency = Literal["recent", "old", "timeless"]
 Split = Literal["train", "test"]
-Track = Literal["standard", "search", "guided", "gold", "pooled"]
+Track = Literal["standard", "search", "guided", "gold", "pooled", "earlier", "later"]
 StrategyName = Literal["posts", "reviews", "published", "chef", "headlines", "frozen"]
 """How a source's candidates become claims."""
 

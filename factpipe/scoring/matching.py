@@ -15,9 +15,11 @@ class Matching(NamedTuple):
     """Positions in the oracle set and in the generated set."""
 
 
-def match_evidence(similarities: Floats) -> Matching:
-    """Match sentences one to one. `similarities` is oracle sentences (at least one) × generated sentences."""
+def match_evidence(similarities: Floats, one_to_one: bool = True) -> Matching:
+    """Find the largest sum. `similarities` is oracle sentences (at least one) × generated sentences."""
     rows, columns = linear_sum_assignment(similarities, maximize=True)
+    if not one_to_one and similarities.size:
+        rows, columns = np.arange(len(similarities)), similarities.argmax(axis=1)
     score = float(similarities[rows, columns].sum()) / len(similarities)
     return Matching(score, list(zip(rows.tolist(), columns.tolist(), strict=True)))
 

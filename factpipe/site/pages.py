@@ -94,6 +94,7 @@ def _template_values(results: Results) -> dict[str, Any]:
         "top_hosts": dict(group_by(_totals(results.rows(tables.TOP_HOSTS)), lambda row: (row.language, row.system))),
         "explained": explained,
         "measures": measures,
+        "days_chart": summed["evidence_in_time"] and charts.trend_chart(pl.DataFrame(summed["evidence_in_time"])),
         "sweep_chart": charts.sweep_chart(summed["ablations"]),
         "rates": rates,
         "threshold_chart": has_scores and charts.threshold_chart(results.rows(tables.CONTAMINATION), rates),

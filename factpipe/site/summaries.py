@@ -19,7 +19,7 @@ def summaries(results: Results) -> dict[str, list[dict[str, Any]]]:
     with open_duckdb(threads="1") as database:
         for table, frame in frames.items():
             database.register(table.name, frame.with_columns(snapshot=pl.lit(results.about.snapshot)).to_arrow())
-        for view in ("retrieval", "ablations", "prompt_ranks"):
+        for view in ("retrieval", "ablations", "prompt_ranks", "evidence_in_time"):
             database.execute(f"CREATE TEMP VIEW {view} AS {sql(f'views/{view}')}")
-        names = ("benchmark", "labellers", "retrieval", "ablations", "twins", "prompt_ranks")
+        names = ("benchmark", "labellers", "retrieval", "ablations", "twins", "prompt_ranks", "evidence_in_time")
         return {name: database.sql(sql(f"report/{name}")).pl().to_dicts() for name in names}

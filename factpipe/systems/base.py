@@ -133,6 +133,8 @@ class System(ABC):
 
     @property
     def track(self) -> Track:
+        if days := self.settings.evidence_days:
+            return "later" if days > 0 else "earlier"
         return self.fixed_track or self.settings.track
 
     @property
@@ -144,7 +146,7 @@ class System(ABC):
         """Which undated documents its searches admit."""
         if self.track == "pooled":
             return "all"
-        searches = self.needs_evidence and self.track == "standard"
+        searches = self.needs_evidence and self.track in ("standard", "earlier", "later")
         return "foreign" if searches and self.config.retrieval.admit_undated else "none"
 
     @property

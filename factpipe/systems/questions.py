@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 from factpipe.evidence.library import Embargo, Library
@@ -44,7 +45,8 @@ class ClaimMaterial:
 
     @cached_property
     def _embargo(self) -> Embargo:
-        window, pair = Window.until(self.claim.date, self.system.undated), self.pair
+        last_day = self.claim.date and self.claim.date + timedelta(days=self.system.settings.evidence_days)
+        window, pair = Window.until(last_day, self.system.undated), self.pair
         return Embargo(window, pair.post_id, pair.withheld, pair.review_url, pooled=self.system.track == "pooled")
 
     def _search(self, query: str, count: int) -> list[Document]:

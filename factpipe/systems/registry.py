@@ -23,6 +23,7 @@ def systems_for(context: RunContext) -> dict[str, System]:
             raise InputError(f"systems.{name}.model: a {settings.kind} system needs a model.")
         can_vary = issubclass(kind, Checker) and kind.model_role != "nli"
         shared = {"kind": True, "model": kind.model_role, "prompt": kind.prompts, "repeats": can_vary}
+        shared["evidence_days"] = kind.needs_evidence and settings.track == "standard"
         read = {*kind.options, *(key for key, applies in shared.items() if applies)}
         for key in sorted(settings.model_fields_set - read):
             raise InputError(f"systems.{name}.{key}: a {settings.kind} system has no such setting.")
@@ -37,6 +38,9 @@ def systems_for(context: RunContext) -> dict[str, System]:
         systems[name] = kind(name, settings, context)
         if settings.prompt:
             systems[name].load_prompt(kind.prompts[-1])
+    for track in ("earlier", "later"):
+        if len(days := {system.settings.evidence_days for system in systems.values() if system.track == track}) > 1:
+            raise InputError(f"evidence_days: {sorted(days)} would be ranked on the one track {track}. Choose one.")
     return systems
 
 

@@ -92,11 +92,11 @@ def test_ids_that_clash_are_told_apart_and_repeats_and_contradictions_are_left_o
 
     cli.configure(QUIET)
     opposite = [row | {"id": "x", "label": "refuted"} for row in rows([1])[:1]]
-    snapshot(cli, tmp_path, "a", numbered(rows([1, 2]), "Of the first."))
+    snapshot(cli, tmp_path, "a", numbered(rows([2, 1]), "Of the first."))
     snapshot(cli, tmp_path, "b", [*numbered(rows([3]), "Of the second."), *rows([2])[:1], *opposite])
     said = cli("edition", "e", "--from", "a", "b").stderr
-    assert "2 (conflicting labels), 1 (duplicate claims)" in said
-    assert ids(cli, "e") == {"0", "1", "a:1", "2", "3"}
+    assert "3 (conflicting labels), 1 (duplicate claims)" in said
+    assert ids(cli, "e") == {"0", "1", "a:0", "a:1"}
     gold = """SELECT DISTINCT from_snapshot, evidence.text FROM claims JOIN provenance USING (snapshot, claim_id)
         JOIN evidence ON evidence.snapshot = 'e' AND evidence_id IN gold_evidence ORDER BY 1"""
     assert cli.rows(gold) == [("a", "Of the first."), ("b", "Of the second.")]

@@ -10,7 +10,7 @@ import factpipe
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build
 from factpipe_tests.support.cli import Cli
 from factpipe_tests.support.harbours import QUIET, by_skill, evaluate, overall, rows, snapshot
-from factpipe_tests.support.provider import fault
+from factpipe_tests.support.provider import Provider, fault
 from factpipe_tests.support.reasoners import write_csv
 
 OWN_PROMPT = "# System\nOWN. Reply with one of: {{ choices | join(', ') }}.\n# User\n{{ claim }}"
@@ -179,3 +179,55 @@ def test_a_release_carries_a_canary_and_figures(release):
     (canary,) = set(pl.read_parquet(release / "data" / "test.parquet")["canary"])
     assert all(canary in (release / name).read_text() for name in ("README.md", "tasks/samples.jsonl"))
     assert "weak" in (release / "figures" / "leaderboard_standard_all.svg").read_text()
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_no_system_comes_to_stand_for_another_model(cli, provider, tmp_path):
+    def configure(model):
+        system = '[systems]\nmine = { kind = "closed-book", model = "skill-100" }'
+        cli.configure(provider.toml(name="skill-100", model=model) + QUIET + system)
+
+    provider.reply, table = by_skill, write_csv(tmp_path / "t.csv", rows(range(3)))
+    configure("skill-100")
+    cli("run", table, "--model", "openai-compatible/skill-100")
+    with Provider() as other:
+        other.reply = lambda call: "False"
+        elsewhere = ["--model", "openai-compatible/skill-100", "--base-url", f"{other.url}/v1"]
+        assert "--name" in cli("run", table, *elsewhere, exit_code=2).stderr
+        cli("run", table, *elsewhere, "--name", "tuned")
+    cli("edition", "e", "--from", "t")
+    cli("evaluate", "e", "--system", "mine")
+    configure("skill-0")
+    cli("run", table)
+    assert overall(cli, "t", "accuracy").items() >= {("skill-100", 1), ("tuned", 0.5), ("mine", 0)}
+    assert "Rename it" in cli("evaluate", "e", "--system", "mine", exit_code=2).stderr
+    assert overall(cli, "e")["mine"] == 1
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_a_later_budget_holds_new_calls_and_leaves_stored_answers_usable(cli, provider, release):
+    evaluate(cli, provider, release, "skill-90", "--repeats", 2)
+    cli.configure("budget_usd = 5\n")
+    cli("report")
+    shutil.rmtree(cli.home.data)
+    cli.home.responses.rename(cli.home.root / "aside.sqlite")
+    calls = len(provider.calls)
+    assert "no known price" in cli("run", cli.home.editions / "june", exit_code=2).stderr
+    assert len(provider.calls) == calls
+    cli.configure(f"budget_usd = 5\n{provider.toml(model='skill-90')}")
+    cli("run", cli.home.editions / "june")
+    evaluate(cli, provider, release, "skill-90")
+    assert overall(cli, "june", "repeats")["skill-90"] == 2
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_a_release_of_an_evaluated_release_is_evaluated_in_turn(cli, provider, release, tmp_path, monkeypatch):
+    cli.home.write(cli.home.prompts / "mine.md", OWN_PROMPT + "{{ clam }}")
+    evaluate(cli, provider, release, "skill-90", "--name", "weak", "--prompt", "mine", exit_code=2)
+    cli.home.write(cli.home.prompts / "mine.md", OWN_PROMPT)
+    evaluate(cli, provider, release, "skill-90", "--name", "weak", "--prompt", "mine")
+    cli("release", "--out", tmp_path / "again" / "june")
+    monkeypatch.chdir(tmp_path / "again")
+    listed = json.loads(evaluate(cli, provider, "june", "skill-0", "--name", "weak", "--format", "json").stdout)
+    assert listed[0]["snapshot"].startswith("june+")
+    assert len({row["system"] for row in listed if row["system"].startswith("weak")}) == 3

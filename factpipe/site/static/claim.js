@@ -59,7 +59,7 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
   }
 
   function measured({ metric, score, status, oracle_kind, truncated }) {
-    if (status === "unknown") return `${metric}: unknown, since the model or the extractor refused or failed`;
+    if (status === "unknown") return `${metric}: unknown, since the model, the extractor or a judge refused or failed`;
     if (status === "unscorable") {
       return `${metric}: unscorable, since ${oracle_kind === "none" ? "it has no oracle" : "its oracle says no more than the claim"}`;
     }
