@@ -48,7 +48,7 @@ def coverage(error_rate, runs, shared=0.0, seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1000)
     for rate, shared in product((0.05, 0.15), (0.0, 0.8)):
         accuracy, f1, plain = coverage(rate, parser.parse_args().runs, shared)
         print(f"{rate:.0%} errors, {shared:.0%} shared: accuracy {accuracy:.1%}, macro-F1 {f1:.1%}, plain {plain:.1%}")

@@ -3,6 +3,7 @@
     python benchmarks/rank_sample.py NOTES_ARCHIVE --home FOLDER
 
 The sample holds no note's text. Contamination is measured against the notes, so they are taken from the archive.
+Without bfloat16, the three models take over 20 GB of memory together.
 """
 
 import argparse

@@ -229,13 +229,13 @@ class FactpipeHome:
         store = self._store(snapshot)
         return RunResults(store, store.manifest().consistent())
 
-    def connect(self) -> duckdb.DuckDBPyConnection:
-        """Return a DuckDB connection with every view over every snapshot."""
-        return connect(stored_snapshots(self.paths), read_spend(self.paths))
+    def connect(self, *, for_query: str | None = None) -> duckdb.DuckDBPyConnection:
+        """Return a DuckDB connection with every view over every snapshot, or sooner with those of one query."""
+        return connect(stored_snapshots(self.paths), read_spend(self.paths), query=for_query)
 
     def sql(self, query: str, parameters: object = None) -> pl.DataFrame:
         """Query the warehouse. Pass a user's text in `parameters`, for `?` or `$name` in the query."""
-        with self.connect() as database:
+        with self.connect(for_query=query) as database:
             try:
                 rows = database.sql(query, params=parameters)
                 return pl.DataFrame(None if rows is None else rows.pl())

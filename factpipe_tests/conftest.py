@@ -26,8 +26,14 @@ for library in ("OMP_NUM", "OPENBLAS_NUM", "POLARS_MAX"):
 gc.set_threshold(100_000)
 
 
+# Dagster's bookkeeping is half of a small run's time. The tests of the other folders go through it.
+_NOT_ABOUT_RUNS = "contamination curation evidence explanations release review scoring site sources systems".split()
+
+
 def pytest_collection_modifyitems(items):
     """The tests that wait on servers come first, so that the others fill their pauses."""
+    for item in (item for item in items if item.path.parent.name in _NOT_ABOUT_RUNS):
+        item.fixturenames.append("without_dagster")
     items.sort(key=lambda item: item.path.name not in ("test_cluster.py", "test_daemon.py"))
 
 

@@ -25,7 +25,7 @@ def sql(query: str, output: str) -> None:
 
     if not current_home().snapshots():
         log.warning("%s holds no snapshot yet, so every view is empty.", home_paths().root)
-    with current_home().connect() as database:
+    with current_home().connect(for_query=query) as database:
         try:
             database.execute(query)
             if database.description:

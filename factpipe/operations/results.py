@@ -31,7 +31,7 @@ class RunResults:
     def table(self, view: str) -> pl.DataFrame:
         """Return this snapshot's rows of any view, such as `funnel` or `contamination`."""
         spend = [row for row in read_spend(self.store.home) if row["snapshot"] == self.snapshot]
-        with connect_to([(self.store, self.entries)], spend) as database:
+        with connect_to([(self.store, self.entries)], spend, query=view) as database:
             if view not in (views := [name for (name,) in database.sql("SHOW TABLES").fetchall()]):
                 raise InputError(f'There is no view "{view}". {suggest(view, views)}')
             return pl.DataFrame(database.sql(f"FROM {view}").pl())

@@ -128,8 +128,8 @@ def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry]
     shown = pl.col("evidence_id").is_in(pl.concat([read, gold]).explode().drop_nulls().unique().implode())
     documents = pl.concat(store.scan(table, *inputs) for table in (tables.EVIDENCE, tables.WEB_PAGES)).filter(shown)
     frames[tables.EVIDENCE] = documents.unique("evidence_id", keep="first", maintain_order=True).collect()
-    with connect_to([(store, inputs)]) as database:
-        counts = {"funnel": "SELECT * EXCLUDE snapshot FROM funnel", "pages": sql("report/pages")}
+    counts = {"funnel": "SELECT * EXCLUDE snapshot FROM funnel", "pages": sql("report/pages")}
+    with connect_to([(store, inputs)], query=" ".join(counts.values())) as database:
         facts = {name: database.sql(query).pl().to_dicts() for name, query in counts.items()}
     about = results.about.model_copy(update=facts | {"scored_at": board.published_at})
     return replace(results.with_frames(frames), about=about)

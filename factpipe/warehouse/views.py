@@ -3,6 +3,7 @@
 import glob
 import json
 import logging
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,10 @@ from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 log = logging.getLogger(__name__)
 
 LiveRows = Sequence[Mapping[str, Any]]
+_READS_THE_CATALOGUE = re.compile(
+    r"\b(?:show|pragma|export|copy|query|query_table|information_schema|(?:duckdb|pg|pragma|sqlite)_\w+)\b",
+    re.IGNORECASE,
+)
 
 SQL_TYPES: dict[object, str] = {
     pl.String: "VARCHAR",
@@ -66,28 +71,46 @@ def _select_from_rows(table: Table[Any], rows: LiveRows) -> str:
 
 
 def connect(
-    stores: Iterable[SnapshotStore], spend: LiveRows = (), path: Path | str = ":memory:"
+    stores: Iterable[SnapshotStore], spend: LiveRows = (), path: Path | str = ":memory:", query: str | None = None
 ) -> duckdb.DuckDBPyConnection:
     """Open a connection with every view, as the manifests stand now. Slices with outdated inputs are left out."""
-    return connect_to([(store, store.manifest().consistent()) for store in stores], spend, path)
+    return connect_to([(store, store.manifest().consistent()) for store in stores], spend, path, query)
 
 
 def connect_to(
-    slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]], spend: LiveRows = (), path: Path | str = ":memory:"
+    slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]],
+    spend: LiveRows = (),
+    path: Path | str = ":memory:",
+    query: str | None = None,
 ) -> duckdb.DuckDBPyConnection:
-    """Open a connection with every view, over exactly these slices."""
-    definitions = sorted((SHIPPED / "sql" / "views").glob("*.sql"))
-    connection = open_duckdb(path)
+    """Open a connection over exactly these slices. With a `query`, the views that it cannot read may be left out."""
+    definitions = {own.stem: own.read_text("utf-8") for own in sorted((SHIPPED / "sql" / "views").glob("*.sql"))}
+    connection, wanted = open_duckdb(path), _read_by(query, definitions)
     connection.execute("BEGIN; CREATE SCHEMA parts")
-    for name, table in TABLES.items():
+    for name, table in ((name, table) for name, table in TABLES.items() if name in wanted):
         files = [file for store, entries in slices for file in store.files(table, entries)]
-        plain = table.public and name not in {definition.stem for definition in definitions}
-        query = _select_from_rows(table, spend) if table is SPEND else select_from_files(table, files)
-        connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {query}")
-    for definition in definitions:
-        connection.execute(f"CREATE VIEW {definition.stem} AS {definition.read_text('utf-8')}")
+        plain = table.public and name not in definitions
+        select = _select_from_rows(table, spend) if table is SPEND else select_from_files(table, files)
+        connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {select}")
+    for name in (name for name in definitions if name in wanted):
+        connection.execute(f"CREATE VIEW {name} AS {definitions[name]}")
     connection.execute("COMMIT")
     return connection
+
+
+def _read_by(query: str | None, definitions: Mapping[str, str]) -> set[str]:
+    """Return the views that a query names, and those under them. Making all takes longer than most queries."""
+    every = {*TABLES, *definitions}
+
+    def named_in(text: str) -> set[str]:
+        return every.intersection(re.findall(r"\w+", text.lower()))
+
+    # With no known name, DuckDB can suggest one only if it has them all.
+    if not query or _READS_THE_CATALOGUE.search(query) or not (wanted := named_in(query)):
+        return every
+    while more := named_in(" ".join(definitions.get(name, "") for name in wanted)) - wanted:
+        wanted |= more
+    return wanted
 
 
 def _is_whole(store: SnapshotStore) -> bool:

@@ -65,7 +65,6 @@ def test_a_planted_cue_is_filtered_out_and_no_further():
     assert len(kept) > 120
 
 
-@pytest.mark.usefixtures("without_dagster")
 def test_real_claims_come_to_chance_with_half_of_them_kept(cli):
     cli.configure("contamination.models = []")
     table = real_data("claims-2025/claims.csv")

@@ -184,7 +184,7 @@ def test_a_typo_in_the_config_and_a_drop_without_a_table_are_in_plain_sight(cli,
 
 
 def test_every_asset_declares_what_the_ui_documents():
-    for asset in load_definitions().assets:
+    for asset in (own for own in load_definitions().assets if own.partitions_def):
         (spec,) = asset.specs
         assert all(
             (

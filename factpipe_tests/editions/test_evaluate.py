@@ -16,8 +16,18 @@ from factpipe_tests.support.reasoners import write_csv
 OWN_PROMPT = "# System\nOWN. Reply with one of: {{ choices | join(', ') }}.\n# User\n{{ claim }}"
 
 
+@pytest.fixture(scope="module")
+def made_once(tmp_path_factory):
+    with Provider() as provider:
+        return make_release(provider, tmp_path_factory.mktemp("maker"))
+
+
 @pytest.fixture
-def release(provider, tmp_path):
+def release(made_once, tmp_path):
+    return shutil.copytree(made_once, tmp_path / "june")
+
+
+def make_release(provider, tmp_path):
     maker = Cli(tmp_path / "maker")
     provider.reply = by_skill
     maker.configure(
@@ -26,7 +36,6 @@ def release(provider, tmp_path):
     maker.home.write(maker.home.prompts / "closed_book.md", OWN_PROMPT)
     snapshot(maker, tmp_path, "june", rows(range(20)), until=None)
     maker("release")
-    provider.calls.clear()
     return maker.home.root / "releases" / "june"
 
 
@@ -55,8 +64,8 @@ def test_one_command_ranks_a_model_beside_the_published_systems(cli, provider, r
 
 @pytest.mark.usefixtures("without_dagster")
 def test_a_trial_is_ranked_apart_and_its_answers_are_not_paid_for_again(cli, provider):
-    assert "This is a trial on 20 of the 438" in evaluate(cli, provider, "sample", "org/m:8b", "--limit", 21).stdout
-    assert overall(cli, "sample-limit-21", "pairs") == {"m-8b": 10, "majority": 10, "wording-only": 10}
+    assert "This is a trial on 4 of the 438" in evaluate(cli, provider, "sample", "org/m:8b", "--limit", 5).stdout
+    assert overall(cli, "sample-limit-5", "pairs") == {"m-8b": 2, "majority": 2, "wording-only": 2}
     assert "passes its health checks" in evaluate(cli, provider, "sample", "org/m:8b").stdout
     assert (overall(cli, "sample", "n")["m-8b"], len(provider.calls)) == (438, 438)
 
@@ -93,11 +102,11 @@ def test_a_mistake_is_named_and_nothing_is_stored(cli, arguments, said):
 
 
 @pytest.mark.usefixtures("without_dagster")
-def test_the_homes_budget_and_prices_hold(cli, provider):
+def test_the_homes_budget_and_prices_hold(cli, provider, release):
     cli.configure("budget_usd = 0.001\n")
-    assert "usd_per_million" in evaluate(cli, provider, "sample", "some-model", exit_code=2).stderr
+    assert "usd_per_million" in evaluate(cli, provider, release, "some-model", exit_code=2).stderr
     cli.configure(f"budget_usd = 0.001\n{provider.toml()}")
-    assert "budget" in cli("evaluate", "sample", "--model", "openai-compatible/some-model", exit_code=1).stderr
+    assert "budget" in cli("evaluate", release, "--model", "openai-compatible/some-model", exit_code=1).stderr
     assert provider.calls == []
 
 

@@ -30,7 +30,8 @@ def write(folder, source):
     return DEMO_ARCHIVE if source == "notes" else path
 
 
-@pytest.mark.parametrize("source", SOURCES)
+# An edition is checked by the hashes of its files.
+@pytest.mark.parametrize("source", [name for name in SOURCES if name != "edition"])
 def test_a_row_that_is_neither_kept_nor_dropped_stops_the_archive(cli, tmp_path, monkeypatch, source):
     path = write(tmp_path, source)
     assert detect_source(path)[0].name == source
