@@ -60,7 +60,6 @@ class BenchmarkHealth(Stage):
         agreed = [row.language or "" for row in dropped if row.reason in AFTER_AGREEMENT]
         benchmark = Benchmark(
             corrected(claims, corrections(claims, judgements, labels)),
-            labels,
             disagreements=Counter(row.language or "" for row in dropped if row.reason in DISAGREEMENTS),
             agreements=Counter([*verified.values(), *agreed]),
             audits=summarise(claims, judgements),

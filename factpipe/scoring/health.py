@@ -10,7 +10,7 @@ from typing import NamedTuple
 from factpipe.schema.records.audit import AuditSummary
 from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.records.health import HealthCheck
-from factpipe.schema.vocabulary import ALL, Label
+from factpipe.schema.vocabulary import ALL
 from factpipe.scoring.counts import plain_scores
 from factpipe.scoring.shortcuts import has_negation, shortcut_guesses
 from factpipe.util.text.near_copies import similar_pairs
@@ -71,7 +71,6 @@ Measured = tuple[str, float | None, int]
 class Benchmark:
     claims: Sequence[Claim]
     """Of both splits, after any audit."""
-    labels: Sequence[Label]
     disagreements: Mapping[str, int] = field(default_factory=dict)
     """By language, the notes whose claims the verifier did not label as the writer had."""
     agreements: Mapping[str, int] = field(default_factory=dict)
@@ -81,7 +80,7 @@ class Benchmark:
 
 def check_health(benchmark: Benchmark) -> list[HealthCheck]:
     """Return every check, first over all test claims and then for each language's."""
-    claims, chance = benchmark.claims, 1 / max(len(benchmark.labels), 2)
+    claims = benchmark.claims
     guesses = {name: own.tolist() for name, own in shortcut_guesses(claims).items()}
     repeats, rows = _repeats(claims), []
     for language in (ALL, *sorted({claim.language for claim in claims})):
@@ -93,6 +92,8 @@ def check_health(benchmark: Benchmark) -> list[HealthCheck]:
             score = plain_scores([claim.label for claim in own], [guessed[n] for n in tested])["macro_f1"]
             # With one label in the test claims, a constant guess would score in full.
             found.append((name, score if len({claim.label for claim in own}) > 1 else None, len(own)))
+        # Macro-F1 is over the labels that occur, which may be fewer than those on offer.
+        chance = 1 / max(len({claim.label for claim in own}), 2)
         values = {name: (value, n) for name, value, n in found}
         rows += [_judged(language, name, *values.get(name, (None, 0)), chance) for name in RULES]
     return rows

@@ -32,7 +32,7 @@ def pairs(count, false="", true=""):
 
 
 def totals(claims, **given):
-    return {row.check_name: row for row in check_health(Benchmark(claims, TWO, **given)) if row.language == "all"}
+    return {row.check_name: row for row in check_health(Benchmark(claims, **given)) if row.language == "all"}
 
 
 def failed(claims):
