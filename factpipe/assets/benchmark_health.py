@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from factpipe.assets._inputs import archive_facts, audits_hash, claim_slices, need_claims
+from factpipe.assets._inputs import archive_facts, audits_hash, claim_slices, is_frozen, need_claims
 from factpipe.context import RunContext
 from factpipe.curation.contrast.verification import AFTER_AGREEMENT, DISAGREEMENTS
 from factpipe.engine.stage import Check, Finding, Outputs, SlicePlan, Stage, State
@@ -56,7 +56,8 @@ class BenchmarkHealth(Stage):
         entries, labels = need_claims(state), archive_facts(state).labels
         frame, dropped = state.store.scan(CLAIMS, *entries).collect(), state.store.read(DROPPED, *entries)
         claims, judgements = CLAIMS.rows(frame), judgements_of(state.store, frame)
-        verified = {claim.item_id: claim.language for claim in claims if claim.verified_by}
+        # A frozen benchmark holds only what the verifier agreed with, which would pass for full agreement.
+        verified = {claim.item_id: claim.language for claim in claims if claim.verified_by and not is_frozen(state)}
         agreed = [row.language or "" for row in dropped if row.reason in AFTER_AGREEMENT]
         benchmark = Benchmark(
             corrected(claims, corrections(claims, judgements, labels)),

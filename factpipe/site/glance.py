@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from factpipe.config import BASELINES
 from factpipe.schema import tables
 from factpipe.schema.records.results import PairedTest, Score
 from factpipe.schema.vocabulary import ALL, TRACKS
@@ -50,6 +51,8 @@ def _leader(results: Results) -> Tile:
     said = f"Not significantly ahead of {', '.join(tied[:_MOST_NAMED])}{more}."
     said = said if tied else "Significantly ahead of every other system." if rivals else "It has no rival."
     scored = f"Macro-F1 {percent(best.macro_f1)}" + f" on the {best.track} track" * (best.track != "standard")
+    if best.system in BASELINES:
+        return Tile("Leader", "weak", best.system, f"{scored}, by a baseline that checks no facts. {said}")
     return Tile("Leader", "good" if rivals and not tied else "weak", best.system, f"{scored}. {said}")
 
 

@@ -68,6 +68,7 @@ def test_a_trial_is_ranked_apart_and_its_answers_are_not_paid_for_again(cli, pro
     assert overall(cli, "sample-limit-5", "pairs") == {"m-8b": 2, "majority": 2, "wording-only": 2}
     assert "passes its health checks" in evaluate(cli, provider, "sample", "org/m:8b").stdout
     assert (overall(cli, "sample", "n")["m-8b"], len(provider.calls)) == (438, 438)
+    assert cli.value("SELECT count(value) FROM benchmark_health WHERE check_name = 'verifier_agreement'") == 0
 
 
 def test_a_model_that_never_answers_leaves_no_trace(cli, provider, release):
