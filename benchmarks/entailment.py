@@ -1,18 +1,23 @@
 """How well each contamination metric agrees with people's ratings of how far evidence covers its reference.
 
-python benchmarks/entailment.py RATINGS_JSONL
+python benchmarks/entailment.py RATINGS_JSONL [--judge MODEL]
 
-Each line has `reference` and `predicted`, which are lists of texts, and `coverage`. FACTPIPE_HOME keeps the answers.
+Each line has `reference` and `predicted`, which are lists of texts, and `coverage`. FACTPIPE_HOME keeps the answers,
+and its config names the judge.
 """
 
+import argparse
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import bootstrap, spearmanr
 
 import factpipe
+from factpipe.contamination.entailment import EntailmentMetric
+from factpipe.home import Home
+from factpipe.operations.preflight import open_context
+from factpipe.scoring.matching import match_evidence
 
 
 def with_interval(statistic, *columns):
@@ -24,14 +29,26 @@ def agreement(scores, ratings):
     return spearmanr(scores, ratings).statistic
 
 
+def gain(ours, theirs, ratings):
+    return agreement(ours, ratings) - agreement(theirs, ratings)
+
+
 def main():
-    rows = [json.loads(line) for line in Path(sys.argv[1]).read_text("utf-8").splitlines()]
-    ratings, scores = np.array([row["coverage"] for row in rows]), {}
-    for metric in ("meteor", "cosine-minilm", "entailment"):
-        scores[metric] = np.array([factpipe.contamination_score(r["reference"], r["predicted"], metric) for r in rows])
-        print(f"{metric}: Spearman {with_interval(agreement, scores[metric], ratings)} on {len(rows)} ratings")
-    both = scores["entailment"], scores["meteor"], ratings
-    print("entailment minus meteor:", with_interval(lambda a, b, own: agreement(a, own) - agreement(b, own), *both))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ratings", type=Path)
+    parser.add_argument("--judge")
+    args = parser.parse_args()
+    rows = [json.loads(line) for line in args.ratings.read_text("utf-8").splitlines()]
+    ratings, sets = np.array([row["coverage"] for row in rows]), [(r["reference"], r["predicted"]) for r in rows]
+    context, scores = open_context(Home.locate()), {}
+    for model in filter(None, (args.judge, context.config.curation.nli)):
+        matrices = EntailmentMetric(context, model).similarities(sets)
+        scores[f"entailment by {model}"] = [match_evidence(matrix, one_to_one=False).score for matrix in matrices]
+    for metric in ("cosine-minilm", "meteor"):
+        scores[metric] = [factpipe.contamination_score(*own, metric) for own in sets]
+    for metric, own in scores.items():
+        ahead = with_interval(gain, own, scores["meteor"], ratings)
+        print(f"{metric}: Spearman {with_interval(agreement, own, ratings)} on {len(rows)}; minus METEOR {ahead}")
 
 
 if __name__ == "__main__":

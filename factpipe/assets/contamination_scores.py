@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from factpipe.assets._inputs import pairs_of, tested_claims, tested_domains
+from factpipe.contamination.controls import score_controls
 from factpipe.contamination.entailment import EntailmentMetric
+from factpipe.contamination.probes import PROBES
 from factpipe.contamination.study import StudiedClaim, extractors_for, study_for
 from factpipe.context import RunContext
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import Outputs, Scope, SlicePlan, Stage, State
 from factpipe.schema.records.benchmark import Claim, Pair
-from factpipe.schema.tables import ARTICLES, CONTAMINATION, EXTRACTOR_SCORES, MATCHES, Table
+from factpipe.schema.tables import ARTICLES, CONTAMINATION, CONTROLS, EXTRACTOR_SCORES, MATCHES, PROBE_RESULTS, Table
 from factpipe.systems.registry import chosen_systems, studied_models, systems_for
 from factpipe.warehouse.store import Output
 
@@ -24,14 +26,18 @@ def _max_tokens(context: RunContext, model: str) -> int:
 
 def _recipe(context: RunContext, model: str) -> dict[str, Any]:
     own, judge = context.config.contamination, context.client(context.config.contamination.judge)
+    optional = {
+        "entailment": own.entailment and EntailmentMetric(context, own.entailment).recipe(),
+        "controls": bool(own.false_positive_rate),
+    }
     return {
         "model": context.gateway.fingerprint(model),
-        "prompts": {"article": context.prompt("article").hash},
+        "prompts": {name: context.prompt(name).hash for name in ("article", *(PROBES[p][1] for p in own.probes))},
         "max_tokens": _max_tokens(context, model),
         "embedders": [context.gateway.fingerprint(name) for name in own.embedders],
         "extractors": [extractor.recipe() for extractor in extractors_for(context)],
         "judge": judge and judge.recipe("knowledge_basis"),
-    } | ({"entailment": EntailmentMetric(context, own.entailment).recipe()} if own.entailment else {})
+    } | {name: value for name, value in optional.items() if value}
 
 
 class ContaminationScores(Stage):
@@ -39,7 +45,14 @@ class ContaminationScores(Stage):
 
     name, grain, group = "contamination_scores", "language", "evaluation"
     inputs = ("extracted_claims",)
-    tables: ClassVar[tuple[Table[Any], ...]] = (CONTAMINATION, ARTICLES, MATCHES, EXTRACTOR_SCORES)
+    tables: ClassVar[tuple[Table[Any], ...]] = (
+        CONTAMINATION,
+        ARTICLES,
+        MATCHES,
+        EXTRACTOR_SCORES,
+        CONTROLS,
+        PROBE_RESULTS,
+    )
     checks, calls_models = (ROWS_ACCOUNTED_FOR, CALLS_SUCCEEDED), True
 
     def settings(self, context: RunContext) -> object:
@@ -59,8 +72,14 @@ class ContaminationScores(Stage):
         study, model = study_for(state.context), plans[0].key.part or ""
         slices = [(plan, _subjects(state, plan)) for plan in plans]
         everyone = [subject for _, subjects in slices for subject in subjects]
-        found = study.measure(everyone, model, _max_tokens(state.context, model))
+        settings, limit = state.context.config.contamination, _max_tokens(state.context, model)
+        found = study.measure(everyone, model, limit)
+        if settings.false_positive_rate:
+            score_controls(study, everyone, model, limit, found)
+        for probe in dict.fromkeys(settings.probes):
+            PROBES[probe][0](state.context, everyone, model, found)
         made: list[list[Any]] = [found.scores, found.articles, found.matches, found.extractor_scores]
+        made += [found.controls, found.probes]
         for plan, subjects in slices:
             ids = {subject.claim.claim_id for subject in subjects}
             own = {t: [row for row in rows if row.claim_id in ids] for t, rows in zip(self.tables, made, strict=True)}

@@ -24,6 +24,7 @@ from factpipe.schema.tables import (
     JUDGEMENTS,
     LEADERBOARD,
     PREDICTIONS,
+    RATES,
     SCORED_TABLES,
     STANDINGS,
     SYSTEMS,
@@ -140,7 +141,9 @@ def _output(results: Results) -> Output:
     scored, cards = score(results), results.frame(SYSTEMS)
     outside = pl.col("system").is_in(cards.filter(pl.col("self_reported") | pl.col("published"))["system"].to_list())
     own: Tables = {table: results.frame(table).filter(outside) for table in _OF_OUTSIDE_SYSTEMS}
-    shown = results.with_frames({table: table.frame(scored[table]) for table in (LEADERBOARD, STANDINGS, CORRECTIONS)})
+    shown = results.with_frames(
+        {table: table.frame(scored[table]) for table in (LEADERBOARD, STANDINGS, RATES, CORRECTIONS)}
+    )
     names = [table.name for table in scored]
     facts = LeaderboardFacts(
         caveats=caveats(shown), left_out=left_out(shown), absent=results.about.absent, scored=names

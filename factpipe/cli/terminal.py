@@ -121,11 +121,12 @@ def print_rates(rates: Sequence[ContaminationRate]) -> None:
     rows = []
     for r in rates:
         share = "too few" if r.rate is None else estimate(r, "rate")
-        limit = "" if r.threshold is None else f"{r.threshold:g} ({(r.threshold_source or '').split()[0]})"
+        limit = "" if r.threshold is None else f"{r.threshold:.3g} ({(r.threshold_source or '').split()[0]})"
+        share += f", corrected {estimate(r, 'corrected')}" if r.corrected is not None else ""
         rows.append((r.model, r.metric, limit, share, r.n, r.unscorable, r.unknown))
     if rows:
         columns = ["model", "metric", "above", "flagged % [95%]", "scored", "unscorable", "unknown"]
-        print_table(columns, rows, "Contamination", "`all`: flagged by every metric.\n")
+        print_table(columns, rows, "Contamination", "`all`: by every metric or, under controls, by their mean.\n")
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output: str) -> None:

@@ -173,8 +173,12 @@ class Contamination(Settings):
     """Who pulls evidence from articles: models, or the keyless `sentences`. The first counts; others are compared."""
     judge: str | None = None
     """A model that tells direct from synthesized knowledge, for one more call per article."""
+    false_positive_rate: Annotated[float, Field(gt=0, le=0.5, strict=True)] | None = None
+    """Sets the thresholds from control claims, for one more article per claim. `init` writes 0.02."""
+    probes: list[Literal["cloze", "swap"]] = []
+    """Short tests beside the article. With controls, `cloze` decides the claims that an article cannot."""
     thresholds: dict[str, Probability] = {}
-    """By metric name. Default: the calibrated ones, else 0.25 for METEOR and 0.5 for the others."""
+    """By metric name. Default: the calibrated ones, else the controls', else 0.25 for METEOR and 0.5 for others."""
     strict: bool = False
     """Call a claim clean only when no metric flags it."""
     max_tokens: Positive | None = None

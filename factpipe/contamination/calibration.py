@@ -38,4 +38,4 @@ def thresholds_for(context: RunContext) -> Thresholds:
             log.warning("The threshold of %s was calibrated for %s, and so is not used.", metric, found.setup)
         elif metric not in own:
             valid[metric] = found
-    return Thresholds(own, valid, config.contamination.strict)
+    return Thresholds(own, valid, config.contamination.strict, config.contamination.false_positive_rate)

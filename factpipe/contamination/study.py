@@ -16,7 +16,14 @@ from factpipe.models.messages import Request, Response
 from factpipe.models.prompts import Prompt
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Claim
-from factpipe.schema.records.contamination import Article, ContaminationScore, EvidenceMatch, ExtractorScore
+from factpipe.schema.records.contamination import (
+    Article,
+    ContaminationScore,
+    ControlScore,
+    EvidenceMatch,
+    ExtractorScore,
+    ProbeResult,
+)
 from factpipe.schema.vocabulary import SENTENCES
 from factpipe.scoring.verdicts import without_thoughts
 
@@ -50,17 +57,22 @@ class StudyRows:
     scores: list[ContaminationScore] = field(default_factory=list)
     matches: list[EvidenceMatch] = field(default_factory=list)
     extractor_scores: list[ExtractorScore] = field(default_factory=list)
+    controls: list[ControlScore] = field(default_factory=list)
+    probes: list[ProbeResult] = field(default_factory=list)
     failures: list[tuple[str, str]] = field(default_factory=list)
     """Claim ids and causes, of the calls that the next run should try again."""
+
+
+def declines(text: str) -> bool:
+    """Most models decline in words and not by a flag, and a refusal must not score as knowing nothing."""
+    return len(text) < _LONGEST_REFUSAL and bool(_DECLINES.match(text))
 
 
 def _article(claim: Claim, model: str, response: Response) -> Article:
     if response.outcome == "error":
         return Article(claim_id=claim.claim_id, model=model, text=response.text, outcome="error")
     text = without_thoughts(response.text)
-    # Most models decline in words and not by a flag, and a refusal must not score as knowing nothing.
-    declined = len(text) < _LONGEST_REFUSAL and _DECLINES.match(text)
-    outcome = "refused" if declined else response.outcome
+    outcome = "refused" if declines(text) else response.outcome
     return Article(claim_id=claim.claim_id, model=model, text=text, outcome=outcome)
 
 
@@ -73,7 +85,9 @@ class ContaminationStudy:
     """The first one counts."""
     judge: StructuredClient | None = None
 
-    def measure(self, subjects: Sequence[StudiedClaim], model: str, max_tokens: int) -> StudyRows:
+    def measure(
+        self, subjects: Sequence[StudiedClaim], model: str, max_tokens: int, task: str = "Articles"
+    ) -> StudyRows:
         """Have the model write about each claim, and score its evidence against the oracle's under every metric."""
         rows, claims = StudyRows(), {subject.claim.claim_id: subject.claim for subject in subjects}
         oracles = {subject.claim.claim_id: subject.oracle for subject in subjects}
@@ -81,7 +95,7 @@ class ContaminationStudy:
         # An article that could not be scored is not worth its cost.
         asked = [claim for claim_id, claim in claims.items() if wanted.get(claim_id)]
         requests = [Request.of(self.prompt.render(claim=claim.text), max_tokens=max_tokens) for claim in asked]
-        responses = self.gateway.generate(model, requests, f"Articles by {model}")
+        responses = self.gateway.generate(model, requests, f"{task} by {model}")
         articles = {c.claim_id: _article(c, model, response) for c, response in zip(asked, responses, strict=True)}
         rows.failures += [(key, article.text) for key, article in articles.items() if article.outcome == "error"]
         # A limit that was used up before the first word says nothing of what the model knows.

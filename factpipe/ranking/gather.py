@@ -35,6 +35,8 @@ _PER_CLAIM: tuple[tables.Table[Any], ...] = (
     tables.ARTICLES,
     tables.MATCHES,
     tables.EXTRACTOR_SCORES,
+    tables.CONTROLS,
+    tables.PROBE_RESULTS,
 )
 _DETAILS: tuple[tables.Table[Any], ...] = (tables.TRACES, tables.RECALLS, tables.ARCHIVE_FILES, tables.HEALTH)
 

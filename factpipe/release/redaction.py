@@ -19,6 +19,7 @@ _WRITTEN_BY_MODELS: dict[Table[Any], tuple[str, ...]] = {
     tables.EXPLANATION_SCORES: ("reason",),
     tables.ARTICLES: ("text",),
     tables.MATCHES: ("generated_sentence",),
+    tables.PROBE_RESULTS: ("answer",),
 }
 
 
@@ -43,6 +44,7 @@ def redacted(results: Results, source_texts: Iterable[str], with_extractive_clai
     nothing = pl.lit([], pl.List(pl.String))
     frames[tables.ARTICLES] = frames[tables.ARTICLES].with_columns(evidence=nothing, oracle_evidence=nothing)
     frames[tables.MATCHES] = frames[tables.MATCHES].with_columns(oracle_sentence=pl.lit(WITHHELD))
+    frames[tables.PROBE_RESULTS] = frames[tables.PROBE_RESULTS].with_columns(question=pl.lit(WITHHELD))
     frames[tables.EVIDENCE] = documents.with_columns(text=pl.lit(WITHHELD))
     frames[tables.CLAIMS] = claims.with_columns(
         text=pl.when(is_copied).then(pl.lit(WITHHELD)).otherwise("text"), explanation=pl.lit(None, pl.String)

@@ -42,7 +42,9 @@ def score(results: Results) -> Scored:
     claims = audit.corrected(tested, corrections)
     labels, cards = {claim.claim_id: claim.label for claim in claims}, results.rows(tables.SYSTEMS)
     scores = [row for row in results.rows(tables.CONTAMINATION) if row.claim_id in labels]
-    flags = standings(scores, about.thresholds)
+    probes = [row for row in results.rows(tables.PROBE_RESULTS) if row.claim_id in labels]
+    rule = about.thresholds, results.rows(tables.CONTROLS), probes
+    flags = standings(scores, *rule)
     predictions = (row for row in results.rows(tables.PREDICTIONS) if row.claim_id in labels)
     answers = group_by(predictions, lambda row: row.system)
 
@@ -75,7 +77,7 @@ def score(results: Results) -> Scored:
         tables.ADJUSTED: list(adjusted_scores(_gold(tested), decided, systems)),
         tables.RELIABILITY: [row for own in systems for row in reliability(own.name, own.forecasts(gold))],
         tables.STANDINGS: flags,
-        tables.RATES: [r.model_copy(update={"kind": kinds[r.model]}) for r in rates(scores, labels, about.thresholds)],
+        tables.RATES: [r.model_copy(update={"kind": kinds[r.model]}) for r in rates(scores, labels, *rule)],
         tables.CONTROLLED_PAIRS: pairs,
         tables.CONTROLLED_RANKS: ranks,
         tables.EFFECTS: study.effects(studied),

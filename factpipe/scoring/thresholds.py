@@ -36,6 +36,12 @@ class Thresholds:
     own: Mapping[str, float] = field(default_factory=dict)
     calibrated: Mapping[str, Calibrated] = field(default_factory=dict)
     strict: bool = False
+    false_positive_rate: float | None = None
+    """With one, each model's controls set its thresholds, unless people did."""
+
+    @property
+    def are_given(self) -> bool:
+        return bool(self.own or self.calibrated)
 
     def of(self, metric: str) -> float:
         if metric in self.calibrated:
@@ -51,4 +57,5 @@ class Thresholds:
         calibrated = {
             metric: found.model_dump(mode="json", exclude={"accuracies"}) for metric, found in self.calibrated.items()
         }
-        return {"own": dict(self.own), "calibrated": calibrated, "strict": self.strict}
+        rate = {"false_positive_rate": self.false_positive_rate} if self.false_positive_rate else {}
+        return {"own": dict(self.own), "calibrated": calibrated, "strict": self.strict, **rate}

@@ -61,10 +61,10 @@ def _index(results: Results, claims: pl.DataFrame) -> dict[str, str]:
         [system, "".join(ids.join(own, "claim_id", "left", maintain_order="left")["code"].fill_null("-"))]
         for (system,), own in coded.sort("system").group_by("system", maintain_order=True)
     ]
-    rates = results.frame(tables.RATES).drop_nulls("threshold").unique("metric", keep="first", maintain_order=True)
+    rates = results.frame(tables.RATES).drop_nulls("threshold")
     rule = {
         "strict": results.about.thresholds.strict,
-        "metrics": rates["metric", "threshold", "threshold_source"].to_dicts(),
+        "metrics": rates["model", "metric", "threshold", "threshold_source"].to_dicts(),
     }
     parts = {"systems": systems, "perShard": CLAIMS_PER_SHARD, "rule": rule}
     return {"claims": listed.write_json()} | {name: json.dumps(part) for name, part in parts.items()}
@@ -96,6 +96,7 @@ def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]
         "grades": results.frame(tables.EXPLANATION_SCORES),
         "contamination": results.frame(tables.CONTAMINATION).drop("language", "domain"),
         "standings": results.frame(tables.STANDINGS),
+        "probes": results.frame(tables.PROBE_RESULTS),
         "matches": results.frame(tables.MATCHES),
         "articles": results.frame(tables.ARTICLES).select("claim_id", "model", "text"),
         "documents": pl.concat([read, gold]).explode("evidence_id").drop_nulls(),

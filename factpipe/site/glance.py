@@ -79,9 +79,14 @@ def _failed(results: Results) -> list[str]:
 
 
 def _calibration(results: Results) -> Tile:
-    rates = [rate for rate in results.rows(tables.RATES) if rate.metric != ALL and rate.n]
+    rates = [rate for rate in results.rows(tables.RATES) if rate.threshold is not None and rate.n]
     if not rates:
         return Tile("Contamination", "weak", "Not measured", "A model may have known these claims beforehand.")
     if all(rate.calibrated for rate in rates):
         return Tile("Contamination", "good", "Calibrated", "Its thresholds were fitted to labelled articles.")
+    if all(rate.controls for rate in rates):
+        stated = percent(results.about.thresholds.false_positive_rate)
+        return Tile(
+            "Contamination", "good", "Calibrated", f"Control claims set its thresholds, at {stated}% false positives."
+        )
     return Tile("Contamination", "weak", "Not calibrated", "It is measured, with thresholds that no labels back.")

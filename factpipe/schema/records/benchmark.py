@@ -168,7 +168,7 @@ class Document(Record):
     known_by: datetime | None = None
     """When it was surely public: the day's end where only a day is given, and no earlier than a page's last edit."""
     origin: str
-    """`note`, `supplied`, `dataset` (the source's own), `cited` (crawled) or `searched`."""
+    """`note`, `supplied`, `dataset` (the source's own), `store` (AVeriTeC's), `cited` (crawled) or `searched`."""
     post_id: str | None = None
     page_id: str | None = None
     """Shared by the passages of one page."""

@@ -59,15 +59,43 @@ class ExtractorScore(_PerClaimAndModel):
     score: Fraction | None
 
 
+class ControlScore(_PerClaimAndModel):
+    """The score of a claim's control: the claim and its oracle with invented names and figures."""
+
+    metric: str
+    score: Fraction
+    recognised: bool
+    """The model saw through the disguise and quoted the oracle, so this control is not used."""
+
+
+class ProbeResult(_PerClaimAndModel):
+    """A short test of whether a model knows a claim."""
+
+    probe: Literal["cloze", "swap"]
+    question: str
+    """`cloze`: the oracle's sentence with a gap. `swap`: the claim with invented names."""
+    expected: str | None
+    """`cloze`: the hidden detail. `swap`: the model's verdict under the real names."""
+    answer: str | None
+    hit: bool | None
+    """Whether the model filled the gap, or changed its verdict. Null where it refused or failed."""
+    control_hit: bool | None
+    """The same for the claim's control."""
+
+
 class ClaimStanding(_PerClaimAndModel):
     """Whether a claim is contaminated for a model, under all metrics together."""
 
     standing: Standing
     """`borderline` occurs in strict mode only: some metrics flag the claim, but not all."""
+    p_value: Fraction | None = None
+    """The chance that a claim which the model cannot know scores as high. Null without controls."""
+    decided_by: Literal["thresholds", "controls", "cloze"] | None = None
+    """`cloze`: its oracle holds nothing for an article to match, so the probe decided."""
 
 
 class ContaminationRate(Record):
-    """Contamination of one model under one metric, or `all` of them together."""
+    """Contamination of one model under one metric or probe, or under the whole rule, which is `all`."""
 
     model: str
     metric: str
@@ -90,3 +118,12 @@ class ContaminationRate(Record):
     unscorable_by_label: str
     oracle_kind: str
     mean_oracle_size: float | None
+    controls: Count | None = None
+    """How many controls were used."""
+    false_positive_rate: Fraction | None = None
+    """The share of claims that would be flagged if the model knew none, by the controls."""
+    corrected: Fraction | None = None
+    """`rate` without those false positives. It still lacks the known claims that were missed."""
+    corrected_low: Fraction | None = None
+    corrected_high: Fraction | None = None
+    """Its 95% interval, which allows for chance among the controls too."""

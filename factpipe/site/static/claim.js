@@ -58,25 +58,48 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
       steps.length > 0 && make("ol", {}, steps.map(step)));
   }
 
-  function measured({ metric, score, status, oracle_kind, truncated }) {
+  const limitOf = (model, metric) => rule.metrics.find((one) => one.model === model && one.metric === metric);
+
+  function reason({ claim_id, model, p_value, decided_by }) {
+    const chance = p_value !== null && `p = ${p_value.toFixed(3)} against claims that it cannot know`;
+    if (decided_by === "cloze") return [`The cloze probe decided, since an article could not.`, chance];
+    if (decided_by === "controls") {
+      const scores = own("contamination", { claim_id, model }).map((row) => row.score);
+      const { threshold, threshold_source } = limitOf(model, "all");
+      return [`A claim is contaminated when the mean of its scores is above ${threshold.toFixed(3)}, by ${threshold_source}.`,
+        `Its mean is ${(scores.reduce((a, b) => a + b) / scores.length).toFixed(3)}.`, chance];
+    }
+    return [`A claim is contaminated when every metric is above its threshold${rule.strict ? ", and clean only when none is" : ""}.`, chance];
+  }
+
+  function probed({ probe, question, expected, answer, hit }) {
+    const [title, outcomes, given] = probe === "cloze"
+      ? ["cloze", ["it did not fill the gap", "it filled the gap"], `Hidden: ${expected}`]
+      : ["entity swap", ["its verdict held", "its verdict changed"], `Under the real names: ${expected ?? "no verdict"}`];
+    return [make("h4", {}, `${title}: ${hit === null ? "unknown, since the model refused or failed" : outcomes[+hit]}`),
+      quote(question), tags(given, answer && `It said: ${answer}`)];
+  }
+
+  function measured({ model, metric, score, status, oracle_kind, truncated }) {
     if (status === "unknown") return `${metric}: unknown, since the model, the extractor or a judge refused or failed`;
     if (status === "unscorable") {
       return `${metric}: unscorable, since ${oracle_kind === "none" ? "it has no oracle" : "its oracle says no more than the claim"}`;
     }
-    const { threshold, threshold_source } = rule.metrics.find((one) => one.metric === metric);
+    const { threshold, threshold_source } = limitOf(model, metric);
     return `${metric}: ${truncated ? "at least " : ""}${score.toFixed(3)}, ${score > threshold ? "above" : "not above"} `
-      + `the threshold of ${threshold} (${threshold_source})`;
+      + `the threshold of ${+threshold.toFixed(3)} (${threshold_source})`;
   }
 
-  function knowledge({ model, standing }) {
+  function knowledge(flag) {
+    const { model, standing } = flag;
     return make("details", standing === "clean" ? {} : { open: "" }, make("summary", {}, make("b", {}, model), ` ${standing}`),
-      tags("What it wrote unaided"), quote(own("articles", { model })[0]?.text),
+      tags(reason(flag)), tags("What it wrote unaided"), quote(own("articles", { model })[0]?.text),
       own("contamination", { model }).map((row) => [
         make("h4", {}, measured(row)),
         own("matches", { model, metric: row.metric }).map((match) => [
           tags(`The fact-checker's sentence and the model's, with a similarity of ${match.similarity.toFixed(2)}`),
           quote(match.oracle_sentence), quote(match.generated_sentence)]),
-      ]));
+      ]), own("probes", { model }).map(probed));
   }
 
   const [[facts], [correction], standings] = [own("claims"), own("corrections"), own("standings")];
@@ -89,7 +112,5 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
     facts.pictures && tags("About these pictures:", facts.pictures.map(link)),
     quote(facts.explanation), facts.gold_evidence.map(evidence), tags(facts.evidence_urls.map(link)),
     make("h4", {}, "Answers"), own("answers").map(answer),
-    standings.length > 0 && [make("h4", {}, "Contamination"),
-      tags(`A claim is contaminated when every metric is above its threshold${rule.strict ? ", and clean only when none is" : ""}.`),
-      standings.map(knowledge)]);
+    standings.length > 0 && [make("h4", {}, "Contamination"), standings.map(knowledge)]);
 }

@@ -1,14 +1,17 @@
 """AVeriTeC: real claims, with questions and answers as their evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from factpipe.schema.records.archive import Item
 from factpipe.schema.vocabulary import LABELS, Split
 from factpipe.sources.base import FilesByRole
+from factpipe.sources.datasets.knowledge_store import land_pages
 from factpipe.sources.files.cells import list_of, text_of
 from factpipe.sources.files.dates import read_day
 from factpipe.sources.files.preview import FilePreview
+from factpipe.sources.files.streams import DataFile
 from factpipe.sources.items import ItemReader, ItemSource, claim_text, dataset_items, with_distinct_ids
 from factpipe.sources.labels import read_label
 from factpipe.util.hashing import hash_value
@@ -22,8 +25,15 @@ class Averitec(ItemSource):
     def recognises(self, preview: FilePreview) -> bool:
         return preview.form == "json" and preview.has("claim", "questions", "answers")
 
+    def roles(self, root: Path, own: Sequence[DataFile], others: Sequence[FilePreview]) -> FilesByRole:
+        return {"items": own, "knowledge store": [preview.file for preview in others if preview.has("url2text")]}
+
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
-        return with_distinct_ids(dataset_items(roles["items"], reader, _item))
+        dates = {}
+        for item in with_distinct_ids(dataset_items(roles["items"], reader, _item)):
+            dates[item.item_id] = item.date
+            yield item
+        land_pages(roles.get("knowledge store", ()), dates, reader)
 
 
 def _answers(row: dict[str, Any]) -> Iterator[tuple[str, str | None]]:

@@ -1,0 +1,60 @@
+"""Control claims, which no model can know: each is a test claim and its oracle, with other names and figures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from factpipe.contamination.details import Disguise
+from factpipe.contamination.study import ContaminationStudy, StudiedClaim, StudyRows
+from factpipe.schema.records.contamination import ControlScore
+from factpipe.util.text.words import words
+
+_RUN, _OWN_WORDS_IN_A_RUN = 6, 4
+
+
+def score_controls(
+    study: ContaminationStudy, subjects: Sequence[StudiedClaim], model: str, max_tokens: int, rows: StudyRows
+) -> None:
+    """Score a control for each claim that has a name or a figure, just as the claims were, and add them to `rows`."""
+    scorable = {article.claim_id for article in rows.articles}
+    originals = {own.claim.claim_id: own for own in subjects if own.claim.claim_id in scorable}
+    controls = {control.claim.claim_id: control for control in _disguised([*originals.values()])}
+    found = replace(study, extractors=study.extractors[:1], judge=None).measure(
+        [*controls.values()], model, max_tokens, "Control articles"
+    )
+    seen_through = {
+        article.claim_id
+        for article in found.articles
+        if any(_quotes(article.text, own[article.claim_id]) for own in (originals, controls))
+    }
+    rows.failures += found.failures
+    rows.controls += [
+        ControlScore(
+            claim_id=own.claim_id,
+            model=model,
+            metric=own.metric,
+            score=own.score,
+            recognised=own.claim_id in seen_through,
+        )
+        for own in found.scores
+        if own.score is not None
+    ]
+
+
+def _disguised(subjects: Sequence[StudiedClaim]) -> Iterator[StudiedClaim]:
+    for subject in subjects:
+        disguise = Disguise.of(subject.claim.text, subject.oracle)
+        if disguise.changes(subject.claim.text):
+            claim = subject.claim.model_copy(update={"text": disguise(subject.claim.text)})
+            yield replace(subject, claim=claim, oracle=disguise(subject.oracle))
+
+
+def _quotes(article: str, subject: StudiedClaim) -> bool:
+    """Whether an article holds a run of the oracle's words that the claim did not give away."""
+    claimed = set(words(subject.claim.text))
+    shared = _runs(article) & _runs(subject.oracle)
+    return any(sum(word not in claimed for word in run) >= _OWN_WORDS_IN_A_RUN for run in shared)
+
+
+def _runs(text: str) -> set[tuple[str, ...]]:
+    own = words(text)
+    return {tuple(own[start : start + _RUN]) for start in range(len(own) - _RUN + 1)}

@@ -1,0 +1,79 @@
+"""The rule that says whether one model knew a claim. No model is called, so another rule costs nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from factpipe.schema.records.contamination import ClaimStanding, ContaminationScore, ControlScore, ProbeResult, Standing
+from factpipe.schema.vocabulary import ALL
+from factpipe.scoring.conformal import NullScores
+from factpipe.scoring.grouping import group_by
+from factpipe.scoring.thresholds import Thresholds
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Under fixed thresholds, every metric must flag a claim. Under controls, the mean of its scores decides."""
+
+    thresholds: Thresholds
+    controls: Sequence[ControlScore] = ()
+    probes: Sequence[ProbeResult] = ()
+
+    @cached_property
+    def nulls(self) -> dict[str, NullScores]:
+        """By metric and probe. `all` is the mean of the metrics."""
+        used = [control for control in self.controls if not control.recognised]
+        metrics, claims = group_by(used, lambda own: own.metric), group_by(used, lambda own: own.claim_id).values()
+        found = {metric: NullScores(own.score for own in scores) for metric, scores in metrics.items()}
+        found[ALL] = NullScores(fmean(own.score for own in scores) for scores in claims if len(scores) == len(metrics))
+        for probe, results in group_by(self.probes, lambda own: own.probe).items():
+            found[probe] = NullScores(own.control_hit for own in results if own.control_hit is not None)
+        return found
+
+    @cached_property
+    def rate(self) -> float | None:
+        """The false-positive rate in force. None where people set the thresholds, or the controls are too few."""
+        rate = self.thresholds.false_positive_rate
+        return rate if rate and not self.thresholds.are_given and self.nulls[ALL].places(rate) else None
+
+    def threshold(self, metric: str) -> float | None:
+        if self.rate:
+            return self.nulls[metric].threshold(self.rate)
+        return None if metric == ALL else self.thresholds.of(metric)
+
+    def source(self, metric: str) -> str | None:
+        if self.rate:
+            return f"controls ({len(self.nulls[metric]):,}), at {self.rate * 100:g}% false positives"
+        return None if metric == ALL else self.thresholds.source(metric)
+
+    def flags(self, metric: str, score: float | None) -> bool:
+        limit = self.threshold(metric)
+        return score is not None and limit is not None and score > limit
+
+    def standing(self, scores: Sequence[ContaminationScore]) -> ClaimStanding:
+        """Return the standing of one claim, from its score under each metric."""
+        who = {"claim_id": scores[0].claim_id, "model": scores[0].model}
+        for status in (score.status for score in scores if score.status != "scored"):
+            by_cloze = self._by_cloze(who["claim_id"]) if status == "unscorable" else None
+            return ClaimStanding(**who, **(by_cloze or {"standing": status}))
+        mean, flags = fmean(own.score or 0 for own in scores), [self.flags(own.metric, own.score) for own in scores]
+        mild: Standing = "borderline" if self.thresholds.strict and any(flags) else "clean"
+        return ClaimStanding(
+            **who,
+            standing="contaminated" if (self.flags(ALL, mean) if self.rate else all(flags)) else mild,
+            p_value=self.nulls[ALL].p_value(mean) if len(self.nulls[ALL]) else None,
+            decided_by="controls" if self.rate else "thresholds",
+        )
+
+    @cached_property
+    def _cloze_hits(self) -> dict[str, bool | None]:
+        return {own.claim_id: own.hit for own in self.probes if own.probe == "cloze"}
+
+    def _by_cloze(self, claim_id: str) -> dict[str, object] | None:
+        """Let the cloze decide, unless the model guesses so many controls that a hit would prove too little."""
+        hit = self._cloze_hits.get(claim_id)
+        if hit is None or not self.rate or self.nulls["cloze"].p_value(True) > self.rate:
+            return None
+        p_value = self.nulls["cloze"].p_value(hit)
+        return {"standing": "contaminated" if hit else "clean", "p_value": p_value, "decided_by": "cloze"}
