@@ -21,16 +21,18 @@ from factpipe.engine.build import refresh_warehouse
 from factpipe.engine.estimate import estimate_frame, estimate_run
 from factpipe.engine.sequence import Sequencer
 from factpipe.engine.stage import Scope
-from factpipe.engine.status import SliceStatus, snapshot_status
+from factpipe.engine.status import SliceStatus, home_status
 from factpipe.home import Home, checked_snapshot_name, default_snapshot_name
 from factpipe.models.money.spend import read_spend
 from factpipe.operations import added_systems
+from factpipe.operations.backup import back_up
 from factpipe.operations.diff import compare_snapshots
 from factpipe.operations.forecast import Projection, projections
 from factpipe.operations.gc import beyond_the_newest, collect
+from factpipe.operations.home_files import check_files
 from factpipe.operations.narration import log_spend, narrated_run, summed_up
 from factpipe.operations.preflight import check_run, open_context
-from factpipe.operations.rescoring import rescore
+from factpipe.operations.rescoring import ranking_context, rescore
 from factpipe.operations.results import IncompleteRunError as IncompleteRunError
 from factpipe.operations.results import RunResults as RunResults
 from factpipe.operations.results import Scores
@@ -43,17 +45,17 @@ from factpipe.review.score_files import score_files
 from factpipe.review.shared_task import write_shared_task
 from factpipe.review.sheets import write_sheet
 from factpipe.schema.tables import LEADERBOARD, PAIRED_TESTS
-from factpipe.schema.vocabulary import DOMAINS, TRACKS, Track
+from factpipe.schema.vocabulary import TRACKS, Track
 from factpipe.scoring.thresholds import Calibrated
 from factpipe.site.pages import copy_site
 from factpipe.sources.fetch.archives import fetch_archive
-from factpipe.util.errors import FactpipeError, InputError, suggest
+from factpipe.util.errors import DamageError, FactpipeError, InputError, suggest
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
 from factpipe.warehouse.feeds import landed_snapshots
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.store import SnapshotStore, stored_snapshots
-from factpipe.warehouse.views import connect
+from factpipe.warehouse.store import SnapshotStore, snapshots_and_faults, stored_snapshots
+from factpipe.warehouse.views import connect, query_errors_explained, reads_spend
 
 PathLike = str | Path
 PRESETS = Path(__file__).with_name("presets")
@@ -204,10 +206,6 @@ class FactpipeHome:
             if self.paths.is_frozen(store.snapshot) and not snapshots:
                 continue
             try:
-                if not dry_run:
-                    store.forget_damaged(
-                        lambda key: key.language == language and key.domain in (None, *(domains or DOMAINS))
-                    )
                 scope = Scope(store.snapshot, None, domains, _listed(systems))
                 run = Sequencer(asset_graph(), open_context(self.paths, store.snapshot), scope, stages, [language])
                 results.append(self._build(run, dry_run))
@@ -231,23 +229,20 @@ class FactpipeHome:
 
     def connect(self, *, for_query: str | None = None) -> duckdb.DuckDBPyConnection:
         """Return a DuckDB connection with every view over every snapshot, or sooner with those of one query."""
-        return connect(stored_snapshots(self.paths), read_spend(self.paths), query=for_query)
+        spend = read_spend(self.paths) if reads_spend(for_query) else []
+        return connect(stored_snapshots(self.paths), spend, query=for_query)
 
     def sql(self, query: str, parameters: object = None) -> pl.DataFrame:
         """Query the warehouse. Pass a user's text in `parameters`, for `?` or `$name` in the query."""
-        with self.connect(for_query=query) as database:
-            try:
-                rows = database.sql(query, params=parameters)
-                return pl.DataFrame(None if rows is None else rows.pl())
-            except duckdb.Error as error:
-                raise InputError(str(error)) from None
+        with self.connect(for_query=query) as database, query_errors_explained():
+            rows = database.sql(query, params=parameters)
+            return pl.DataFrame(None if rows is None else rows.pl())
 
     def status(self) -> pl.DataFrame:
-        """Return whether each snapshot's assets, and each language and domain, are done, stale or failed."""
-        context, graph = open_context(self.paths), asset_graph()
-        states = (graph.read(context, Scope(store.snapshot)) for store in stored_snapshots(self.paths))
+        """Return whether each snapshot's assets, and each language and domain, are done, stale, failed or damaged."""
+        rows = home_status(asset_graph(), open_context(self.paths))
         schema = dict.fromkeys(SliceStatus._fields, pl.String) | {"test_claims": pl.Int64}
-        return pl.DataFrame([row for state in states for row in snapshot_status(graph, state)], schema, orient="row")
+        return pl.DataFrame(rows, schema, orient="row")
 
     def diff(self, a: str, b: str) -> dict[str, Any]:
         """Return the claims that changed from snapshot `a` to `b`, and the scores on those in common."""
@@ -260,7 +255,9 @@ class FactpipeHome:
         """Free the files that nothing refers to. Returns the deleted snapshots, and the bytes freed by place."""
         if keep is not None and keep < 1:
             raise InputError(f"keep must be at least 1, not {keep}.")
-        named = [store.snapshot for store in self._stores(_listed(snapshots))] if snapshots else []
+        named, unreadable = _listed(snapshots), snapshots_and_faults(self.paths)[1]
+        if others := [name for name in named if name not in unreadable]:
+            self._stores(others)
         old = list(dict.fromkeys([*named, *(beyond_the_newest(self.paths, keep) if keep else [])]))
         freed = collect(self.paths, old, archives, dry_run)
         if old and not dry_run:
@@ -269,6 +266,14 @@ class FactpipeHome:
             launch.forget_snapshots(self.paths, old)
             write_overview(self.paths)
         return old, freed
+
+    def backup(self, folder: PathLike) -> Path:
+        """Copy all that cannot be made again, and every table, to a new folder. It opens as a home of its own."""
+        return back_up(self.paths, Path(folder).expanduser().resolve())
+
+    def check_files(self, *, mend: bool = False) -> list[str]:
+        """Return a line for each damaged file, with what mends it. `mend` first does what needs no run."""
+        return check_files(self.paths, mend)
 
     def score(self, claims: PathLike, *predictions: PathLike, baselines: bool = False) -> Scores:
         """Score files of predictions against a table of labelled claims."""
@@ -330,7 +335,8 @@ class FactpipeHome:
         page, copy = self.paths.report(store.snapshot), Path(out).expanduser().resolve() if out else None
         if copy and (copy / page.name).exists() and not (copy / "static" / "explorer.js").exists():
             raise InputError(f"{copy} holds an {page.name} that is not factpipe's. Name another folder.")
-        self._rescore(context, store)
+        if self.paths.is_writable or not page.exists():
+            self._rescore(context, store)
         return copy_site(page.parent, copy) if copy and copy != page.parent else page
 
     def release(
@@ -370,7 +376,11 @@ class FactpipeHome:
             raise IncompleteRunError(summed_up(problems), [self.results(store.snapshot)])
         return self.results(store.snapshot)
 
-    def _stores(self, names: Sequence[str]) -> list[SnapshotStore]:
+    def _stores(self, names: Sequence[str], is_one: bool = False) -> list[SnapshotStore]:
+        faults = snapshots_and_faults(self.paths)[1]
+        # With no name the last one is meant, and the damaged one may be that.
+        for name in (name for name in faults if name in names or (not names and is_one)):
+            raise DamageError(faults[name])
         if not (stored := self.snapshots()):
             raise InputError(f"{self.paths.root} holds no snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
         for name in (name for name in names if name not in stored):
@@ -378,11 +388,11 @@ class FactpipeHome:
         return [SnapshotStore(self.paths, name) for name in stored if name in names or not names]
 
     def _store(self, snapshot: str | None) -> SnapshotStore:
-        return self._stores([snapshot] if snapshot else [])[-1]
+        return self._stores([snapshot] if snapshot else [], is_one=True)[-1]
 
     def _open(self, snapshot: str | None) -> tuple[RunContext, SnapshotStore]:
         store = self._store(snapshot)
-        return open_context(self.paths, store.snapshot), store
+        return ranking_context(open_context(self.paths, store.snapshot), store), store
 
     def _current(self, snapshot: str | None) -> tuple[RunContext, SnapshotStore, list[Entry]]:
         context, store = self._open(snapshot)

@@ -12,6 +12,7 @@ from factpipe.home import Home
 from factpipe.models.gateway import Gateway
 from factpipe.models.prompts import Prompt
 from factpipe.models.structured import StructuredClient
+from factpipe.util.errors import DamageError
 from factpipe.util.saved import read_saved
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ class RunContext:
         if self.snapshot == snapshot:
             return self
         base, paths = self.base or self, (self.home.frozen_settings(snapshot), self.home.added_settings(snapshot))
+        if self.home.is_frozen(snapshot) and not paths[0].exists():
+            raise DamageError(f"{paths[0]} is missing. Restore it from a backup.")
         if not any(path.exists() for path in paths):
             return base
         frozen, added = map(read_settings, paths)

@@ -81,6 +81,10 @@ class Home:
         is_on_a_cluster = os.environ.get(STORE_VARIABLE) and (self.root / "cluster" / "dagster.yaml").exists()
         return self.root / ("cluster" if is_on_a_cluster else "dagster")
 
+    @property
+    def is_writable(self) -> bool:
+        return os.access(self.root, os.W_OK) or not self.root.exists()
+
     def gate(self) -> "FileLock":
         """Return the lock that `gc` holds while it deletes, and a stage holds briefly to mark itself as at work."""
         from filelock import FileLock
@@ -92,6 +96,10 @@ class Home:
         """Mark this process as at work, which keeps `gc` out."""
         from factpipe.util.liveness import ProcessLock
 
+        if not self.is_writable:
+            raise InputError(
+                f"{self.root} is read-only. It can be queried, and `factpipe backup` makes a copy to work in."
+            )
         with self.gate():
             presence = ProcessLock(self.at_work)
         try:

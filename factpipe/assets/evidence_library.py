@@ -119,7 +119,7 @@ def open_library(state: State, domain: Domain | None) -> Library:
     """Return a domain's library. Domains that add nothing share one, and with it its embeddings."""
     *_, last = entries = library_entries(state, domain)
     if last.key not in state.cache:
-        documents, index = state.store.scan(EVIDENCE, *entries).collect(), state.store.folder / last.folders["bm25"]
+        documents, index = state.store.scan(EVIDENCE, *entries).collect(), state.store.index("bm25", last)
         state.cache[last.key] = Library(documents, index, Blocklist(state.context.config.search), state.context.gateway)
     library: Library = state.cache[last.key]
     return library

@@ -12,6 +12,7 @@ from factpipe.config import as_json
 from factpipe.contamination.calibration import thresholds_for
 from factpipe.context import RunContext
 from factpipe.engine.stage import NotReadyError, Outputs, SlicePlan, Stage, State
+from factpipe.ranking.as_ranked import keep_ranked_settings
 from factpipe.ranking.gather import gather, with_details, with_neighbours
 from factpipe.ranking.overview import write_overview
 from factpipe.review.submissions import submission_files
@@ -35,6 +36,7 @@ from factpipe.scoring.results import Results
 from factpipe.site.caveats import caveats, left_out
 from factpipe.site.cells import overall
 from factpipe.site.pages import write_site
+from factpipe.systems.registry import replaced_systems, studied_models, systems_for
 from factpipe.util.hashing import hash_file
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts, PredictionFacts
@@ -98,7 +100,8 @@ class Leaderboards(Stage):
             gather(state.context, store, inputs, plan.recipe.settings["notices"]),
             home.report(store.snapshot),
         )
-        if plan.key not in state.current:
+        keep_ranked_settings(state.context, store)
+        if plan.key not in state.current or state.is_damaged(plan.key):
             output = _output(results)
             if output.tables[LEADERBOARD] == []:
                 _spare_the_last_scores(state)
@@ -125,7 +128,20 @@ def ranked_slices(state: State) -> list[Entry]:
         *state.entries("claim_clusters"),
         *state.entries("benchmark_health"),
     ]
-    return [state.need("raw_archive"), state.need("candidates"), *of_languages, *optional]
+    return [state.need("raw_archive"), state.need("candidates"), *_without_replaced(state, of_languages), *optional]
+
+
+def _without_replaced(state: State, entries: Sequence[Entry]) -> list[Entry]:
+    """Leave out the keyless systems that named ones have replaced, unless they were asked for since."""
+    answers = [entry for entry in entries if entry.key.asset == "model_predictions"]
+    asked_for = {entry.key.part for entry in answers if PredictionFacts.of(entry).asked_for}
+    gone = replaced_systems(state.context) - asked_for
+    models = studied_models(state.context, systems_for(state.context).keys() - gone)
+    return [
+        entry
+        for entry in entries
+        if (entry.key.part in models if entry.key.asset == "contamination_scores" else entry.key.part not in gone)
+    ]
 
 
 def _spare_the_last_scores(state: State) -> None:

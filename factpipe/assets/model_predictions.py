@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import compress
 
+import polars as pl
+
 from factpipe.assets._inputs import (
     archive_facts,
     frozen_claims,
@@ -29,10 +31,11 @@ from factpipe.schema.records.explanations import TraceRow
 from factpipe.schema.records.results import Prediction
 from factpipe.schema.tables import CLAIMS, INFLUENCE, PREDICTIONS, TRACES, WEB_PAGES
 from factpipe.schema.vocabulary import Domain
+from factpipe.scoring.verdicts import parse_verdict, without_thoughts
 from factpipe.systems.base import Answer, Baseline, Checker, Question, System
 from factpipe.systems.baselines import run_baseline
 from factpipe.systems.questions import ClaimMaterial
-from factpipe.systems.registry import chosen_systems, systems_for
+from factpipe.systems.registry import chosen_systems, replaced_systems, systems_for
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
 from factpipe.warehouse.manifest import Entry
@@ -58,6 +61,11 @@ class ModelPredictions(Stage):
         needs = [True, any(s.needs_evidence for s in systems), any(s.needs_influence for s in systems)]
         return list(compress(self.inputs, needs))
 
+    def is_due(self, state: State, plan: SlicePlan) -> bool:
+        if super().is_due(state, plan) or _was_misread(state, entry := state.current[plan.key]):
+            return True
+        return plan.key.part in replaced_systems(state.context) and not PredictionFacts.of(entry).asked_for
+
     def plan(self, state: State) -> Iterator[SlicePlan]:
         systems, labels = systems_for(state.context), archive_facts(state).labels
         recipes = {name: system.recipe() | {"labels": labels} for name, system in systems.items()}
@@ -68,6 +76,12 @@ class ModelPredictions(Stage):
                     yield self.slice(state, inputs, domain, name, **recipes[name])
 
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
+        for plan, output in self._answer(state, plans):
+            if plan.key.part in replaced_systems(state.context):
+                output.facts = (output.facts or PredictionFacts()).model_copy(update={"asked_for": True})
+            yield plan, output
+
+    def _answer(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         system, due = systems_for(state.context)[plans[0].key.part or ""], []
         for plan in plans:
             claims = tested_claims(state, plan.key.domain)
@@ -83,6 +97,17 @@ class ModelPredictions(Stage):
             assert isinstance(system, Checker)
             runs = _check(state, system, [claim for _, claims in due for claim in claims])
         yield from ((plan, _output(system, claims, runs)) for plan, claims in due)
+
+
+def _was_misread(state: State, entry: Entry) -> bool:
+    """Whether version 0.1 took a model's thinking for its answer. The stored answers are then read again."""
+    if not entry.factpipe.startswith("0.1.") or not entry.rows(PREDICTIONS.name):
+        return False
+    rows = state.store.scan(PREDICTIONS, entry).filter(pl.col("outcome").is_in(["answered", "unparsed"]))
+    marked = (
+        (a, v) for a, v in rows.select("answer", "verdict").collect().rows() if a and without_thoughts(a) != a.strip()
+    )
+    return any(parse_verdict(answer) != verdict for answer, verdict in marked)
 
 
 def _came_whole(state: State) -> bool:
@@ -147,7 +172,7 @@ def _check(state: State, system: Checker, claims: Sequence[Claim]) -> list[dict[
     questions = _questions(state, system, claims, pairs)
     if system.needs_evidence and system.track != "gold" and (embedder := embedder_of(system.retriever)):
         # At once, since the searches that follow would each embed their one query.
-        state.context.gateway.embed(embedder, [claim.text for claim in claims], "Embedding queries")
+        state.context.gateway.embed(embedder, [claim.text for claim in claims], "Embedding queries", queries=True)
     runs = []
     for earlier in range(system.settings.repeats):
         with state.context.gateway.repeating(earlier):

@@ -136,7 +136,8 @@ class RawArchive(Stage):
 def _path(state: State) -> Path | None:
     """Return the archive that the run names, else the inbox's, else the one that was read last time."""
     if state.context.home.is_frozen(state.scope.snapshot):
-        return state.context.home.editions / state.scope.snapshot
+        FrozenInfo.read(folder := state.context.home.editions / state.scope.snapshot)
+        return folder
     stored = state.current.get(RAW)
     last = Path(ArchiveFacts.of(stored).path) if stored else None
     return (
@@ -151,7 +152,7 @@ def _takes_pictures(state: State, source: Source) -> bool:
 
 
 def _detect(state: State, path: Path) -> tuple[Source, FilesByRole]:
-    source, roles = detect_source(path, _named_source(state, path))
+    source, roles = detect_source(path, _named_source(state, path), state.context.config.reading)
     return source, {**roles, "pictures": picture_files(list_files(path))} if _takes_pictures(state, source) else roles
 
 

@@ -6,14 +6,14 @@ from factpipe import __version__
 from factpipe.cli.diff import diff
 from factpipe.cli.editions import edition, evaluate
 from factpipe.cli.inspect import score, sql
-from factpipe.cli.operate import backfill, forecast, gc, status
+from factpipe.cli.operate import backfill, backup, forecast, gc, status
 from factpipe.cli.publish import export_answers, release, report, submit
 from factpipe.cli.review import audit, calibrate
 from factpipe.cli.run import demo, fetch, run
 from factpipe.cli.setup import check, init, ui
 from factpipe.cli.shell import Shell, home_option
 
-_BUILDING = [demo, evaluate, init, check, fetch, run, backfill, ui, status, forecast, diff, sql, gc]
+_BUILDING = [demo, evaluate, init, check, fetch, run, backfill, ui, status, forecast, diff, sql, backup, gc]
 _PUBLISHING = [edition, score, submit, export_answers, calibrate, audit, report, release]
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from factpipe.cli.shell import current_home, home_option, home_paths
-from factpipe.util.errors import InputError
 
 format_option = click.option(
     "--format", "output", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
@@ -18,22 +17,18 @@ format_option = click.option(
 @home_option
 def sql(query: str, output: str) -> None:
     """Query the warehouse. `SHOW TABLES` lists its views."""
-    import duckdb
-
     from factpipe.cli.terminal import print_rows
     from factpipe.util.progress import log
+    from factpipe.warehouse.views import query_errors_explained
 
-    if not current_home().snapshots():
+    if not any(home_paths().data.glob("*/manifest.json")):
         log.warning("%s holds no snapshot yet, so every view is empty.", home_paths().root)
-    with current_home().connect(for_query=query) as database:
-        try:
-            database.execute(query)
-            if database.description:
-                columns = [column[0] for column in database.description]
-                rows = (row for chunk in iter(lambda: database.fetchmany(10_000), []) for row in chunk)
-                print_rows(columns, rows, output)
-        except duckdb.Error as error:
-            raise InputError(str(error)) from None
+    with current_home().connect(for_query=query) as database, query_errors_explained():
+        database.execute(query)
+        if database.description:
+            columns = [column[0] for column in database.description]
+            rows = (row for chunk in iter(lambda: database.fetchmany(10_000), []) for row in chunk)
+            print_rows(columns, rows, output)
 
 
 @click.command()

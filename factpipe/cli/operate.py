@@ -1,5 +1,6 @@
-"""`status`, `backfill` and `gc`."""
+"""`status`, `forecast`, `backfill`, `backup` and `gc`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,7 +12,7 @@ from factpipe.schema.vocabulary import DOMAINS
 @click.command()
 @home_option
 def status() -> None:
-    """Show which slices are done, stale or failed, and what they cost."""
+    """Show which slices are done, stale, failed or damaged, and what they cost."""
     from factpipe.cli.results import total
     from factpipe.cli.terminal import print_table
     from factpipe.config.file import load_config
@@ -20,7 +21,7 @@ def status() -> None:
     from factpipe.util.text.markup import printable
     from factpipe.warehouse.feeds import freshness
     from factpipe.warehouse.slices import CANDIDATES_KEY
-    from factpipe.warehouse.store import SnapshotStore, stored_snapshots
+    from factpipe.warehouse.store import SnapshotStore, snapshots_and_faults
 
     def cell(state: str, tested: int | None) -> str:
         return "-" if state == "missing" else state + ("" if tested is None else f" ({tested})")
@@ -33,7 +34,8 @@ def status() -> None:
 
     slices, home = current_home().status(), home_paths()
     config = load_config(home.config)
-    stores, spend = stored_snapshots(home), read_spend(home)
+    damaged = slices.filter(slices["asset"].is_null() & slices["language"].is_null())["snapshot"].to_list()
+    stores, spend = [s for s in snapshots_and_faults(home)[0] if s.snapshot not in damaged], read_spend(home)
     click.echo(f"Home: {home.root}{'' if home.root.exists() else ', which does not exist yet'}")
     this_month = total(row["usd"] for row in of_this_month(spend))
     click.echo(f"Spent this month: {this_month}{capped(config.monthly_budget_usd)}")
@@ -55,13 +57,15 @@ def status() -> None:
         for failure in stage_failures(store):
             state = "waits" if failure.awaits_answers else "failed"
             click.echo(printable(f"{failure.language or name} {state} at {failure.asset}: {failure.cause}"))
+    for name in damaged:
+        click.echo(f"\n{name}: damaged")
     for feed in freshness(home, config.refresh.stale_after_days).values():
         click.echo(f"\n{feed}")
-    if waiting := sorted(home.drops().keys() - {store.snapshot for store in stores}):
+    if waiting := sorted(home.drops().keys() - {store.snapshot for store in stores} - {*damaged}):
         click.echo(f"\nIn the inbox, not run yet: {', '.join(waiting)}")
         for failure in (failure for name in waiting for failure in stage_failures(SnapshotStore(home, name))):
             click.echo(printable(failure.cause))
-    elif not stores:
+    elif not len(slices):
         click.echo("No snapshot yet. Try `factpipe demo` or `factpipe run INPUT`.")
 
 
@@ -114,3 +118,11 @@ def gc(dry_run: bool, **flags: Any) -> None:
     for name in old:
         click.echo(f"{'Would delete' if dry_run else 'Deleted'} the snapshot {name}.")
     click.echo(f"{'Would free' if dry_run else 'Freed'} {sum(freed.values()) / 1e6:,.1f} MB in {len(freed)} places.")
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@home_option
+def backup(folder: Path) -> None:
+    """Copy the home to a new folder, safely even during a run. The copy opens as a home."""
+    click.echo(f"Backed up to {current_home().backup(folder)}. To restore it, use that folder as the home.")

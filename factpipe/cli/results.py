@@ -24,6 +24,7 @@ from factpipe.schema.vocabulary import ALL
 from factpipe.scoring.health import failed_checks, verdict
 from factpipe.site.cells import dollars, overall
 from factpipe.util.progress import log
+from factpipe.util.text.markup import printable
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts
 from factpipe.warehouse.store import SnapshotStore
@@ -99,7 +100,7 @@ def print_results(store: SnapshotStore, in_full: bool = True) -> None:
         print_rates(store.read(RATES, board))
     absent = [" ".join(facts.absent)] * in_full
     for notice in filter(None, [*board.recipe.settings["notices"], *facts.caveats, *absent]):
-        click.echo(notice)
+        click.echo(printable(notice))
     _print_health(store, [entry for entry in store.manifest().consistent() if str(entry.key) in board.recipe.upstream])
     click.echo(f"Report: {store.home.report(store.snapshot)}")
 

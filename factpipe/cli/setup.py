@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import click
@@ -29,15 +30,28 @@ def init(preset: str | None) -> None:
 
 
 @click.command()
+@click.option("--home-files", is_flag=True, help="Look for damaged files in the home, and call no model.")
+@click.option("--mend", is_flag=True, help="With --home-files: mend what can be mended without a run.")
 @home_option
-def check() -> None:
-    """Try each model in the config with one tiny call."""
+def check(home_files: bool, mend: bool) -> None:
+    """Try each model in the config with one small call. A language model gets a closed-book question."""
+    if mend and not home_files:
+        raise InputError("--mend goes with --home-files.")
+    if not home_files:
+        _check_models()
+    elif faults := current_home().check_files(mend=mend):
+        raise FactpipeError("\n- ".join(["The home has damaged files:", *faults]))
+    else:
+        click.echo("No file of the home is damaged.")
+
+
+def _check_models() -> None:
     from factpipe.cli.terminal import print_table
     from factpipe.config import KEYLESS_MODELS
     from factpipe.models.gateway import Gateway
     from factpipe.models.money.ledger import Account
     from factpipe.models.money.prices import has_price
-    from factpipe.models.trial import try_model
+    from factpipe.models.trial import QUESTION, try_model
     from factpipe.operations.preflight import models_in_use, open_context
     from factpipe.util.progress import log
 
@@ -52,15 +66,17 @@ def check() -> None:
     }
     gateway = Gateway(context.home, config.model_copy(update={"models": impatient}))
     gateway.account = Account(stage="check")
-    trials = {name: try_model(gateway, name, roles.get(name)) for name in own or roles}
+    trials = {name: try_model(gateway, name, roles.get(name), context.prompt("closed_book")) for name in own or roles}
     rows = []
     for name, trial in trials.items():
         model = config.models[name]
         price = "known" if has_price(model) else "unknown"
         served = "" if trial.error or trial.is_skipped else trial.served_model or model.model
         result = "failed" if trial.error else "not tried" if trial.is_skipped else "ok"
-        rows.append((name, model.provider, served, price, f"{trial.seconds:.1f}", result))
-    print_table(["model", "provider", "served", "price", "seconds", "result"], rows)
+        reply = textwrap.shorten(trial.reply, 80)
+        rows.append((name, model.provider, served, price, f"{trial.seconds:.1f}", result, reply, trial.verdict or ""))
+    asked = f'The claim was: "{QUESTION}"' if any(trial.reply for trial in trials.values()) else None
+    print_table(["model", "provider", "served", "price", "seconds", "result", "reply", "read as"], rows, caption=asked)
     if errors := {name: trial.error for name, trial in trials.items() if trial.error}:
         kind = InputError if all(isinstance(error, InputError) for error in errors.values()) else FactpipeError
         raise kind("\n".join(f"{name}: {error}" for name, error in errors.items()))

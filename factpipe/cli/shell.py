@@ -58,10 +58,18 @@ def home_paths() -> Home:
 
 
 class _ToStderr(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
         from factpipe.util.progress import stderr
         from factpipe.util.text.markup import printable
 
+        if record.levelno >= logging.WARNING:
+            if record.getMessage() in self._warned:
+                return
+            self._warned.add(record.getMessage())
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         stderr.print(prefix + printable(record.getMessage()), soft_wrap=True, style="yellow" if prefix else None)
 

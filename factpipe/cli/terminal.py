@@ -131,10 +131,11 @@ def print_rates(rates: Sequence[ContaminationRate]) -> None:
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output: str) -> None:
     if output == "csv":
-        write_csv_rows(sys.stdout, columns, rows)
+        write_csv_rows(sys.stdout, columns, rows, _for_stdout)
     elif output == "json":
         names = _distinct(columns)
         objects = (json.dumps(json_value(dict(zip(names, row, strict=True))), ensure_ascii=False) for row in rows)
+        objects = (_for_stdout(text) for text in objects)
         # The first row is fetched before anything is written, so that a query that fails prints nothing.
         sys.stdout.write("[" + next(objects, ""))
         sys.stdout.writelines(",\n " + text for text in objects)
@@ -144,6 +145,11 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output:
         print_table(columns, ([f"{v:.4f}" if isinstance(v, float) else v for v in row] for row in shown[:_TABLE_ROWS]))
         if len(shown) > _TABLE_ROWS:
             log.warning("Only the first %d rows are shown. --format csv or json gives all.", _TABLE_ROWS)
+
+
+def _for_stdout(text: str) -> str:
+    """A file or a pipe gets the text as it is, and a terminal no control codes."""
+    return printable(text) if sys.stdout.isatty() else text
 
 
 def _distinct(columns: Sequence[str]) -> list[str]:

@@ -12,8 +12,9 @@ from factpipe.util.plugins import Plugins
 
 PROVIDERS = Plugins[Any]("factpipe.providers", "factpipe.models.providers:Provider")
 _COMMON_KEYS = {"provider", "model", "cutoff", "embedding_prompt", "batch_size", "concurrency", "timeout", "retries"}
+_COMMON_KEYS |= {"query_prompt"}
 UPKEEP_KEYS = {"api_key_env", "batch", "batch_size", "concurrency", "cutoff", "retries", "timeout"}
-UPKEEP_KEYS |= {"usd_per_million", "usd_per_search"}
+UPKEEP_KEYS |= {"usd_per_million", "usd_per_search", "batch_requests"}
 # With these changed, a call could cost more than was set aside for it, or its reply could not be read.
 _OWN_BODY_KEYS = {"model", "messages", "input", "stream", "n", "max_tokens", "max_output_tokens", "background"}
 
@@ -27,13 +28,19 @@ class Price(Settings):
 
 class Model(Settings):
     provider: str
-    """`local`, `openai`, `anthropic`, `openai-compatible`, `file`, or a plug-in's name."""
+    """`local`, `openai`, `anthropic`, `openai-compatible`, `file`, a preset such as `ollama`, or a plug-in's name."""
     model: Annotated[str, Field(min_length=1)]
     """The provider's name for it; for a local model, a hub name or a folder."""
     cutoff: date | None = None
     """The end of its training data."""
     embedding_prompt: str | None = None
     """Text put before everything that this model embeds."""
+    query_prompt: str | None = None
+    """Text put before a search query, in place of `embedding_prompt`."""
+    embedding_tokens: Positive | None = None
+    """Local: how much of a text is embedded. Default: as the model's authors set it, which is 128 for `minilm`."""
+    embedding_body: dict[str, Any] = {}
+    """Merged into each request for embeddings, such as `{ dimensions = 256 }`."""
     batch_size: Positive = 32
     """Texts per forward pass of a local model, or per embedding call."""
     revision: str | None = None
@@ -51,7 +58,7 @@ class Model(Settings):
     concurrency: Annotated[int, Field(gt=0, le=1024, strict=True)] = 8
     """The most calls in flight. After a 429 there are fewer."""
     timeout: AboveZero = 600
-    """Seconds to wait for a reply."""
+    """The most seconds for a whole reply."""
     retries: Count = 5
     """Further tries of a failed call; four times as many after a 429."""
     temperature: Amount | None = None
@@ -62,6 +69,8 @@ class Model(Settings):
     """Merged into each request, for a provider's own options."""
     batch: bool = False
     """Use OpenAI's or Anthropic's batch API: half the price, and up to a day's wait per step."""
+    batch_requests: Positive | None = None
+    """Send batches of this many requests, one at a time. Default: all at once, and fewer if the queue is full."""
     usd_per_million: Price | None = None
     """`{ input = 0.5, output = 2 }`, optionally with `cached_input` and `cache_write`. Default: the list price."""
     usd_per_search: Amount | None = None

@@ -33,12 +33,14 @@ class Selection(Settings):
 
 
 class Reading(Settings):
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """Settles dates such as 03/04/2025, where the file itself does not."""
     encoding: str | None = None
     """The encoding of tables that are neither UTF-8 nor UTF-16, such as `cp1252`."""
     labels: dict[str, Label] = {}
     """Your own label spellings, such as `{ 0 = "refuted", 1 = "supported" }`."""
+    columns: dict[str, str | Positive] = {}
+    """A claims table's own column names, such as `{ claim = "en_claim" }`. With no header, their numbers from 1."""
     ratings: str | None = None
     """A table of `rating` and `label` that extends the rating map. Default: `ratings.csv` in the home."""
 
@@ -109,6 +111,8 @@ class Search(Settings):
     """The engine's address. SearXNG needs it."""
     api_key_env: Variable = "BRAVE_API_KEY"
     """The variable that holds Brave's key."""
+    parameters: dict[str, str] = {}
+    """Sent with each query, such as Brave's `{ search_lang = "es", country = "MX", freshness = "py" }`."""
     usd_per_query: Amount | None = None
     """Under a budget, Brave needs it. SearXNG is free."""
     seconds_between_queries: Amount = 1
@@ -176,7 +180,7 @@ class Contamination(Settings):
     false_positive_rate: Annotated[float, Field(gt=0, le=0.5, strict=True)] | None = None
     """Sets the thresholds from control claims, for one more article per claim. `init` writes 0.02."""
     probes: list[Literal["cloze", "swap"]] = []
-    """Short tests beside the article. With controls, `cloze` decides the claims that an article cannot."""
+    """Short tests beside the article. With controls, `cloze` counts towards the verdict."""
     thresholds: dict[str, Probability] = {}
     """By metric name. Default: the calibrated ones, else the controls', else 0.25 for METEOR and 0.5 for others."""
     strict: bool = False

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from factpipe.config.models import KEYLESS_MODELS, UPKEEP_KEYS, Model
 from factpipe.config.root import BASELINES, Config
 from factpipe.config.systems import System
+from factpipe.util.saved import sealed
 
 _FROZEN_KEYS = {"seed", "crawl", "retrieval", "search", "contamination", "twins", "scoring"}
 # A cut-off bears on what is reported, so it stays as it was.
@@ -29,7 +30,7 @@ class SnapshotSettings(BaseModel):
 
     def to_json(self) -> str:
         # Which keys were given matters, since a system refuses those that its kind does not read.
-        return self.model_copy(update={"format": self.format}).model_dump_json(indent=1, exclude_unset=True)
+        return sealed(self.model_copy(update={"format": self.format}).model_dump_json(indent=1, exclude_unset=True))
 
     def plus(self, added: "SnapshotSettings") -> "SnapshotSettings":
         merged = {name: getattr(self, name) | getattr(added, name) for name in ("models", "systems", "prompts")}

@@ -5,26 +5,30 @@ from dataclasses import replace
 
 from factpipe.contamination.details import Disguise
 from factpipe.contamination.study import ContaminationStudy, StudiedClaim, StudyRows
-from factpipe.schema.records.contamination import ControlScore
+from factpipe.models.structured import Failure
+from factpipe.schema.records.contamination import Article, ControlScore
 from factpipe.util.text.words import words
 
 _RUN, _OWN_WORDS_IN_A_RUN = 6, 4
+_MARGIN = 0.05
 
 
 def score_controls(
     study: ContaminationStudy, subjects: Sequence[StudiedClaim], model: str, max_tokens: int, rows: StudyRows
 ) -> None:
     """Score a control for each claim that has a name or a figure, just as the claims were, and add them to `rows`."""
-    scorable = {article.claim_id for article in rows.articles}
+    scorable = {article.claim_id: article.oracle_evidence for article in rows.articles}
     originals = {own.claim.claim_id: own for own in subjects if own.claim.claim_id in scorable}
     controls = {control.claim.claim_id: control for control in _disguised([*originals.values()])}
     found = replace(study, extractors=study.extractors[:1], judge=None).measure(
         [*controls.values()], model, max_tokens, "Control articles"
     )
+    # A model that knows a claim may know it in disguise too. Such controls would put the threshold out of reach.
     seen_through = {
         article.claim_id
         for article in found.articles
         if any(_quotes(article.text, own[article.claim_id]) for own in (originals, controls))
+        or _fit(study, scorable[article.claim_id], article) > _fit(study, article.oracle_evidence, article) + _MARGIN
     }
     rows.failures += found.failures
     rows.controls += [
@@ -46,6 +50,14 @@ def _disguised(subjects: Sequence[StudiedClaim]) -> Iterator[StudiedClaim]:
         if disguise.changes(subject.claim.text):
             claim = subject.claim.model_copy(update={"text": disguise(subject.claim.text)})
             yield replace(subject, claim=claim, oracle=disguise(subject.oracle))
+
+
+def _fit(study: ContaminationStudy, oracle: Sequence[str], article: Article) -> float:
+    """Return the article's METEOR against an oracle."""
+    from factpipe.scoring.matching import match_evidence
+
+    (matrix,) = study.metrics[0].similarities([(oracle, article.evidence)])
+    return 0.0 if isinstance(matrix, Failure) else match_evidence(matrix).score
 
 
 def _quotes(article: str, subject: StudiedClaim) -> bool:

@@ -116,10 +116,12 @@ def failed_rows(stage: str, items: Sequence[Candidate], outcomes: Sequence[objec
         for item, outcome in zip(items, outcomes, strict=True)
         if isinstance(outcome, Failure)
     ]
-    if len(rows) > max(_FEW, _SMALL_SHARE * len(items)):
+    # A refusal is stored, and so would stop every later run too.
+    causes = [outcome.cause for outcome in outcomes if isinstance(outcome, Failure) and not outcome.refused]
+    if len(causes) > max(_FEW, _SMALL_SHARE * len(items)):
         raise FactpipeError(
-            f"{stage} failed on {len(rows)} of {len(items)} items, so it was not published. The answers that came "
-            f"are stored. The first cause: {rows[0].cause}"
+            f"{stage} failed on {len(causes)} of {len(items)} items, so it was not published. The answers that came "
+            f"are stored. The first cause: {causes[0]}"
         )
     return rows
 

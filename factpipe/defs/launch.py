@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import dagster as dg
+import sqlalchemy as sa
 from dagster._core.definitions.data_version import CODE_VERSION_TAG, DATA_VERSION_TAG
+from dagster_shared.serdes.errors import DeserializationError
 from filelock import FileLock
 
 from factpipe.assets import asset_graph
@@ -16,19 +18,37 @@ from factpipe.engine.build import due_slices
 from factpipe.engine.graph import code_version
 from factpipe.engine.sequence import Step
 from factpipe.home import Home
-from factpipe.util.errors import FactpipeError
+from factpipe.operations.history import MOVE_IT_AWAY, damaged_history
+from factpipe.util.errors import DamageError, FactpipeError
 
 # Dagster's own capture redirects the terminal, which would hide the progress bars.
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+_OF_STORED_DATA = (DeserializationError, sa.exc.DatabaseError)
 
 
 @contextmanager
 def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     # Two first runs at once would both create the instance's tables.
-    with FileLock(home.prepare_dagster() / "instance.lock"):
+    with home.working(), FileLock(home.prepare_dagster() / "instance.lock"), _damage_explained(home):
         instance = dg.DagsterInstance.local_temp(str(home.dagster), overrides={"compute_logs": _NO_CAPTURE})
     with instance:
         yield instance
+
+
+@contextmanager
+def _damage_explained(home: Home) -> Iterator[None]:
+    """After an error of any kind, look whether Dagster's own files are the cause."""
+    try:
+        yield
+    except FactpipeError:
+        raise
+    except Exception as error:
+        faults = damaged_history(home)
+        if not faults and isinstance(error, _OF_STORED_DATA):
+            faults = [f"A file in {home.dagster} is damaged ({str(error).splitlines()[0][:200]}). {MOVE_IT_AWAY}"]
+        if not faults:
+            raise
+        raise DamageError("\n".join(faults)) from None
 
 
 class Launcher:
@@ -44,8 +64,10 @@ class Launcher:
 
     def launch(self, step: Step) -> list[str]:
         """Run one step, and return the calls that failed in it. Any other error is raised."""
-        if not step.stages or self._is_done(step):
-            return []
+        with _damage_explained(self._run.context.home):
+            return [] if not step.stages or self._is_done(step) else self._launch(step)
+
+    def _launch(self, step: Step) -> list[str]:
         config = run_config(step.scope, self._run.context.home) | {
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}
         }
@@ -88,7 +110,7 @@ class Launcher:
 
 def forget_snapshots(home: Home, snapshots: Sequence[str]) -> None:
     """Remove deleted snapshots' partitions. Their runs go too, since Dagster cannot wipe one partition's events."""
-    with open_instance(home) as instance:
+    with open_instance(home) as instance, _damage_explained(home):
         for snapshot in snapshots:
             for run in runs_of(instance, snapshot):
                 instance.delete_run(run.run_id)

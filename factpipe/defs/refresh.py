@@ -81,7 +81,7 @@ def _advance(instance: dg.DagsterInstance, opened: RunContext, name: str, path: 
     if time.time() - seen["since"] < opened.config.refresh.settle_seconds:
         return Progress("waiting until it has stopped growing")
     runs = [run for run in runs if run.tags[DROP] == seen["version"]]
-    if not runs and (cause := lack(path)):
+    if not runs and (cause := lack(path, opened.config.reading)):
         return Progress(f"not whole yet: {cause}")
 
     if any(run.status == dg.DagsterRunStatus.CANCELED for run in runs):

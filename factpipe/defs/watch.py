@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from factpipe.assets import ASSETS, asset_graph
+from factpipe.config.file import load_config
 from factpipe.context import RunContext
 from factpipe.defs.partitions import partition_key
 from factpipe.defs.resource import Factpipe, skips_on_error
@@ -37,7 +38,7 @@ def _faults(factpipe: Factpipe, known: dict[str, Any]) -> Faults:
     home = Home.locate(factpipe.home)
     stores = {store.snapshot: store for store in stored_snapshots(home)}
     new = (drop for name, drop in home.drops().items() if name not in stores and not is_retired(home, name, drop))
-    found = {_DROPS: list(filter(None, map(lack, new)))}
+    found = {_DROPS: [cause for drop in new if (cause := lack(drop, load_config(home.config).reading))]}
     try:
         opened = factpipe.open()
         settings = [code_version(stage, opened) for stage in asset_graph().stages.values()]

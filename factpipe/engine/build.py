@@ -14,6 +14,7 @@ from factpipe.engine.stage import NotReadyError, Scope, SlicePlan, Stage, State
 from factpipe.home import Home
 from factpipe.models.money.ledger import Account
 from factpipe.models.money.spend import read_spend
+from factpipe.models.store import Store
 from factpipe.util.errors import AwaitingAnswersError, full_disk_explained
 from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.views import refresh_database
@@ -53,7 +54,11 @@ def build_asset(graph: Graph, context: RunContext, asset: str, scope: Scope) -> 
 
 
 def due_slices(stage: Stage, state: State) -> list[SlicePlan]:
-    return [plan for plan in state.wanted(stage.name) if stage.is_due(state, plan)]
+    return [plan for plan in state.wanted(stage.name) if _is_due(stage, state, plan)]
+
+
+def _is_due(stage: Stage, state: State, plan: SlicePlan) -> bool:
+    return state.is_damaged(plan.key) or stage.is_due(state, plan)
 
 
 def _build(graph: Graph, stage: Stage, state: State) -> BuildResult:
@@ -63,7 +68,7 @@ def _build(graph: Graph, stage: Stage, state: State) -> BuildResult:
     if unready := graph.first_unready(state, stage):
         raise NotReadyError(unready, scope.snapshot, scope.language)
     # In rounds, since a slice can be planned only once the slices of the same asset that it reads are built.
-    while due := [plan for plan in state.wanted(stage.name) if plan.key not in tried and stage.is_due(state, plan)]:
+    while due := [plan for plan in state.wanted(stage.name) if plan.key not in tried and _is_due(stage, state, plan)]:
         ready = [plan for plan in due if not any(str(other.key) in plan.recipe.upstream for other in due)]
         tried.update(plan.key for plan in ready)
         for _, plans in groupby(sorted(ready, key=lambda plan: plan.key.part or ""), lambda plan: plan.key.part):
@@ -87,3 +92,4 @@ def refresh_warehouse(home: Home) -> None:
     """Rewrite `warehouse.duckdb`. Called once for a run and not for each asset, since it reads every snapshot."""
     with full_disk_explained(), home.working():
         refresh_database(home, read_spend(home))
+        Store(home.responses).close()

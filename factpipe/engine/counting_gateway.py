@@ -92,9 +92,12 @@ class CountingGateway(Gateway):
         explanation = f"{task} {self.count(task, name, 1, None).calls} {'word ' * 50}"
         return {"verdict": "supported", "outcome": "answered", "text": "", "why": explanation, "moves": []}
 
-    def embed(self, model: str, texts: Sequence[str], task: str) -> NDArray[np.float32]:
+    def embed(self, model: str, texts: Sequence[str], task: str, *, queries: bool = False) -> NDArray[np.float32]:
         """Where domains are assigned by their topics, put each text that is not embedded yet in a wanted one."""
-        vectors, topics = super().embed(model, texts, task), {t: d for d, listed in TOPICS.items() for t in listed}
+        vectors, topics = (
+            super().embed(model, texts, task, queries=queries),
+            {t: d for d, listed in TOPICS.items() for t in listed},
+        )
         if anchors := {topics[text]: row for row, text in enumerate(texts) if topics.get(text) in self._domains}:
             made_up = [row for row, text in enumerate(texts) if text not in topics and text in self._unembedded]
             vectors[made_up] = vectors[np.resize(list(anchors.values()), len(made_up))]

@@ -31,6 +31,6 @@ def clear_failure(store: SnapshotStore, asset: str, language: str | None, domain
 def stage_failures(store: SnapshotStore) -> list[StageFailure]:
     found = []
     for path in sorted(store.folder.glob("errors/*.json")):
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, ValueError, TypeError):
             found.append(StageFailure(*json.loads(path.read_bytes())))
     return found

@@ -68,6 +68,9 @@ class State:
     def wants(self, key: SliceKey) -> bool:
         return key.domain in (None, *self.domains) and (key.part is None or key.part in self.parts[key.asset])
 
+    def is_damaged(self, key: SliceKey) -> bool:
+        return key in self.current and bool(self.store.damaged(self.current[key], "small"))
+
     def wanted(self, asset: str) -> list[SlicePlan]:
         return [plan for plan in self.planned if plan.key.asset == asset and self.wants(plan.key)]
 

@@ -3,12 +3,16 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from factpipe.context import RunContext
 from factpipe.engine.failures import stage_failures
 from factpipe.engine.graph import BUILD_LANGUAGE, Graph
-from factpipe.engine.stage import Stage, State
+from factpipe.engine.stage import Scope, Stage, State
 from factpipe.schema.vocabulary import DOMAINS, Domain
+from factpipe.util.errors import DamageError
+from factpipe.util.progress import log
+from factpipe.warehouse.store import snapshots_and_faults
 
-Standing = Literal["done", "partial", "stale", "failed", "waiting", "missing"]
+Standing = Literal["done", "partial", "stale", "failed", "waiting", "missing", "damaged"]
 
 
 class SliceStatus(NamedTuple):
@@ -20,6 +24,23 @@ class SliceStatus(NamedTuple):
     domain: Domain | None
     state: Standing
     test_claims: int | None = None
+
+
+def home_status(graph: Graph, context: RunContext) -> list[SliceStatus]:
+    """Return every snapshot's rows, and warn of each damaged file. A snapshot that cannot be read has one row."""
+    (stores, faults), rows = snapshots_and_faults(context.home), []
+    for store in stores:
+        try:
+            rows += (own := snapshot_status(graph, graph.read(context, Scope(store.snapshot))))
+            for entry in store.manifest().consistent() if any(row.state == "damaged" for row in own) else ():
+                for path in store.damaged(entry):
+                    log.warning("%s", store.describe_damage(path, entry))
+        except DamageError as error:
+            faults[store.snapshot] = str(error)
+    for name, fault in faults.items():
+        log.warning("%s", fault)
+        rows.append(SliceStatus(name, None, None, None, "damaged"))
+    return rows
 
 
 def snapshot_status(graph: Graph, snapshot: State) -> list[SliceStatus]:
@@ -35,6 +56,8 @@ def snapshot_status(graph: Graph, snapshot: State) -> list[SliceStatus]:
 
 def _standing(snapshot: State, stage: Stage) -> Standing:
     if entries := snapshot.entries(stage.name):
+        if any(map(snapshot.store.damaged, entries)):
+            return "damaged"
         return "failed" if any(entry.failures for entry in entries) else "done"
     return "stale" if any(entry.key.asset == stage.name for entry in snapshot.manifest.slices.values()) else "missing"
 
@@ -45,7 +68,9 @@ def _domain_status(graph: Graph, state: State, domain: Domain) -> SliceStatus:
     due = [key for key in keys if key not in state.current]
     standing: Standing
     failures = [own for own in stage_failures(state.store) if own.language == state.language and domain in own.domains]
-    if due and failures:
+    if any(state.store.damaged(state.current[key]) for key in keys if key in state.current):
+        standing = "damaged"
+    elif due and failures:
         standing = "waiting" if all(own.awaits_answers for own in failures) else "failed"
     elif not any(entry.key[1:3] == (state.language, domain) for entry in manifest.slices.values()):
         standing = "missing"

@@ -51,7 +51,7 @@ class Blocklist:
         return bool(in_section) or not set(self.sites).isdisjoint(sites_above(unarchived(url)))
 
     def covers_document(self, document: Document) -> bool:
-        """Whether a document is blocked. The source's own meet only the user's list, since embargoes guard them."""
-        if document.url and document.origin in ("note", "dataset"):
+        """Whether a document is blocked. Notes meet only the user's list, since embargoes guard them."""
+        if document.url and document.origin == "note":
             return not set(self.settings.blocked_domains).isdisjoint(sites_above(unarchived(document.url)))
         return bool(document.url) and self.covers(document.url or "")

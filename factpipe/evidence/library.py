@@ -94,7 +94,7 @@ class Library:
         if embedder not in self._vectors:
             texts = self._documents["text"].to_list()
             self._vectors[embedder] = self._gateway.embed(embedder, texts, "Embedding the library")
-        return self._gateway.embed(embedder, queries, "Embedding queries")
+        return self._gateway.embed(embedder, queries, "Embedding queries", queries=True)
 
     def gold(self, claim: Claim) -> list[Document]:
         """Return the documents that the source names, and the pages that the fact-checker cites."""

@@ -1,6 +1,7 @@
 """Opens the SQL store: SQLite in the home, or PostgreSQL where FACTPIPE_STORE_URL names one."""
 
 import os
+import sqlite3
 import uuid
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from factpipe.home import STORE_VARIABLE
-from factpipe.util.errors import FactpipeError, InputError
+from factpipe.util.errors import DamageError, FactpipeError, InputError
 from factpipe.util.progress import log
 
 POSTGRES_LOCK = "SELECT pg_advisory_xact_lock(7204001)"
@@ -23,19 +24,43 @@ def moved_marker(path: Path) -> Path:
 
 def open_database(path: Path, tables: sa.MetaData) -> sa.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
+    if is_read_only(path) and not os.environ.get(STORE_VARIABLE):
+        return _open_read_only(path)
     with FileLock(path.with_suffix(".lock")):
         if url := os.environ.get(STORE_VARIABLE):
             return _open_postgres(url, path, tables)
         if moved_marker(path).exists():
             # A second store would pay for every answer again, under a budget of its own.
             raise InputError(f"This home keeps its responses and spend in PostgreSQL. Set {STORE_VARIABLE}.")
-        return _open_sqlite(path, tables)
+        return open_sqlite(path, tables)
 
 
-def _open_sqlite(path: Path, tables: sa.MetaData) -> sa.Connection:
+def is_read_only(path: Path) -> bool:
+    return not os.access(path.parent, os.W_OK)
+
+
+def damaged_store(path: Path, cause: object) -> DamageError:
+    return DamageError(
+        f"{path} is damaged ({cause}). Restore it from a backup, or save what is left of it with "
+        "`factpipe check --home-files --mend`."
+    )
+
+
+def _open_read_only(path: Path) -> sa.Connection:
+    """Open without the side files that SQLite would make. A log that a killed run left is still read."""
+    log_file = path.with_name(f"{path.name}-wal")
+    address = f"{path.as_uri()}?{'mode=ro' if log_file.exists() and log_file.stat().st_size else 'immutable=1'}"
+    return sa.create_engine(
+        "sqlite://", creator=lambda: sqlite3.connect(address, uri=True, check_same_thread=False)
+    ).connect()
+
+
+def open_sqlite(path: Path, tables: sa.MetaData) -> sa.Connection:
     options = {"timeout": 120, "check_same_thread": False, "isolation_level": None}
     try:
-        connection = sa.create_engine(sa.URL.create("sqlite", database=str(path)), connect_args=options).connect()
+        connection = sa.create_engine(
+            sa.URL.create("sqlite", database=str(path)), connect_args=options, poolclass=sa.NullPool
+        ).connect()
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
         # Keys are hashes, so each answer touches a page of the index. These keep a large store from slowing down.
@@ -43,8 +68,8 @@ def _open_sqlite(path: Path, tables: sa.MetaData) -> sa.Connection:
         connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 16384")
         tables.create_all(connection)
         connection.commit()
-    except sa.exc.DatabaseError as error:
-        raise FactpipeError(f"{path} cannot be opened ({error.orig}). Restore it from a backup.") from None
+    except (sa.exc.DatabaseError, UnicodeError) as error:
+        raise damaged_store(path, getattr(error, "orig", error)) from None
     return connection
 
 
@@ -82,8 +107,12 @@ def _open_postgres(url: str, path: Path, tables: sa.MetaData) -> sa.Connection:
 def _copy_from_sqlite(path: Path, target: sa.Connection, tables: sa.MetaData) -> None:
     """Copy every table of the SQLite store into `target`, and leave the file as it is."""
     log.info("Copying %s into PostgreSQL, once.", path)
-    with _open_sqlite(path, tables) as source:
-        for table in tables.sorted_tables:
-            columns = [column for column in table.columns if column.name != "id"]
-            for rows in source.execute(sa.select(*columns)).mappings().partitions(_ROWS_AT_ONCE):
-                target.execute(table.insert(), [dict(row) for row in rows])
+    with open_sqlite(path, tables) as source:
+        copy_tables(source, target, tables)
+
+
+def copy_tables(source: sa.Connection, target: sa.Connection, tables: sa.MetaData) -> None:
+    for table in tables.sorted_tables:
+        columns = [column for column in table.columns if column.name != "id"]
+        for rows in source.execute(sa.select(*columns)).mappings().partitions(_ROWS_AT_ONCE):
+            target.execute(table.insert(), [dict(row) for row in rows])

@@ -108,10 +108,12 @@ class Gateway:
         """Return BERTScore's F1 for each pair of a reference and a candidate."""
         return [answer["f1"] for answer in self._ask(model, "bertscore", pairs, pairs, "BERTScore")]
 
-    def embed(self, model: str, texts: Sequence[str], task: str) -> NDArray[np.float32]:
+    def embed(self, model: str, texts: Sequence[str], task: str, *, queries: bool = False) -> NDArray[np.float32]:
         """Return the embeddings, a row of unit length per text."""
+        own = self.models[model]
+        prompt = own.query_prompt if queries and own.query_prompt is not None else own.embedding_prompt
         # Hosted APIs refuse an empty text.
-        texts = [(self.models[model].embedding_prompt or "") + text or " " for text in texts]
+        texts = [(prompt or "") + text or " " for text in texts]
         answers = self._ask(model, "embed", texts, texts, task)
         if failures := [answer["text"] for answer in answers if "float32" not in answer]:
             raise FactpipeError(f'"{model}" failed to embed {len(failures)} texts: {failures[0]}')

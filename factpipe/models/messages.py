@@ -117,6 +117,8 @@ class Response(BaseModel, frozen=True):
     usd: float | None = None
     """None where the price is unknown."""
     seconds: float = 0.0
+    service_tier: str | None = Field(default=None, exclude=True)
+    """The class of service that the provider says it billed."""
     replayed: bool = Field(default=False, exclude=True)
     """Whether it came from the store."""
 

@@ -40,8 +40,11 @@ class Provider:
 
     def fingerprint(self) -> dict[str, Any]:
         """Return what is known of the model without a download. Slices are rebuilt when this changes."""
-        prompt = self.settings.embedding_prompt
-        return self.identity() | ({"embedding_prompt": prompt} if prompt else {})
+        prompts = {
+            "embedding_prompt": self.settings.embedding_prompt or None,
+            "query_prompt": self.settings.query_prompt,
+        }
+        return self.identity() | {name: prompt for name, prompt in prompts.items() if prompt is not None}
 
     def needs_download(self) -> bool:
         return False

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 import threading
+import weakref
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -13,15 +16,18 @@ from typing import Any
 import sqlalchemy as sa
 
 from factpipe.home import STORE_VARIABLE
-from factpipe.models.databases import POSTGRES_LOCK, moved_marker, open_database
+from factpipe.models.databases import POSTGRES_LOCK, damaged_store, is_read_only, moved_marker, open_database
 from factpipe.models.messages import Usage
+from factpipe.models.tally import check_tally, read_tally, tally_file, write_tally
 from factpipe.util.errors import FactpipeError
 
 _KEYS_AT_ONCE = 900
-_METADATA = sa.MetaData()
+_CHECKSUM = ', "crc": "'
+_PASSING = re.compile("locked|busy|disk is full|disk I/O|readonly|unable to open|interrupted")
+METADATA = sa.MetaData()
 RESPONSES = sa.Table(
     "responses",
-    _METADATA,
+    METADATA,
     sa.Column("key", sa.String(64), primary_key=True),
     sa.Column("model", sa.Text, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
@@ -30,7 +36,7 @@ RESPONSES = sa.Table(
 )
 CALLS = sa.Table(
     "calls",
-    _METADATA,
+    METADATA,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("open_key", sa.String(64), unique=True, comment="The request's key, while the call is in flight."),
     sa.Column("owner", sa.Text, comment="The process that is making it."),
@@ -51,19 +57,19 @@ CALLS = sa.Table(
 )
 TOTALS = sa.Table(
     "totals",
-    _METADATA,
+    METADATA,
     sa.Column("scope", sa.Text, primary_key=True),
     sa.Column("nanodollars", sa.BigInteger, nullable=False),
 )
 PAUSES = sa.Table(
     "pauses",
-    _METADATA,
+    METADATA,
     sa.Column("model", sa.Text, primary_key=True),
     sa.Column("resume_at", sa.Double, nullable=False, comment="As a provider's last 429 asked, for every process."),
 )
 BATCHES = sa.Table(
     "batches",
-    _METADATA,
+    METADATA,
     sa.Column("token", sa.Text, primary_key=True),
     sa.Column("identity", sa.String(64), nullable=False),
     sa.Column("provider_id", sa.Text, comment="Null until the provider has confirmed the batch."),
@@ -87,6 +93,41 @@ def run(connection: sa.Connection, statement: str, **values: object) -> Any:
     return cursor
 
 
+def _with_checksum(key: str, response: Mapping[str, Any]) -> str:
+    """SQLite notices no changed byte inside a text, and that could be another verdict."""
+    text = json.dumps(response)[:-1]
+    return f'{text}{_CHECKSUM}{zlib.crc32((key + text).encode()):08x}"}}' if response else "{}"
+
+
+def _checked(key: str, stored: str) -> str:
+    """Return a stored answer's JSON without its checksum. Version 0.1 wrote none."""
+    if not stored.startswith(_CHECKSUM, cut := len(stored) - len(_CHECKSUM) - 10):
+        return stored
+    if zlib.crc32((key + stored[:cut]).encode()) != int(stored[-10:-2], 16):
+        raise ValueError(key)
+    return stored[:cut] + "}"
+
+
+def is_sound(key: str, stored: str) -> bool:
+    try:
+        return isinstance(json.loads(_checked(key, stored)), dict)
+    except (ValueError, TypeError, AttributeError):
+        return False
+
+
+def _settle(path: Path, connection: sa.Connection) -> None:
+    if connection.dialect.name == "sqlite" and not is_read_only(path):
+        run(connection, "PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        write_tally(path, connection)
+
+
+def _close(path: Path, connection: sa.Connection, opened_by: int) -> None:
+    """This runs at exit or from the garbage collector, where an error could reach nobody."""
+    if os.getpid() == opened_by:
+        with suppress(Exception), connection:
+            _settle(path, connection)
+
+
 class Store:
     """The store's one connection. A process's threads share it: they queue far faster here than in the database."""
 
@@ -97,20 +138,44 @@ class Store:
 
     @property
     def exists(self) -> bool:
-        return self.path.exists() or moved_marker(self.path).exists() or bool(os.environ.get(STORE_VARIABLE))
+        files = self.path, moved_marker(self.path), tally_file(self.path)
+        return any(path.exists() for path in files) or bool(os.environ.get(STORE_VARIABLE))
+
+    def close(self) -> None:
+        """Make the file whole on its own: until then SQLite keeps the newest answers in a log beside it."""
+        with self._lock:
+            if self.exists:
+                with self.reading() as connection:
+                    _settle(self.path, connection)
+                self._closing()
+                self._connection = None
+
+    def _open(self) -> sa.Connection:
+        tally, connection = read_tally(self.path), open_database(self.path, METADATA)
+        if connection.dialect.name == "sqlite":
+            with self._errors_explained(connection), connection.begin():
+                check_tally(self.path, tally, connection)
+        self._closing = weakref.finalize(self, _close, self.path, connection, os.getpid())
+        return connection
+
+    @contextmanager
+    def _errors_explained(self, connection: sa.Connection) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.DatabaseError, connection.dialect.loaded_dbapi.DatabaseError) as error:
+            self._connection = None
+            connection.invalidate()
+            cause = getattr(error, "orig", error)
+            if connection.dialect.name == "sqlite" and not _PASSING.search(str(cause)):
+                raise damaged_store(self.path, cause) from None
+            raise FactpipeError(f"The store of responses failed: {cause}. What it held is kept.") from None
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         with self._lock:
-            connection = self._connection = self._connection or open_database(self.path, _METADATA)
-            try:
-                with connection.begin():
-                    yield connection
-            except (sa.exc.OperationalError, connection.dialect.loaded_dbapi.OperationalError) as error:
-                self._connection = None
-                connection.invalidate()
-                cause = getattr(error, "orig", error)
-                raise FactpipeError(f"The store of responses failed: {cause}. What it held is kept.") from None
+            connection = self._connection = self._connection or self._open()
+            with self._errors_explained(connection), connection.begin():
+                yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
@@ -129,7 +194,12 @@ class Store:
                 marks = ",".join([mark] * len(some))
                 cursor.execute(f"SELECT key, response FROM responses WHERE key IN ({marks})", some)
                 rows = dict(cursor.fetchall())
-                found.update(zip(rows, json.loads(f"[{','.join(rows.values())}]"), strict=True))
+                try:
+                    found.update(
+                        zip(rows, json.loads(f"[{','.join(map(_checked, rows, rows.values()))}]"), strict=True)
+                    )
+                except (ValueError, TypeError):
+                    raise damaged_store(self.path, "an answer is not as it was stored") from None
         return found
 
     def has_all(self, connection: sa.Connection, keys: Sequence[str]) -> bool:
@@ -144,7 +214,7 @@ class Store:
         """Store answers, except errors, which the next run tries again. The first answer to a key stays for good."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
         rows = [
-            {"key": key, "model": model, "kind": kind, "response": json.dumps(response), "stored_at": now}
+            {"key": key, "model": model, "kind": kind, "response": _with_checksum(key, response), "stored_at": now}
             for key, response in responses.items()
             if response.get("outcome") != "error"
         ]

@@ -31,6 +31,7 @@ class Failure:
     """Whether a later run would only replay it."""
     malformed: bool = False
     """Whether the model did answer, but not in the shape that was asked for."""
+    refused: bool = False
 
 
 def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
@@ -59,7 +60,7 @@ def parsed(response: Response, shape: type[Shape]) -> Shape | Failure:
     if response.outcome == "truncated":
         return Failure("the answer was cut off at the token limit; raise max_tokens", malformed=True)
     if response.outcome == "refused":
-        return Failure(f"the model refused: {response.text[:200]}", final=True)
+        return Failure(f"the model refused: {response.text[:200]}", final=True, refused=True)
     if response.outcome == "error":
         return Failure(response.text)
     try:

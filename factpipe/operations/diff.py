@@ -5,14 +5,14 @@ from typing import Any
 from factpipe.scoring.counts import plain_scores
 from factpipe.util.shipped import sql
 from factpipe.warehouse.store import SnapshotStore
-from factpipe.warehouse.views import connect
+from factpipe.warehouse.views import connect, query_errors_explained
 
 Rows = list[dict[str, Any]]
 
 
 def compare_snapshots(a: SnapshotStore, b: SnapshotStore) -> tuple[Rows, Rows, dict[str, int]]:
     """Return the claims that differ, each system's macro-F1 on the shared test claims, and the test sets' sizes."""
-    with connect({a, b}) as database:
+    with connect({a, b}) as database, query_errors_explained():
         claims, answers, tests = (
             database.sql(sql(f"diff/{name}"), params={"a": a.snapshot, "b": b.snapshot}).pl()
             for name in ("claims", "answers", "tests")

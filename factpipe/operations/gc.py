@@ -11,12 +11,13 @@ from factpipe.assets import ASSETS
 from factpipe.home import SCRATCH_LOCK, Home
 from factpipe.models.money.spend import read_spend
 from factpipe.operations.inbox import signature
+from factpipe.schema.tables import LEADERBOARD
 from factpipe.scoring.grouping import group_by
-from factpipe.sources.frozen import editions_of
+from factpipe.sources.frozen import FrozenInfo
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.liveness import is_held
 from factpipe.warehouse.feeds import feed_of, in_order
-from factpipe.warehouse.slices import LEADERBOARDS
+from factpipe.warehouse.slices import CANDIDATES_KEY, LEADERBOARDS
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import refresh_database
 
@@ -24,26 +25,40 @@ _SECONDS_TO_TAKE_A_LOCK = 60
 
 
 def beyond_the_newest(home: Home, keep: int) -> list[str]:
-    """Return the snapshots older than each feed's newest `keep` scored ones. A failed drop pushes out none."""
+    """Return the snapshots older than each feed's newest `keep` scored ones. A failed drop or a trial is not one."""
     drops = (store for store in stored_snapshots(home) if not home.is_frozen(store.snapshot))
     ordered = sorted(drops, key=lambda store: in_order(store.snapshot))
     old = []
     for stores in group_by(ordered, lambda store: feed_of(store.snapshot)).values():
-        ranked = [position for position, store in enumerate(stores) if store.manifest().get(LEADERBOARDS)]
+        ranked = [position for position, store in enumerate(stores) if _has_real_scores(store)]
         old += [store.snapshot for store in stores[: ranked[-keep]]] if len(ranked) >= keep else []
     return old
 
 
+def _has_real_scores(store: SnapshotStore) -> bool:
+    entries = {entry.key: entry for entry in store.manifest().consistent()}
+    if not (board := entries.get(LEADERBOARDS)) or not board.rows(LEADERBOARD.name):
+        return False
+    return not entries[CANDIDATES_KEY].recipe.settings["limit"] and not any(map(store.damaged, entries.values()))
+
+
 def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool) -> dict[Path, int]:
     """Delete the snapshots and all unused files, and return each path's size in bytes. Responses and spend stay."""
-    for name in sorted(editions_of(home).keys() & set(snapshots)):
+    # This raises for a damaged one, which may be an edition too.
+    for name in (
+        n for n in snapshots if home.is_frozen(n) and FrozenInfo.read(home.editions / n).edition.origin == "edition"
+    ):
         raise InputError(
             f'"{name}" is an edition, and gc deletes none. To be rid of it, delete {home.editions / name} first.'
         )
     with home.gate():
         if any(map(is_held, home.at_work.glob("*"))):
             raise FactpipeError("A run is at work in this home. Try again when it has ended.")
-        doomed = [*_abandoned(home), *(drop for name, drop in home.drops().items() if archives and name in snapshots)]
+        doomed = [
+            *_abandoned(home),
+            *_left_behind(home),
+            *(drop for name, drop in home.drops().items() if archives and name in snapshots),
+        ]
         for store in (SnapshotStore(home, path.name) for path in sorted(home.data.glob("*/"))):
             is_old = store.snapshot in snapshots
             own = [
@@ -70,12 +85,22 @@ def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool)
 
 def _unreferenced(store: SnapshotStore) -> Iterator[Path]:
     """Yield the files that the manifest does not name. With no manifest all stay: it may have been moved by mistake."""
-    entries = store.manifest().slices.values()
+    try:
+        entries = store.manifest().slices.values()
+    except FactpipeError:
+        return
     named = (name for e in entries for name in (*(t.file for t in e.tables.values()), *e.folders.values()) if name)
     used = {store.folder / name for name in named}
     for asset in ASSETS if entries else ():
         stored = (*store.folder.glob(f"{asset}/**/*.parquet"), *store.folder.glob(f"{asset}/**/bm25-*/meta.json"))
         yield from sorted({path.parent if path.suffix == ".json" else path for path in stored} - used)
+
+
+def _left_behind(home: Home) -> Iterator[Path]:
+    """Yield the drafts of releases that were killed, and the reports of snapshots that are gone."""
+    yield from sorted(home.root.glob(f"releases/.*-{'[0-9a-f]' * 8}"))
+    reports = (page.parents[1] for page in sorted(home.root.glob("reports/*/static/explorer.js")))
+    yield from (folder for folder in reports if not (home.data / folder.name).exists())
 
 
 def _abandoned(home: Home) -> Iterator[Path]:

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from factpipe.config import Reading
 from factpipe.home import Home
 from factpipe.sources.registry import detect_source
 from factpipe.util.errors import InputError
@@ -26,12 +27,12 @@ def signature(drop: Path) -> str | None:
     return hash_value({name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()})[:16]
 
 
-def lack(drop: Path) -> str | None:
+def lack(drop: Path, reading: Reading | None = None) -> str | None:
     """Return why a drop that has stopped growing is still not whole, or None if it is."""
     if unfinished := [path.name for path in _files(drop) if _UNFINISHED.fullmatch(path.name)]:
         return f"{unfinished[0]} is still being written"
     try:
-        detect_source(drop)
+        detect_source(drop, reading=reading)
     except InputError as error:
         return str(error)
     return None

@@ -31,7 +31,11 @@ def narrated_run(run: Sequencer, launch: Callable[[Step], list[str]]) -> list[st
         problems = run.run(narrated)
         return problems
     finally:
-        if (answered := gateway.calls - gateway.failed) or problems is not None:
+        # A paid call may embed many texts, or be billed and fail. It counts as the view `spend` counts it.
+        answered = gateway.calls - gateway.failed
+        for model in (name for name, settings in gateway.models.items() if settings.is_paid):
+            answered[model] = gateway.ledger.booked[model]
+        if answered.total() or problems is not None:
             hosted = sum(count for model, count in answered.items() if gateway.models[model].is_hosted)
             log.info(
                 "%s model calls%s.", f"{answered.total():,}", f", {hosted:,} of them to hosted models" * bool(hosted)

@@ -16,7 +16,8 @@ from factpipe.models.gateway import Gateway
 from factpipe.models.hosted.provider import HttpProvider
 from factpipe.models.local.provider import bertscore_layer
 from factpipe.models.local.weights import has_local_extra, require_local_extra
-from factpipe.models.money.prices import has_price, require_price
+from factpipe.models.messages import Usage
+from factpipe.models.money.prices import Prices, has_price, require_price
 from factpipe.models.providers import Feature
 from factpipe.schema.vocabulary import SENTENCES
 from factpipe.sources.notes.lookup import post_lookup_for
@@ -25,6 +26,8 @@ from factpipe.systems.registry import chosen_systems, studied_models, systems_fo
 from factpipe.util.errors import InputError
 from factpipe.util.progress import log
 from factpipe.warehouse.slices import CANDIDATES_KEY
+
+_A_CALL = Usage(input_tokens=3, cached_tokens=1, cache_write_tokens=1, output_tokens=1)
 
 
 def open_context(home: Home, snapshot: str | None = None) -> RunContext:
@@ -113,8 +116,8 @@ def paid_models(context: RunContext) -> list[str]:
     """Return the models of a default run that cost money, or may."""
 
     def is_free(settings: Model) -> bool:
-        price = settings.provider == "openai-compatible" and settings.usd_per_million
-        return not settings.is_paid or bool(price and not any(dict(price).values()))
+        is_own_server = settings.provider in ("openai-compatible", "vllm", "ollama")
+        return not settings.is_paid or (is_own_server and Prices(settings).usd(_A_CALL) == 0)
 
     return [m for m in models_in_use(context, chosen_systems(context)) if not is_free(context.config.models[m])]
 
@@ -137,7 +140,7 @@ def check_run(run: Sequencer) -> None:
         state.need("candidates")
     elif context.home.is_frozen(scope.snapshot) and scope.path != context.home.editions / scope.snapshot:
         raise InputError(f'"{scope.snapshot}" is a frozen benchmark, which never changes. Give another --snapshot.')
-    source = detect_source(scope.path, scope.source)[0] if scope.path else source_of(state)
+    source = detect_source(scope.path, scope.source, context.config.reading)[0] if scope.path else source_of(state)
     if source.strategy == "frozen" and context.own.frozen is None:
         raise InputError(f"{scope.path} is an edition. Put it in {context.home.editions}, and use `factpipe evaluate`.")
     if any(stage.grain == "language" for stage in run.stages):

@@ -12,7 +12,7 @@ from factpipe.models.money.spend import read_spend
 from factpipe.util.errors import FactpipeError, InputError, suggest
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
-from factpipe.warehouse.views import connect_to
+from factpipe.warehouse.views import connect_to, query_errors_explained, reads_spend
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,15 @@ class RunResults:
 
     def table(self, view: str) -> pl.DataFrame:
         """Return this snapshot's rows of any view, such as `funnel` or `contamination`."""
-        spend = [row for row in read_spend(self.store.home) if row["snapshot"] == self.snapshot]
-        with connect_to([(self.store, self.entries)], spend, query=view) as database:
+        spend = [
+            row
+            for row in (read_spend(self.store.home) if reads_spend(view) else ())
+            if row["snapshot"] == self.snapshot
+        ]
+        with (
+            connect_to([(self.store, self.entries)], spend, query=f"FROM {view}") as database,
+            query_errors_explained(),
+        ):
             if view not in (views := [name for (name,) in database.sql("SHOW TABLES").fetchall()]):
                 raise InputError(f'There is no view "{view}". {suggest(view, views)}')
             return pl.DataFrame(database.sql(f"FROM {view}").pl())

@@ -14,6 +14,7 @@ from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 EDITIONS = "/editions"
 """In place of a feed's name."""
+_SHOWN = ("raw_archive", "benchmark_health", "leaderboards")
 Boards = list[tuple[SnapshotStore, list[Entry]]]
 
 
@@ -23,14 +24,21 @@ def by_feed(home: Home) -> dict[str, Boards]:
     stores = {store.snapshot: store for store in stored_snapshots(home)}
     for name in (*(own for own in editions if own in stores), *sorted(stores.keys() - editions, key=in_order)):
         feed = EDITIONS if name in editions else f"/{name}/" if home.is_frozen(name) else feed_of(name)
-        entries = [entry for entry in stores[name].manifest().consistent() if not entry.key.language]
+        entries = [entry for entry in stores[name].manifest().consistent() if entry.key.asset in _SHOWN]
         feeds.setdefault(feed, []).append((stores[name], entries))
     return feeds
 
 
 def stacked(table: tables.Table[Any], boards: Boards) -> pl.DataFrame:
-    named = (store.scan(table, *own).with_columns(snapshot=pl.lit(store.snapshot)) for store, own in boards)
+    named = (
+        store.scan(table, *_sound(store, table, own)).with_columns(snapshot=pl.lit(store.snapshot))
+        for store, own in boards
+    )
     return pl.concat([pl.LazyFrame(schema=table.schema | {"snapshot": pl.String}), *named]).collect()
+
+
+def _sound(store: SnapshotStore, table: tables.Table[Any], entries: list[Entry]) -> list[Entry]:
+    return store.sound(entry for entry in entries if entry.rows(table.name))
 
 
 def is_ranked(entries: list[Entry]) -> bool:

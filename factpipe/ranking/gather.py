@@ -23,7 +23,7 @@ from factpipe.warehouse.feeds import in_order
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import CANDIDATES_KEY, CLUSTERS, INFLUENCE_KEY, RAW, ArchiveFacts
 from factpipe.warehouse.store import SnapshotStore
-from factpipe.warehouse.views import connect_to
+from factpipe.warehouse.views import connect_to, query_errors_explained
 
 _PER_CLAIM: tuple[tables.Table[Any], ...] = (
     tables.CLAIMS,
@@ -131,7 +131,7 @@ def with_details(results: Results, store: SnapshotStore, inputs: Sequence[Entry]
     documents = pl.concat(store.scan(table, *inputs) for table in (tables.EVIDENCE, tables.WEB_PAGES)).filter(shown)
     frames[tables.EVIDENCE] = documents.unique("evidence_id", keep="first", maintain_order=True).collect()
     counts = {"funnel": "SELECT * EXCLUDE snapshot FROM funnel", "pages": sql("report/pages")}
-    with connect_to([(store, inputs)], query=" ".join(counts.values())) as database:
+    with connect_to([(store, inputs)], query=" ".join(counts.values())) as database, query_errors_explained():
         facts = {name: database.sql(query).pl().to_dicts() for name, query in counts.items()}
     about = results.about.model_copy(update=facts | {"scored_at": board.published_at})
     return replace(results.with_frames(frames), about=about)

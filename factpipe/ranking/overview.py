@@ -28,7 +28,7 @@ def write_overview(home: Home) -> None:
         return
     for name in ("site.css", "common.js", "export.js"):
         target, text = home.site_index.with_name(_STATIC) / name, (STATIC / name).read_text("utf-8")
-        if not target.exists() or target.read_text("utf-8") != text:
+        if not target.exists() or target.read_text("utf-8", "replace") != text:
             home.write(target, text)
     home.write(home.site_index, TEMPLATES.get_template("overview.html").render(feeds=feeds, static=_STATIC))
 

@@ -1,6 +1,5 @@
 """Writes a release: the per-claim results, all that is derived from them, and the hash of each file."""
 
-import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +23,7 @@ from factpipe.schema import tables
 from factpipe.scoring.results import Results, ResultsInfo
 from factpipe.site.pages import figures, write_site
 from factpipe.systems.registry import KINDS, systems_for
+from factpipe.util.drafts import drafted
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.progress import log
@@ -124,9 +124,8 @@ def cut_release(
         libraries=libraries(),
         scored=LeaderboardFacts.of(board).scored,
     )
-    draft = target.with_name(f".{target.name}-{uuid.uuid4().hex[:8]}")
-    (draft / RESULTS).mkdir(parents=True)
-    try:
+    with drafted(target) as draft:
+        (draft / RESULTS).mkdir()
         for name, frame in results.frames.items():
             frame.write_parquet(draft / RESULTS / f"{name}.parquet")
         if results.vectors is not None:
@@ -134,9 +133,6 @@ def cut_release(
         write_derived(results, release, draft, draft)
         release.files = file_hashes(draft)
         (draft / MANIFEST).write_text(release.model_dump_json(indent=1) + "\n", "utf-8", newline="\n")
-        draft.replace(target)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _warn_if_mostly_withheld(results: Results) -> None:

@@ -19,7 +19,7 @@ from factpipe.sources.labels import cell_text, read_label, yes_or_no
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.progress import log
-from factpipe.util.saved import read_saved
+from factpipe.util.saved import read_saved, sealed
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import RAW
 from factpipe.warehouse.store import SnapshotStore
@@ -82,7 +82,7 @@ def import_sheets(
             log.warning("%s replaces the sheet of that name that was imported before.", path.name)
         written[target] = sheet
     for target, sheet in written.items():
-        home.write(target, sheet.model_dump_json())
+        home.write(target, sealed(sheet.model_dump_json()))
 
 
 def _disagreement(sheet: Sheet, known: Sheet) -> str | None:

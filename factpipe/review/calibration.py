@@ -20,6 +20,7 @@ from factpipe.sources.labels import yes_or_no
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.progress import log
+from factpipe.util.saved import sealed
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
@@ -120,5 +121,5 @@ def calibrate(
             kappa=kappa,
         )
     kept = CalibrationFile.read(context.home).metrics
-    context.home.write(context.home.calibration, CalibrationFile(metrics=kept | found).model_dump_json())
+    context.home.write(context.home.calibration, sealed(CalibrationFile(metrics=kept | found).model_dump_json()))
     return found

@@ -21,7 +21,7 @@ from factpipe.scoring.leaderboard import Leaderboard, build_leaderboard
 from factpipe.scoring.measures import Measures, evidence_terms, explanation_terms
 from factpipe.sources.claims_table import OwnClaim, read_claims
 from factpipe.sources.files.streams import one_file
-from factpipe.sources.predictions_file import Answers, OutsideAnswer, read_predictions
+from factpipe.sources.predictions_file import Answers, OutsideAnswer, read_predictions, under_own_ids
 from factpipe.systems.base import Baseline
 from factpipe.systems.baselines import run_baseline
 from factpipe.systems.registry import systems_for
@@ -51,6 +51,7 @@ def score_files(
             if name in systems:
                 raise InputError(f'{path}: the system "{name}" is given twice.')
             where = f"{path}" if name == default_name else f"{path} ({name})"
+            answers = under_own_ids(answers, ids)
             check_ids(where, answers, ids, [claim.claim_id for claim in test])
             own = {claim_id: (given.verdict, given.outcome) for claim_id, given in answers.items()}
             sure = {

@@ -21,11 +21,11 @@ from factpipe.schema.records.results import Prediction, SystemCard
 from factpipe.schema.tables import CLAIMS, EVIDENCE_SCORES, EXPLANATION_SCORES, PAIRS, PREDICTIONS, SYSTEMS, Table
 from factpipe.schema.vocabulary import Track
 from factpipe.sources.files.streams import one_file
-from factpipe.sources.predictions_file import Answers, read_predictions
+from factpipe.sources.predictions_file import Answers, read_predictions, under_own_ids
 from factpipe.systems.registry import systems_for
 from factpipe.util.errors import InputError, suggest
 from factpipe.util.hashing import hash_file, hash_value
-from factpipe.util.saved import read_saved
+from factpipe.util.saved import read_saved, sealed
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
@@ -63,7 +63,7 @@ def submit(
     systems = read_predictions(one_file(path), default_snapshot_name(path), context.config.reading)
     if name and len(systems) > 1:
         raise InputError(f"{path} holds {len(systems)} systems, and --name can name only one.")
-    systems = {name or own: answers for own, answers in systems.items()}
+    systems = {name or own: under_own_ids(answers, [c.claim_id for c in claims]) for own, answers in systems.items()}
     for own, answers in systems.items():
         try:
             checked_name(own)
@@ -78,7 +78,9 @@ def submit(
         submission = _submission(context, own, answers, tested, track, hash_file(path))
         submission.evidence = grade_evidence(context, own, answers, gold)
         submission.evidence_grader = hash_value(evidence_grader_for(context).recipe())
-        context.home.write(context.home.submissions / store.snapshot / f"{own}.json", submission.model_dump_json())
+        context.home.write(
+            context.home.submissions / store.snapshot / f"{own}.json", sealed(submission.model_dump_json())
+        )
     return list(systems)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import Literal
 
 from factpipe.schema.records.contamination import ClaimStanding, ContaminationScore, ControlScore, ProbeResult, Standing
 from factpipe.schema.vocabulary import ALL
@@ -14,7 +15,10 @@ from factpipe.scoring.thresholds import Thresholds
 
 @dataclass(frozen=True)
 class Rule:
-    """Under fixed thresholds, every metric must flag a claim. Under controls, the mean of its scores decides."""
+    """Under fixed thresholds, every metric must flag a claim. Under controls, the mean of its scores decides.
+
+    The cloze counts as one more score, of 1 or 0.
+    """
 
     thresholds: Thresholds
     controls: Sequence[ControlScore] = ()
@@ -22,11 +26,12 @@ class Rule:
 
     @cached_property
     def nulls(self) -> dict[str, NullScores]:
-        """By metric and probe. `all` is the mean of the metrics."""
+        """By metric and probe. `all` is their mean."""
         used = [control for control in self.controls if not control.recognised]
-        metrics, claims = group_by(used, lambda own: own.metric), group_by(used, lambda own: own.claim_id).values()
+        metrics, claims = group_by(used, lambda own: own.metric), group_by(used, lambda own: own.claim_id)
         found = {metric: NullScores(own.score for own in scores) for metric, scores in metrics.items()}
-        found[ALL] = NullScores(fmean(own.score for own in scores) for scores in claims if len(scores) == len(metrics))
+        whole = {key: [own.score for own in scores] for key, scores in claims.items() if len(scores) == len(metrics)}
+        found[ALL] = NullScores(self._mean(key, scores, "control_hit") for key, scores in whole.items())
         for probe, results in group_by(self.probes, lambda own: own.probe).items():
             found[probe] = NullScores(own.control_hit for own in results if own.control_hit is not None)
         return found
@@ -57,22 +62,28 @@ class Rule:
         for status in (score.status for score in scores if score.status != "scored"):
             by_cloze = self._by_cloze(who["claim_id"]) if status == "unscorable" else None
             return ClaimStanding(**who, **(by_cloze or {"standing": status}))
-        mean, flags = fmean(own.score or 0 for own in scores), [self.flags(own.metric, own.score) for own in scores]
+        mean = self._mean(who["claim_id"], [own.score or 0 for own in scores], "hit")
+        flags = [self.flags(own.metric, own.score) for own in scores]
         mild: Standing = "borderline" if self.thresholds.strict and any(flags) else "clean"
         return ClaimStanding(
             **who,
             standing="contaminated" if (self.flags(ALL, mean) if self.rate else all(flags)) else mild,
             p_value=self.nulls[ALL].p_value(mean) if len(self.nulls[ALL]) else None,
+            score=mean if self.rate else None,
             decided_by="controls" if self.rate else "thresholds",
         )
 
     @cached_property
-    def _cloze_hits(self) -> dict[str, bool | None]:
-        return {own.claim_id: own.hit for own in self.probes if own.probe == "cloze"}
+    def _clozes(self) -> dict[str, ProbeResult]:
+        return {own.claim_id: own for own in self.probes if own.probe == "cloze"}
+
+    def _mean(self, claim_id: str, scores: Sequence[float], side: Literal["hit", "control_hit"]) -> float:
+        hit = claim_id in self._clozes and getattr(self._clozes[claim_id], side)
+        return fmean([*scores, bool(hit)] if self._clozes else scores)
 
     def _by_cloze(self, claim_id: str) -> dict[str, object] | None:
         """Let the cloze decide, unless the model guesses so many controls that a hit would prove too little."""
-        hit = self._cloze_hits.get(claim_id)
+        hit = self._clozes[claim_id].hit if claim_id in self._clozes else None
         if hit is None or not self.rate or self.nulls["cloze"].p_value(True) > self.rate:
             return None
         p_value = self.nulls["cloze"].p_value(hit)

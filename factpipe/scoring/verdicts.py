@@ -22,8 +22,19 @@ _MARKED = re.compile(
 _STATED = re.compile(f"{_CLAUSE_START}(?:{CLAIM_IS})(?:{_VERDICT}){_CLAUSE_END}")
 _LISTED = re.compile(r" ?[,、] ?(?:or )?")
 
-_THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
-_THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
+_THOUGHT = r"(?:\w+[:|])?(?:think|thinking|thoughts?|reasoning|scratchpad)"
+# Tags, Mistral's brackets, Kimi's triangles, special tokens, and the channels of gpt-oss and Gemma.
+_THOUGHT_START = re.compile(
+    rf"<{_THOUGHT}(?: [^<>]{{0,40}})?>|\[think\]|◁think▷|<\|(?:start_thinking|begin_of_thought)\|>"
+    r"|<\|channel\|?>(?:analysis|thought)",
+    re.IGNORECASE,
+)
+_THOUGHT_END = re.compile(
+    rf"</{_THOUGHT}>|\[/think\]|◁/think▷|<\|(?:end_thinking|end_of_thought)\|>"
+    r"|<channel\|>|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal",
+    re.IGNORECASE,
+)
+_AROUND_THE_ANSWER = re.compile(r"<\|(?:(?:start|end)_response|(?:begin|end)_of_(?:solution|box)|return|end)\|>", re.I)
 _CITATION = re.compile(r"\(?\[[^\[\]\n]{0,300}\]\([^()\s]*\)\)?|https?://\S+|\[\d+(?:, ?\d+)*\]")
 _TAG = re.compile(r"</?(?:answer|verdict)>|\\boxed|\\text")
 _DECORATION = re.compile(r"""[*`#"“”«»「」【】\[\]{}$>✅❌]|(?<!\w)'|'(?!\w)""")
@@ -54,7 +65,17 @@ def label_from_word(word: str) -> Label | None:
 
 def without_thoughts(answer: str) -> str:
     """Return what follows the model's thinking. Thinking that never ends hides all that comes after its start."""
-    return _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0].strip()
+    return _AROUND_THE_ANSWER.sub("", _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0]).strip()
+
+
+def ends_thinking(answer: str) -> bool:
+    return bool(_THOUGHT_END.search(answer))
+
+
+def is_bare_answer(text: str) -> bool:
+    """Whether a text is one verdict or one JSON object, with no thinking around it."""
+    text = text.strip()
+    return bool(label_from_word(text)) or (text[:1] + text[-1:] == "{}" and json_object_in(text) is not None)
 
 
 def json_object_in(answer: str) -> dict[str, object] | None:

@@ -25,7 +25,20 @@ def caveats(results: Results) -> list[str]:
                 f"The claims' wording hints at their labels: {score.system} scores {percent(score.macro_f1)}, "
                 f"where guessing gives {percent(guessed)}."
             )
-    return found + _of_the_thresholds(results) + _of_the_controlled_set(results)
+    return found + _of_unreadable_answers(results) + _of_the_thresholds(results) + _of_the_controlled_set(results)
+
+
+def _of_unreadable_answers(results: Results) -> list[str]:
+    found = []
+    for (system,), rows in (
+        results.frame(tables.PREDICTIONS).sort("system", "claim_id").group_by("system", maintain_order=True)
+    ):
+        if 2 * len(unread := rows.filter(rows["outcome"].is_in(["unparsed", "truncated"]))) > len(rows):
+            found.append(
+                f"No verdict could be read from {len(unread):,} of {system}'s {len(rows):,} answers, so its score is "
+                f"likely a fault of the set-up. One is {unread['outcome'][0]}: {(unread['answer'][0] or '')[:200]!r}"
+            )
+    return found
 
 
 def _of_the_thresholds(results: Results) -> list[str]:

@@ -25,7 +25,11 @@ from factpipe.util.text.language import UNDETERMINED, detect_language
 
 _INDICATORS = ("views", "discussions", "engagements", "posts")
 _COLUMNS = Columns(
-    required={"claim": ["claim", "claim_text", "text"], "label": ["label", "gold_label", "gold"]},
+    required={
+        "claim": ["claim", "claim_text", "text", "statement"],
+        "label": ["label", "gold_label", "gold", "claim_label", "veracity", "veracity_label", "verdict"],
+    },
+    advice='To read another as it, name it in factpipe.toml: [reading] columns = { claim = "NAME", label = "NAME" }',
     optional={
         "id": ["id", "claim_id"],
         "language": ["language", "lang"],
@@ -39,7 +43,9 @@ _COLUMNS = Columns(
     },
 )
 _WITH_IDS_ALONE = Columns(
-    required={"label": _COLUMNS.required["label"]}, optional={"claim": _COLUMNS.required["claim"], **_COLUMNS.optional}
+    required={"label": _COLUMNS.required["label"]},
+    optional={"claim": _COLUMNS.required["claim"], **_COLUMNS.optional},
+    advice=_COLUMNS.advice,
 )
 _SPLITS: dict[str, Split] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _HELD_OUT = ("dev", "val", "valid", "validation")
@@ -92,7 +98,11 @@ def read_claims(file: DataFile, reading: Reading) -> list[OwnClaim]:
 
 
 def _claims(file: DataFile, reader: ItemReader, columns: Columns = _COLUMNS) -> list[OwnClaim]:
-    rows = list(reader.rows(file, columns))
+    own, preview = reader.reading.columns, preview_file(file)
+    # One home may hold tables with a header too, and numbers must not misread those.
+    if all(preview.has_any(*theirs) for theirs in _COLUMNS.required.values()):
+        own = {ours: theirs for ours, theirs in own.items() if isinstance(theirs, str)}
+    rows = list(reader.rows(file, columns.with_own(own)))
     numbered = all(row.values["id"] is None for row in rows)
     has_test = any(str(row.values["split"] or "test").lower().startswith("test") for row in rows)
     splits = _SPLITS | dict.fromkeys(_HELD_OUT, _SPLITS["train" if has_test else "test"])

@@ -41,7 +41,7 @@ def damage(home: Home, snapshot: str, source: str, tables: Tables, max_shrink: f
     if not earlier:
         return
     store, raw = max(earlier, key=lambda pair: in_order(pair[0].snapshot))
-    for table in (table for table in _WATCHED if raw.rows(table.name)):
+    for table in (table for table in _WATCHED if raw.rows(table.name) and store.sound([raw])):
         rows = tables.get(table)
         new = pl.scan_parquet(rows, glob=False) if isinstance(rows, Path) else pl.LazyFrame(schema=table.schema)
         before, now = _filled_counts(store.scan(table, raw), table), _filled_counts(new, table)

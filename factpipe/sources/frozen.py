@@ -19,9 +19,10 @@ from factpipe.schema.tables import FROZEN, Table
 from factpipe.schema.vocabulary import Label
 from factpipe.sources.base import FilesByRole, LandedArchive, SelectedItems, SelectionRules, Source, StagingArea
 from factpipe.sources.files.streams import DataFile
-from factpipe.util.errors import FactpipeError
+from factpipe.util.errors import DamageError, FactpipeError
 from factpipe.util.hashing import hash_file
-from factpipe.util.saved import read_saved
+from factpipe.util.progress import log
+from factpipe.util.saved import read_saved, sealed
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
@@ -50,6 +51,8 @@ class FrozenInfo(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> "FrozenInfo":
+        if not (folder / MANIFEST).exists():
+            raise DamageError(f"{folder / MANIFEST} is missing. {_RESTORE}")
         return read_saved(folder / MANIFEST, cls, _RESTORE)
 
 
@@ -67,7 +70,7 @@ class FrozenBenchmark:
         info = FrozenInfo.read(folder)
         for name, sha256 in info.files.items():
             if not (folder / name).is_file() or hash_file(folder / name) != sha256:
-                raise FactpipeError(f"{folder / name} is missing or has changed since it was frozen. {_RESTORE}")
+                raise DamageError(f"{folder / name} is missing or has changed since it was frozen. {_RESTORE}")
         paths = {table: folder / name for table in HELD if (name := f"{table.name}.parquet") in info.files}
         frames = {table: pl.read_parquet(path, glob=False) for table, path in paths.items()}
         return cls(info, read_settings(folder / _SETTINGS), frames)
@@ -80,7 +83,7 @@ class FrozenBenchmark:
         (folder / _SETTINGS).write_text(self.settings.to_json(), "utf-8")
         files = {path.name: hash_file(path) for path in sorted(folder.iterdir())}
         info = self.info.model_copy(update={"files": files, "rows": sum(map(len, frames.values()))})
-        (folder / MANIFEST).write_text(info.model_dump_json(indent=1), "utf-8")
+        (folder / MANIFEST).write_text(sealed(info.model_dump_json(indent=1)), "utf-8")
 
     def only(self, claim_ids: Sequence[str], reason: str) -> "FrozenBenchmark":
         """Return it with these claims alone. The others are listed as dropped."""
@@ -97,7 +100,12 @@ class FrozenBenchmark:
 
 def editions_of(home: Home) -> dict[str, Edition]:
     """Return the editions that were made in a home, oldest first."""
-    found = {path.parent.name: FrozenInfo.read(path.parent).edition for path in home.editions.glob(f"*/{MANIFEST}")}
+    found = {}
+    for folder in home.editions.glob("[!.]*/"):
+        try:
+            found[folder.name] = FrozenInfo.read(folder).edition
+        except FactpipeError as error:
+            log.warning("%s", error)
     made_here = (name for name in found if found[name].origin == "edition")
     return {name: found[name] for name in sorted(made_here, key=lambda name: (found[name].created_at, name))}
 

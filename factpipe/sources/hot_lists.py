@@ -20,7 +20,7 @@ from factpipe.util.text.language import detect_language
 from factpipe.util.text.urls import host_of
 
 _DAY = re.compile(r"(?<!\d)(20\d\d)[-_./]?(0\d|1[0-2])[-_./]?([0-3]\d)(?!\d)")
-_SITE = re.compile(r"(?:weibo|douyin|baidu)\.c")
+_SITE = re.compile(r"(?:weibo|douyin|baidu)\.c|/weibo\?q=")
 _CHINA = timedelta(hours=8)
 _INDICATORS = {"views": "readCount", "discussions": "discussCount", "posts": "origin"}
 

@@ -16,6 +16,7 @@ from factpipe.schema.tables import CANDIDATES, ITEMS, SOURCE_EVIDENCE
 from factpipe.schema.vocabulary import LABELS, Label, Split
 from factpipe.sources.base import FilesByRole, LandedArchive, SelectedItems, SelectionRules, Source, StagingArea
 from factpipe.sources.files.broken_rows import BrokenRows
+from factpipe.sources.files.cells import text_of
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.encodings import detect_encoding
 from factpipe.sources.files.json_values import json_objects
@@ -23,6 +24,7 @@ from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
 from factpipe.sources.files.rows import Row, read_rows
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
+from factpipe.util.progress import log
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.writer import TableWriter
@@ -52,6 +54,13 @@ class ItemReader:
 
     def drop(self, place: str, reason: str, detail: str | None = None) -> None:
         self.landed.drop(place, reason, detail)
+
+    def has_claim(self, row: dict[str, Any], where: str, item_id: str) -> bool:
+        """Drop a published data set's row whose claim is empty, since its users cannot mend the file."""
+        if is_empty := "claim" in row and not text_of(row["claim"]):
+            log.warning("%s: the claim is empty. The row is listed in the view `dropped`.", where)
+            self.drop(item_id, "empty_claim")
+        return not is_empty
 
     def gold(self, evidence_id: str, text: str, language: str, url: str | None = None) -> str:
         """Store a data set's own evidence and return its id. It was picked knowing the answer, so it stays undated."""
@@ -135,7 +144,8 @@ def dataset_items(files: Sequence[DataFile], reader: ItemReader, to_item: _ToIte
         # A data set without ids is cited by position, from 0. Training files, and one of several, add their name.
         prefix = "" if test_files == [file] else f"{file.name.partition('.')[0]}-"
         for index, (where, row) in enumerate(reader.objects(file)):
-            yield where, to_item(row, where, f"{prefix}{index}", split_by_name(file), reader)
+            if reader.has_claim(row, where, f"{prefix}{index}"):
+                yield where, to_item(row, where, f"{prefix}{index}", split_by_name(file), reader)
 
 
 def with_distinct_ids(items: Iterator[tuple[str, Item]]) -> Iterator[Item]:

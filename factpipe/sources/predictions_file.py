@@ -1,12 +1,20 @@
 """Answers that were made outside factpipe: a table of id and verdict, or a JSON object of id to answer."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from factpipe.config import Reading
 from factpipe.schema.vocabulary import OUTCOMES, Label, Outcome
-from factpipe.scoring.verdicts import as_probability, json_object_in, parse_verdict, stated_confidence, without_thoughts
+from factpipe.scoring.verdicts import (
+    as_probability,
+    ends_thinking,
+    json_object_in,
+    parse_verdict,
+    stated_confidence,
+    without_thoughts,
+)
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import id_text, list_of, text_of
 from factpipe.sources.files.columns import Columns
@@ -31,7 +39,19 @@ class OutsideAnswer(NamedTuple):
 Answers = dict[str, OutsideAnswer]
 
 _COLUMNS = Columns(
-    required={"id": ["id", "claim_id"], "verdict": ["verdict", "prediction", "predicted", "pred_label", "answer"]},
+    required={
+        "id": ["id", "claim_id"],
+        "verdict": [
+            "verdict",
+            "prediction",
+            "predicted",
+            "pred_label",
+            "predicted_label",
+            "predicted_verdict",
+            "pred",
+            "answer",
+        ],
+    },
     optional={
         "explanation": ["explanation", "justification"],
         **{name: [name] for name in ("system", "outcome", "confidence", "repeat", "evidence", "string_evidence")},
@@ -73,6 +93,18 @@ def read_predictions(file: DataFile, default_name: str, reading: Reading) -> dic
     return systems
 
 
+def under_own_ids(answers: Answers, claim_ids: Iterable[str]) -> Answers:
+    """Return the answers with ids spelt as the claims spell them, since pandas writes the id 1 as 1.0."""
+
+    def plain(claim_id: str) -> str:
+        return re.sub(r"^(\d+)\.0+$", r"\1", claim_id)
+
+    known = set(claim_ids)
+    spellings = {plain(claim_id): claim_id for claim_id in known}
+    renamed = {own if own in known else spellings.get(plain(own), own): answer for own, answer in answers.items()}
+    return renamed if len(renamed) == len(answers) else answers
+
+
 def _findings(values: Mapping[str, Any]) -> list[tuple[str, str]] | None:
     if values["evidence"] is None and values["string_evidence"] is None:
         return None
@@ -93,5 +125,5 @@ def _verdict_and_outcome(given: object, outcome: object, reading: Reading, where
             return None, known
     if verdict := own_label(given, reading, where) or parse_verdict(given):
         return verdict, "answered"
-    unfinished = isinstance(given, str) and "</" not in given and not without_thoughts(given)
+    unfinished = isinstance(given, str) and not ends_thinking(given) and not without_thoughts(given)
     return None, "truncated" if unfinished else "unparsed"

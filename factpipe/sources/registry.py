@@ -1,12 +1,15 @@
 """The known sources, and which of them an input is."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from factpipe.config import Reading
 from factpipe.sources.base import FilesByRole, Source
 from factpipe.sources.files.preview import FilePreview, preview_file
 from factpipe.sources.files.streams import DataFile, list_files
 from factpipe.sources.items import ItemSource
 from factpipe.sources.supplied_evidence import is_evidence_file
+from factpipe.sources.unknown import unknown_input
 from factpipe.util.errors import InputError, suggest
 from factpipe.util.plugins import Plugins
 
@@ -19,7 +22,7 @@ def source_named(name: str) -> Source:
     return SOURCES[name](name)
 
 
-def detect_source(root: Path, named: str | None = None) -> tuple[Source, FilesByRole]:
+def detect_source(root: Path, named: str | None = None, reading: Reading | None = None) -> tuple[Source, FilesByRole]:
     """Return the input's source and its files by role. The role `unread` holds data that the source has no use for."""
     if (root / "release.json").is_file():
         raise InputError(f"{root} is a release. To run a model on it: factpipe evaluate {root} --model PROVIDER/NAME")
@@ -29,14 +32,15 @@ def detect_source(root: Path, named: str | None = None) -> tuple[Source, FilesBy
     rest = [file for file in files if file not in evidence]
     for source in allowed:
         if tables := source.find_tables(root, rest):
-            return source, {**tables, "evidence": evidence}
+            used = {file for own in tables.values() for file in own}
+            return source, {**tables, "evidence": evidence, "unread": _of_other_sources(sources, rest, used)}
 
     previews = [preview for preview in map(preview_file, rest) if preview.form != "other"]
     found = _group_files(sources, previews, named)
+    if not found and reading and reading.columns and not named:
+        found = _group_files(sources, previews, "claims")
     if not found:
-        held = ", ".join(file.name for file in files[:8]) or "no files"
-        known = "; ".join(source.description for source in allowed)
-        raise InputError(f"{root} is no archive that factpipe reads. It holds {held}. Expected: {known}.")
+        raise unknown_input(root, files, previews, allowed)
     if len(found) > 1:
         kinds = ", ".join(f"{name} ({own[0].name})" for name, own in found.items())
         raise InputError(f"{root} holds several sources: {kinds}. Run one at a time, or choose with --source.")
@@ -45,6 +49,16 @@ def detect_source(root: Path, named: str | None = None) -> tuple[Source, FilesBy
     used = {file for own in roles.values() for file in own}
     unread = [preview.file for preview in previews if preview.file not in used]
     return source, {**roles, "evidence": [file for file in evidence if file not in used], "unread": unread}
+
+
+def _of_other_sources(sources: list[Source], files: list[DataFile], used: set[DataFile]) -> list[DataFile]:
+    found = []
+    for file in (file for file in files if file not in used):
+        # A file that is not read need not be sound.
+        with suppress(InputError):
+            preview = preview_file(file)
+            found += [file] * any(source.recognises(preview) for source in sources)
+    return found
 
 
 def _group_files(sources: list[Source], previews: list[FilePreview], named: str | None) -> dict[str, list[DataFile]]:

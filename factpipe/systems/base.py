@@ -182,7 +182,7 @@ class System(ABC):
         ]
         searched, crawled = self.settings.search_in == "web", self.settings.search_in == "web" or self.takes_images
         return as_json(self.settings) | {
-            "engine": as_json(self.config.search, "engine", "base_url") if searched else None,
+            "engine": as_json(self.config.search, "engine", "base_url", "parameters") if searched else None,
             "crawl": as_json(self.config.crawl, "enabled", "allow_private", "wayback") if crawled else None,
             "seed": self.config.seed if self.needs_influence else None,
             "retrieval": retrieval if self.needs_evidence else None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from factpipe.config.root import KEYLESS_SYSTEMS
 from factpipe.context import RunContext, once_per_run
 from factpipe.systems.base import Baseline, Checker, System
 from factpipe.util.errors import InputError, suggest
@@ -55,6 +56,11 @@ def chosen_systems(context: RunContext, names: Sequence[str] = ()) -> list[str]:
     baselines = [name for name in default if isinstance(systems[name], Baseline)]
     chosen = dict.fromkeys([*baselines, *(asked or default)])
     return [name for name in chosen if name not in context.own.published_baselines]
+
+
+def replaced_systems(context: RunContext) -> set[str]:
+    """Return the keyless systems, where the home's config names others."""
+    return KEYLESS_SYSTEMS.keys() - context.config.systems if (context.base or context).config.systems else set()
 
 
 def studied_models(context: RunContext, names: Iterable[str]) -> list[str]:

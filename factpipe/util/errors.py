@@ -23,6 +23,10 @@ class InputError(FactpipeError, ValueError):
     stops_every_language = True
 
 
+class DamageError(FactpipeError):
+    """A file of the home is not as it was written. The message names it, and says how to mend it."""
+
+
 class AwaitingAnswersError(FactpipeError):
     """The work goes on once the requests that were written to a file have been answered."""
 

@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, time
 from decimal import Decimal
 from itertools import chain
@@ -21,9 +21,11 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
         write_csv_rows(file, columns, rows)
 
 
-def write_csv_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv_rows(
+    file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]], cleaned: Callable[[str], str] = str
+) -> None:
     # Told that lines end in both characters, the writer quotes a cell that holds either.
-    lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
+    lines = SimpleNamespace(write=lambda line: file.write(cleaned(line.removesuffix("\r\n")) + "\n"))
     csv.writer(lines).writerows(map(csv_cell, row) for row in chain([columns], rows))
 
 

@@ -1,24 +1,41 @@
-"""Reads the versioned JSON files in which a home keeps what its users put in."""
+"""The versioned JSON files of a home. A checksum tells a changed byte from what was written."""
 
 import json
+import re
+import zlib
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from factpipe.util.errors import FactpipeError
+from factpipe.util.errors import DamageError, FactpipeError
 
 Saved = TypeVar("Saved", bound=BaseModel)
+_CHECKSUM = re.compile(rb',"checksum":"(.{8})"\}\s*', re.DOTALL)
+
+
+def sealed(text: str) -> str:
+    """Return a JSON object with a checksum as its last field."""
+    start = text.rstrip().removesuffix("}")
+    return f'{start},"checksum":"{zlib.crc32(start.encode()):08x}"}}'
 
 
 def read_saved(path: Path, shape: type[Saved], advice: str = "Restore it, or remove it and import it again.") -> Saved:
     """Read a JSON file as `shape`, whose field `format` defaults to the newest format that this version reads."""
+    return parse_saved(path.read_bytes(), path, shape, advice)
+
+
+def parse_saved(content: bytes, path: Path, shape: type[Saved], advice: str) -> Saved:
     try:
-        stored, newest = json.loads(path.read_bytes()), shape.model_fields["format"].default
+        stored, newest = json.loads(content), shape.model_fields["format"].default
         if stored["format"] > newest:
             raise FactpipeError(
                 f"{path} has format {stored['format']}, and this factpipe reads up to {newest}. Upgrade factpipe."
             )
+        # Files of version 0.1 have none.
+        seal = _CHECKSUM.search(content, max(0, len(content) - 30))
+        if seal and seal[1] != b"%08x" % zlib.crc32(content[: seal.start()].replace(b"\r\n", b"\n")):
+            raise ValueError("its checksum does not match")
         return shape.model_validate(stored)
     except (ValueError, KeyError, TypeError) as error:
-        raise FactpipeError(f"{path} is damaged ({str(error).splitlines()[0]}). {advice}") from None
+        raise DamageError(f"{path} is damaged ({str(error).splitlines()[0]}). {advice}") from None

@@ -1,16 +1,18 @@
 """What a snapshot holds, and what each slice of it was made from."""
 
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from factpipe.schema.vocabulary import Domain
-from factpipe.util.saved import read_saved
+from factpipe.util.saved import parse_saved, sealed
 
 FORMAT_VERSION = 1
+MEND_MANIFEST = "Restore it from a backup, or use `factpipe check --home-files --mend` and run the snapshot again."
+_LAST_READ: dict[Path, tuple[bytes, "Manifest"]] = {}
 
 
 class SliceKey(NamedTuple):
@@ -50,6 +52,7 @@ class Entry(BaseModel):
     """A hash of the content, so that a rebuild with the same result leaves later slices valid."""
     tables: dict[str, StoredTable]
     folders: dict[str, str] = {}
+    folder_hashes: dict[str, str] = {}
     facts: dict[str, Any] = {}
     failures: int = 0
     """Model calls that failed. The next run tries those again."""
@@ -61,6 +64,10 @@ class Entry(BaseModel):
     published_at: datetime
     factpipe: str
 
+    @property
+    def files(self) -> list[str]:
+        return [table.file for table in self.tables.values() if table.file]
+
     def rows(self, table: str) -> int:
         return self.tables[table].rows if table in self.tables else 0
 
@@ -71,11 +78,14 @@ class Manifest(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
-        advice = "Restore it from a backup, or move its folder away and run the snapshot again: no call is paid twice."
+        """Return the manifest, which is shared with other readers and so must not be changed."""
         try:
-            return read_saved(path, cls, advice)
+            return _parsed(path, path.read_bytes())
         except FileNotFoundError:
             return cls()
+
+    def to_json(self) -> str:
+        return sealed(self.model_dump_json())
 
     def get(self, key: SliceKey) -> Entry | None:
         return self.slices.get(str(key))
@@ -86,7 +96,10 @@ class Manifest(BaseModel):
 
     def consistent(self) -> list[Entry]:
         """Return the slices whose inputs, all the way up, are still the ones that they were made from."""
+        return list(self._consistent)
 
+    @cached_property
+    def _consistent(self) -> list[Entry]:
         @cache
         def digest_if_sound(key: str) -> str | None:
             entry = self.slices.get(key)
@@ -94,3 +107,11 @@ class Manifest(BaseModel):
             return entry.digest if entry and is_sound else None
 
         return [self.slices[key] for key in sorted(self.slices) if digest_if_sound(key)]
+
+
+def _parsed(path: Path, content: bytes) -> Manifest:
+    """Parse a manifest only when its bytes have changed, since a run reads each snapshot's many times."""
+    if (last := _LAST_READ.get(path)) and last[0] == content:
+        return last[1]
+    _LAST_READ[path] = content, (manifest := parse_saved(content, path, Manifest, MEND_MANIFEST))
+    return manifest

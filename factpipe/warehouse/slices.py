@@ -76,6 +76,8 @@ class PredictionFacts(Facts):
     explained: bool = False
     skipped: str | None = None
     """Why the system did not run."""
+    asked_for: bool = False
+    """Whether this keyless system was run by name, after others had replaced it."""
 
 
 class LeaderboardFacts(Facts):

@@ -5,6 +5,8 @@ error, when a file is renamed over one that it has open.
 """
 
 import os
+import shlex
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -20,10 +22,12 @@ from filelock import FileLock
 from factpipe import __version__
 from factpipe.home import Home
 from factpipe.schema.tables import DROPPED, FAILURES, R, Table
-from factpipe.util.errors import FactpipeError
+from factpipe.util.errors import DamageError, FactpipeError
 from factpipe.util.hashing import hash_file, hash_value
+from factpipe.util.progress import log
+from factpipe.warehouse.integrity import Depth, damaged_in, folder_hashes, has_its_hash, is_whole
 from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey, StoredTable
-from factpipe.warehouse.slices import Facts
+from factpipe.warehouse.slices import CANDIDATES_KEY, RAW, ArchiveFacts, Facts
 from factpipe.warehouse.validation import InvalidSliceError, validate
 
 Rows = Sequence[Any] | pl.DataFrame | Path
@@ -59,15 +63,49 @@ class SnapshotStore:
         return Manifest.read(self.folder / "manifest.json")
 
     def files(self, table: Table[Any], entries: Iterable[Entry]) -> list[Path]:
-        stored = (entry.tables.get(table.name) for entry in entries)
-        paths = [self.folder / table.file for table in stored if table and table.file]
-        for path in paths:
-            if not path.exists():
-                raise FactpipeError(
-                    f"{path} is missing. Restore it from a backup, mend its language with `factpipe backfill`, or "
-                    f"move {self.folder} away and run the snapshot again: stored model responses will be reused."
-                )
+        """Return the table's files in these slices. Raises DamageError for one that is not as it was published."""
+        paths = []
+        for entry in entries:
+            if (stored := entry.tables.get(table.name)) and stored.file:
+                paths.append(path := self.folder / stored.file)
+                if not is_whole(path, entry.published_at, "small"):
+                    raise DamageError(self.describe_damage(path, entry))
         return paths
+
+    def index(self, name: str, entry: Entry) -> Path:
+        """Return one of a slice's folders, after checking it as `files` does."""
+        folder = self.folder / entry.folders[name]
+        for path in damaged_in(folder, entry.folder_hashes.get(name), entry.published_at, "small"):
+            raise DamageError(self.describe_damage(path, entry))
+        return folder
+
+    def damaged(self, entry: Entry, depth: Depth = "quick") -> list[Path]:
+        """Return the slice's files that are gone or changed."""
+        files = (self.folder / name for name in entry.files)
+        found = [path for path in files if not is_whole(path, entry.published_at, depth)]
+        for name, folder in entry.folders.items():
+            found += damaged_in(self.folder / folder, entry.folder_hashes.get(name), entry.published_at, depth)
+        return found
+
+    def sound(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Return the undamaged slices and warn of the rest, so that work on another snapshot can go on."""
+        found = [(entry, self.damaged(entry, "small")) for entry in entries]
+        for entry, paths in (own for own in found if own[1]):
+            log.warning("%s Until then, other snapshots do without it.", self.describe_damage(paths[0], entry))
+        return [entry for entry, paths in found if not paths]
+
+    def describe_damage(self, path: Path, entry: Entry) -> str:
+        name, raw = shlex.quote(self.snapshot), self.manifest().get(RAW)
+        if self.home.is_frozen(self.snapshot):
+            command = f"evaluate {name}"
+        elif entry.key.language:
+            command = f"backfill --language {entry.key.language} --snapshot {name}"
+        else:
+            command = f"run {shlex.quote(ArchiveFacts.of(raw).path) if raw else 'ARCHIVE'} --snapshot {name}"
+            limit = (candidates := self.manifest().get(CANDIDATES_KEY)) and candidates.recipe.settings.get("limit")
+            command += f" --limit {limit}" if limit else ""
+        state = "is damaged" if path.exists() else "is missing"
+        return f"{path} {state}. `factpipe {command}` mends it from the stored answers."
 
     def scan(self, table: Table[Any], *entries: Entry) -> pl.LazyFrame:
         if not (paths := self.files(table, entries)):
@@ -99,15 +137,18 @@ class SnapshotStore:
         tables = {table.name: StoredTable(file=moved.get(table), rows=count) for table, count in counts.items()}
         kept = {name: table.file for name, table in tables.items() if name not in (DROPPED.name, FAILURES.name)}
         digest = hash_value(kept)[:20]
+        before, folders = self.manifest().get(key), {}
+        for name, path in output.folders.items():
+            folders[name] = self._move_in(
+                path, key, f"{name}-{hash_value([digest, recipe.code, recipe.upstream])[:20]}"
+            )
         entry = Entry(
             key=key,
             recipe=recipe,
             digest=digest,
             tables=tables,
-            folders={
-                name: self._move_in(path, key, f"{name}-{hash_value([digest, recipe.code, recipe.upstream])[:20]}")
-                for name, path in output.folders.items()
-            },
+            folders=folders,
+            folder_hashes={name: folder_hashes(self.folder / folder) for name, folder in folders.items()},
             facts=output.facts.model_dump(mode="json", exclude_unset=True) if output.facts else {},
             failures=len(output.failures),
             first_failure=next(iter(output.failures), None),
@@ -117,32 +158,21 @@ class SnapshotStore:
             published_at=datetime.now(UTC),
             factpipe=__version__,
         )
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / "manifest.lock"):
-            manifest = self.manifest()
-            manifest.slices[str(key)] = entry
-            self.home.write(self.folder / "manifest.json", manifest.model_dump_json())
+        # An archive that is only mended keeps its place in the order in which the snapshots landed.
+        if key == RAW and before and (before.recipe, before.digest) == (recipe, digest):
+            entry.published_at = before.published_at
+        self._change(lambda slices: slices | {str(key): entry})
         return entry
 
-    def forget_damaged(self, chosen: Callable[[SliceKey], bool]) -> None:
-        """Take the chosen slices whose files are gone or changed out of the manifest, so that they are built anew."""
-        self.forget(lambda entry: chosen(entry.key) and not self._is_whole(entry))
-
     def forget(self, chosen: Callable[[Entry], bool]) -> None:
-        with FileLock(self.folder / "manifest.lock"):
-            manifest = self.manifest()
-            lost = [key for key, entry in manifest.slices.items() if chosen(entry)]
-            if lost:
-                manifest.slices = {key: entry for key, entry in manifest.slices.items() if key not in lost}
-                self.home.write(self.folder / "manifest.json", manifest.model_dump_json())
+        if any(map(chosen, self.manifest().slices.values())):
+            self._change(lambda slices: {key: entry for key, entry in slices.items() if not chosen(entry)})
 
-    def _is_whole(self, entry: Entry) -> bool:
-        """Whether all the entry's files are intact. A changed one is deleted, as it would block its replacement."""
-        files = [self.folder / table.file for table in entry.tables.values() if table.file]
-        for path in files:
-            if path.exists() and not path.stem.endswith(hash_file(path)[:20]):
-                path.unlink()
-        return all(path.exists() for path in (*files, *(self.folder / name for name in entry.folders.values())))
+    def _change(self, changed: Callable[[dict[str, Entry]], dict[str, Entry]]) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / "manifest.lock"):
+            manifest = Manifest.model_construct(slices=changed(self.manifest().slices))
+            self.home.write(self.folder / "manifest.json", manifest.to_json())
 
     def _stage(self, table: Table[Any], rows: Rows, scratch: Path) -> Path | None:
         if isinstance(rows, Path):
@@ -160,9 +190,20 @@ class SnapshotStore:
         target = self.folder / str(key) / name
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / "manifest.lock"):
+            # A damaged file would block its own replacement.
+            if target.is_file() and not has_its_hash(target):
+                target.unlink()
+            elif target.is_dir() and not self._vouches_for(target, key):
+                shutil.rmtree(target)
             if not target.exists():
                 staged.rename(target)
         return f"{key}/{name}"
+
+    def _vouches_for(self, folder: Path, key: SliceKey) -> bool:
+        """Whether the manifest names this folder, and it is whole."""
+        entry = self.manifest().get(key)
+        is_named = entry and any(self.folder / own == folder for own in entry.folders.values())
+        return bool(entry and is_named and not any(folder in (p, p.parent) for p in self.damaged(entry, "full")))
 
 
 def _synced_hash(path: Path) -> str:
@@ -180,4 +221,21 @@ def _check_accounting(key: SliceKey, output: Output, dropped: int) -> None:
 
 
 def stored_snapshots(home: Home) -> list[SnapshotStore]:
-    return [SnapshotStore(home, path.parent.name) for path in sorted(home.data.glob("*/manifest.json"))]
+    """Return the snapshots whose manifest can be read, and warn of the others."""
+    stores, faults = snapshots_and_faults(home)
+    for name, fault in faults.items():
+        log.warning("%s Until then, %s is left out.", fault, name)
+    return stores
+
+
+def snapshots_and_faults(home: Home) -> tuple[list[SnapshotStore], dict[str, str]]:
+    stores, faults = [], {}
+    for store in (SnapshotStore(home, path.name) for path in sorted(home.data.glob("*/"))):
+        try:
+            if store.manifest().slices or (store.folder / "manifest.json").exists():
+                stores.append(store)
+            elif (store.folder / CANDIDATES_KEY.asset).exists():
+                faults[store.snapshot] = f"{store.folder / 'manifest.json'} is missing. Run the snapshot again."
+        except FactpipeError as error:
+            faults[store.snapshot] = str(error)
+    return stores, faults

@@ -4,8 +4,9 @@ import glob
 import json
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from filelock import FileLock
 from factpipe import __version__
 from factpipe.home import Home
 from factpipe.schema.tables import SPEND, TABLES, Table
-from factpipe.util.errors import FactpipeError
+from factpipe.util.errors import DamageError, InputError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.shipped import SHIPPED
 from factpipe.warehouse.manifest import Entry
@@ -24,6 +25,7 @@ from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 log = logging.getLogger(__name__)
 
+_DAMAGED = "The home is damaged: "
 LiveRows = Sequence[Mapping[str, Any]]
 _READS_THE_CATALOGUE = re.compile(
     r"\b(?:show|pragma|export|copy|query|query_table|information_schema|(?:duckdb|pg|pragma|sqlite)_\w+)\b",
@@ -60,6 +62,43 @@ def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
     return f"{query} UNION ALL BY NAME FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
 
 
+def _select_from_slices(table: Table[Any], slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]]) -> str:
+    """Return a query over every snapshot. A damaged one fails the queries that read it, and no others."""
+    files, failing = list[Path](), list[str]()
+    for store, entries in slices:
+        try:
+            files += store.files(table, entries)
+        except DamageError as error:
+            fails = f"CASE WHEN range = 0 THEN error({_literal(f'{_DAMAGED}{error}')}) END"
+            columns = (f'{fails}::{SQL_TYPES[c.dtype.base_type()]} AS "{c.name}"' for c in table.columns)
+            failing.append(
+                f"SELECT {_literal(store.snapshot)} AS snapshot, {', '.join(columns)} FROM range(1) WHERE {fails}"
+            )
+    return " UNION ALL BY NAME ".join([select_from_files(table, files), *failing])
+
+
+@contextmanager
+def query_errors_explained() -> Iterator[None]:
+    """Turn DuckDB's errors into ours: damage that a query ran into, or else a fault of the query."""
+    try:
+        yield
+    except (duckdb.Error, OSError) as error:
+        if _DAMAGED in str(error):
+            raise DamageError(str(error).partition(_DAMAGED)[2].splitlines()[0]) from None
+        if isinstance(error, OSError):
+            raise
+        raise InputError(str(error)) from None
+
+
+def reads_spend(query: str | None) -> bool:
+    return SPEND.name in _read_by(query, _definitions())
+
+
+@cache
+def _definitions() -> dict[str, str]:
+    return {own.stem: own.read_text("utf-8") for own in sorted((SHIPPED / "sql" / "views").glob("*.sql"))}
+
+
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
@@ -84,13 +123,12 @@ def connect_to(
     query: str | None = None,
 ) -> duckdb.DuckDBPyConnection:
     """Open a connection over exactly these slices. With a `query`, the views that it cannot read may be left out."""
-    definitions = {own.stem: own.read_text("utf-8") for own in sorted((SHIPPED / "sql" / "views").glob("*.sql"))}
+    definitions = _definitions()
     connection, wanted = open_duckdb(path), _read_by(query, definitions)
     connection.execute("BEGIN; CREATE SCHEMA parts")
     for name, table in ((name, table) for name, table in TABLES.items() if name in wanted):
-        files = [file for store, entries in slices for file in store.files(table, entries)]
         plain = table.public and name not in definitions
-        select = _select_from_rows(table, spend) if table is SPEND else select_from_files(table, files)
+        select = _select_from_rows(table, spend) if table is SPEND else _select_from_slices(table, slices)
         connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {select}")
     for name in (name for name in definitions if name in wanted):
         connection.execute(f"CREATE VIEW {name} AS {definitions[name]}")
@@ -105,8 +143,10 @@ def _read_by(query: str | None, definitions: Mapping[str, str]) -> set[str]:
     def named_in(text: str) -> set[str]:
         return every.intersection(re.findall(r"\w+", text.lower()))
 
-    # With no known name, DuckDB can suggest one only if it has them all.
-    if not query or _READS_THE_CATALOGUE.search(query) or not (wanted := named_in(query)):
+    if not query or _READS_THE_CATALOGUE.search(query):
+        return every
+    # For a name that it does not know, DuckDB can suggest another only if it has them all.
+    if not (wanted := named_in(query)) and re.search(r"\b(?:from|describe|summarize|table)\b", query, re.IGNORECASE):
         return every
     while more := named_in(" ".join(definitions.get(name, "") for name in wanted)) - wanted:
         wanted |= more
@@ -114,15 +154,18 @@ def _read_by(query: str | None, definitions: Mapping[str, str]) -> set[str]:
 
 
 def _is_whole(store: SnapshotStore) -> bool:
-    """Whether all the snapshot's files exist. If not it only warns, so that work on the others goes on."""
-    entries = store.manifest().consistent()
-    try:
-        for table in TABLES.values():
-            store.files(table, entries)
-    except FactpipeError as error:
-        log.warning("%s is left out of %s: %s", store.snapshot, store.home.database.name, error)
-        return False
+    """Whether all the snapshot's files are whole. If not it only warns, so that work on the others goes on."""
+    for entry in store.manifest().consistent():
+        for path in store.damaged(entry):
+            log.warning(
+                "%s is left out of %s: %s", store.snapshot, store.home.database.name, store.describe_damage(path, entry)
+            )
+            return False
     return True
+
+
+def _with_file(home: Home, stamp: str) -> str:
+    return f"{stamp} {hash_file(home.database)}"
 
 
 def refresh_database(home: Home, spend: LiveRows) -> None:
@@ -133,7 +176,11 @@ def refresh_database(home: Home, spend: LiveRows) -> None:
     with FileLock(home.data / ".views.lock"):
         stores = stored_snapshots(home)
         stamp = hash_value([__version__, home.root, spend, [hash_file(s.folder / "manifest.json") for s in stores]])
-        if home.database.exists() and stamp_file.exists() and stamp_file.read_text() == stamp:
+        if (
+            home.database.exists()
+            and stamp_file.exists()
+            and stamp_file.read_bytes() == _with_file(home, stamp).encode()
+        ):
             return
         with home.scratch() as scratch:
             draft = scratch / home.database.name
@@ -143,4 +190,4 @@ def refresh_database(home: Home, spend: LiveRows) -> None:
             except PermissionError:
                 log.warning("%s is open elsewhere, so it shows older results until the next run.", home.database)
                 return
-        home.write(stamp_file, stamp)
+        home.write(stamp_file, _with_file(home, stamp))

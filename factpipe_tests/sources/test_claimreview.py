@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from factpipe.sources.claimreview import ratings
-from factpipe.sources.claimreview.ratings import RatingMap
+from factpipe.sources.ratings import RatingMap
 from factpipe_tests.support.archives import build, ingest, real_data
 from factpipe_tests.support.provider import curate
 from factpipe_tests.support.web import html

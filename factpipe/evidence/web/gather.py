@@ -68,7 +68,11 @@ class WebGatherer:
         page = crawled.get(url) or CrawledPage(outcome="snippet", text=hit.text)
         # Where the engine and the page disagree, the later date is the safe one.
         dates = {"published": page.published or hit.published, "edited": _latest(page.edited, hit.published)}
-        return [] if self.blocklist.covers(url) else self._passages(url, page.model_copy(update=dates), "searched")
+        # A link that led to a fact-checker has that page's snippet.
+        record = self.pages.get((url, "searched"))
+        if self.blocklist.covers(url) or (record and record.outcome == "blocked"):
+            return []
+        return self._passages(url, page.model_copy(update=dates), "searched")
 
     def _passages(self, url: str, page: CrawledPage, origin: str) -> list[Document]:
         page_id, last_day = f"page-{hash_value(url)[:16]}", _latest(page.published, page.edited)

@@ -3,19 +3,20 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from typing import Any, NamedTuple
 
 import httpx2
 from pydantic import BaseModel
 
-from factpipe.config import Search
+from factpipe.config import Search, as_json
 from factpipe.config.base import secret_in
 from factpipe.context import RunContext, once_per_run
 from factpipe.models.gateway import Gateway
 from factpipe.models.hosted.faults import EmptyAccountError
 from factpipe.models.messages import Response, Usage
-from factpipe.models.money.ledger import Account, BudgetError, NoReservation, Reservation
+from factpipe.models.money.ledger import BudgetError, NoReservation, Reservation
 from factpipe.models.structured import Failure
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.hashing import hash_value
@@ -80,7 +81,7 @@ class WebSearcher:
         self._pacer = Pacer()
 
     def recipe(self) -> dict[str, Any]:
-        return {"engine": self.name, "url": self._url}
+        return {"engine": self.name, "url": self._url} | as_json(self.settings, "parameters")
 
     def search(self, queries: Sequence[str], task: str) -> dict[str, list[Hit] | Failure]:
         """Return each query's hits, stored or fetched, or why it has none."""
@@ -91,7 +92,7 @@ class WebSearcher:
         return found | (self._fetch(missing, task) if missing else {})
 
     def _key(self, query: str) -> str:
-        return hash_value(["search", self._url, query])
+        return hash_value(["search", self._url, query, *filter(None, [self.settings.parameters])])
 
     def _fetch(self, queries: Sequence[str], task: str) -> dict[str, list[Hit] | Failure]:
         found: dict[str, list[Hit] | Failure] = {}
@@ -110,7 +111,7 @@ class WebSearcher:
 
     def _pay_for(self, query: str, task: str) -> list[Hit]:
         store, ledger, key = self.gateway.store, self.gateway.ledger, self._key(query)
-        account = Account(self.gateway.account.snapshot, self.gateway.account.stage, task)
+        account = replace(self.gateway.account, task=task)
         while True:
             with store.writing() as connection:
                 hold = ledger.hold(connection, account, self.name, key, self.usd_per_query, None)
@@ -141,14 +142,14 @@ class WebSearcher:
         self._pacer.wait(self._url, self.settings.seconds_between_queries)
         # Brave takes 50 words and 400 characters. To SearXNG, a word that starts with ! or : is a command.
         words = " ".join(word.lstrip("!:<") for word in query.split()[:50])[:400]
-        parameters = {"q": words, **self._engine.parameters}
+        parameters = {**self.settings.parameters, "q": words, **self._engine.parameters}
         hits = get_json(self._url, self._check_status, self._engine.hits, params=parameters, headers=self._headers())
         return hits[:RESULTS]
 
     def _check_status(self, reply: httpx2.Response, body: str) -> None:
         if (status := reply.status_code) == 402:
             raise EmptyAccountError(f"The {self.name} account is out of money.")
-        if status in (401, 403, 404) or 300 <= status < 400:
+        if status in (401, 403, 404) or 300 <= status < 400 or (status == 422 and "SUBSCRIPTION_TOKEN" in body):
             advice = self.settings.api_key_env if self._engine.key_header else "that `json` is in its search.formats"
             raise InputError(f"{self._url} answered HTTP {status}. Check search.base_url and {advice}.")
         if status != 200:

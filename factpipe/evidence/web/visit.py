@@ -25,6 +25,7 @@ class CrawledPage(BaseModel):
     detail: str | None = None
     text: str = ""
     final_url: str | None = None
+    """Where its redirects led, also if that gave no text."""
     published: date | None = None
     edited: date | None = None
 
@@ -36,19 +37,26 @@ class PageFetcher:
         self._robots_locks = defaultdict[str, threading.Lock](threading.Lock)
         # lxml's parser, which trafilatura shares, is not safe across threads.
         self._parsing = threading.Lock()
+        self._last_hop = threading.local()
 
     def visit(self, url: str, moment: datetime | None) -> CrawledPage:
         url = url if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d)", url) else f"https://{url}"
+        self._last_hop.url = None
         try:
             return self._page(url, "ok", obey_robots=True)
         except NoPageError as error:
-            failed = CrawledPage(outcome=error.outcome, detail=str(error))
+            failed = CrawledPage(outcome=error.outcome, detail=str(error), final_url=self._last_hop.url)
         # A site that keeps crawlers out is not got round by way of the archive.
         if self._settings.wayback and failed.outcome in ("dead", *PASSING):
-            with suppress(NoPageError):
+            try:
                 # `id_` asks for the page as it was, without the archive's toolbar.
                 copy = f"{self._settings.wayback_url.rstrip('/')}/web/{moment or datetime.now():%Y%m%d}id_/{url}"
                 return self._page(copy, "archived", obey_robots=False).model_copy(update={"detail": failed.detail})
+            except NoPageError as error:
+                # A busy archive may well have the page.
+                if error.outcome in PASSING and failed.outcome == "dead":
+                    detail = f"{failed.detail}; the Wayback Machine: {error}"
+                    return failed.model_copy(update={"outcome": error.outcome, "detail": detail})
         return failed
 
     def image(self, url: str) -> Image:
@@ -76,6 +84,8 @@ class PageFetcher:
         try:
             url = httpx2.URL(link)
             for _ in range(_REDIRECTS + 1):
+                if obey_robots:
+                    self._last_hop.url = str(url)
                 reply = self._transport.get(url, self._permitted_pause(url) if obey_robots else 0)
                 if not (300 <= reply.status < 400 and "location" in reply.headers):
                     return url, reply

@@ -1,11 +1,13 @@
 """Anthropic's Messages API, live and in batches."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from types import ModuleType
 from typing import Literal
 
 from factpipe.models.hosted.batch_api import CLOCK_SKEW, BatchProvider
+from factpipe.models.hosted.faults import POLICY, PolicyError
 from factpipe.models.hosted.provider import Json
 from factpipe.models.messages import Message, Request, Response, Usage
 from factpipe.util.http import CallError
@@ -18,6 +20,7 @@ _OUTCOMES: dict[str, Literal["refused", "truncated"]] = {
 }
 _PASSING_ERRORS = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 _SEARCH_OUTAGES = ("unavailable", "too_many_requests")
+_RENAMED_FIELDS = {"reasoning": "findings", "thought": "purpose"}
 
 
 class AnthropicMessages(BatchProvider):
@@ -26,6 +29,7 @@ class AnthropicMessages(BatchProvider):
     path = "/v1/messages"
     max_batch_requests = 100_000
     max_batch_bytes = 256_000_000
+    _renames_fields = False
 
     @property
     def sdk(self) -> ModuleType:
@@ -52,9 +56,13 @@ class AnthropicMessages(BatchProvider):
             # The later versions filter results in code, which hides some of the pages that were read.
             tool = {"type": "web_search_20250305", "name": "web_search", "max_uses": search.max_searches}
             body["tools"] = [tool | blocked]
-        return body
+        return _with_fields_renamed(body) if self._renames_fields else body
 
     def continuation(self, body: Json, reply: Json) -> Json | None:
+        # Newer models take a field called "reasoning" for an attempt to draw out their thinking.
+        if _category(reply) == "reasoning_extraction" and (renamed := _with_fields_renamed(body)) != body:
+            self._renames_fields = True
+            return renamed
         if reply.get("stop_reason") != "pause_turn":
             return None
         return body | {"messages": [*body["messages"], {"role": "assistant", "content": reply["content"]}]}
@@ -68,7 +76,8 @@ class AnthropicMessages(BatchProvider):
         outages = [r["error_code"] for r in results if isinstance(r, dict) and r["error_code"] in _SEARCH_OUTAGES]
         response = Response(
             # Text is split into blocks at each citation, and broken off by each search.
-            text="".join(block["text"] if block["type"] == "text" else "\n" for block in blocks).strip(),
+            text="".join(block["text"] if block["type"] == "text" else "\n" for block in blocks).strip()
+            or _category(reply),
             outcome=_OUTCOMES.get(stop, "answered"),
             served_model=reply.get("model"),
             cited_urls=tuple(c["url"] for c in citations if c["type"] == "web_search_result_location"),
@@ -107,7 +116,20 @@ class AnthropicMessages(BatchProvider):
             elif result["type"] == "errored":
                 error = result["error"]["error"]
                 cause = self.scrubbed(json.dumps(error))[:400]
-                yield item["custom_id"], CallError(cause, retry=error["type"] in _PASSING_ERRORS)
+                kind = PolicyError if POLICY.search(cause) else CallError
+                yield item["custom_id"], kind(cause, retry=error["type"] in _PASSING_ERRORS)
+
+
+def _category(reply: Json) -> str:
+    """Return the policy under which the model refused, or an empty string."""
+    return (reply.get("stop_details") or {}).get("category") or ""
+
+
+def _with_fields_renamed(body: Json) -> Json:
+    """Rename those fields in the schema and the instructions. No verdict is read from them."""
+    own = {key: body[key] for key in ("system", "output_config") if key in body}
+    pattern = rf'(?<=")({"|".join(_RENAMED_FIELDS)})(?=\\?")'
+    return body | dict(json.loads(re.sub(pattern, lambda found: _RENAMED_FIELDS[found[0]], json.dumps(own))))
 
 
 def _message(message: Message) -> Json:

@@ -20,7 +20,7 @@ class BatchProvider(HttpProvider):
 
     max_batch_requests: ClassVar[int]
     max_batch_bytes: ClassVar[int]
-    options: ClassVar[tuple[str, ...]] = (*HttpProvider.options, "batch", "usd_per_search")
+    options: ClassVar[tuple[str, ...]] = (*HttpProvider.options, "batch", "batch_requests", "usd_per_search")
 
     @property
     @abstractmethod

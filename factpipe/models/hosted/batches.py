@@ -43,6 +43,13 @@ class BatchRunner:
     pending: dict[str, Request]
     """The requests by key. Each is removed once it is answered."""
     tries: Counter[str] = field(default_factory=Counter)
+    fitting_size: int | None = None
+    """Set once the provider has said that too much is queued."""
+
+    @property
+    def _most_queued(self) -> int | None:
+        """With a number, batches of that size go one at a time."""
+        return self.fitting_size or self.provider.settings.batch_requests
 
     @property
     def _store(self) -> Store:
@@ -56,7 +63,7 @@ class BatchRunner:
             with FileLock(self._store.path.with_name(f".batches-{self.identity[:16]}.lock")):
                 answers, under_way = self._collect()
                 answers |= self._store.get(self.pending.keys() - answers.keys())
-                if submit:
+                if submit and not (self._most_queued and under_way):
                     unsent = [key for key in self.pending if key not in answers and key not in under_way]
                     answers |= self._submit(unsent, may_wait=bool(under_way))
             if answers := {key: answer for key, answer in answers.items() if self.pending.pop(key, None)}:
@@ -125,6 +132,11 @@ class BatchRunner:
         ledger, answers = self.caller.ledger, StoredAnswers()
         paused: dict[str, tuple[Json, Response]] = {}
         holds, left_out = self._holds(batch.token), results.get("", CallError("the batch expired", retry=True))
+        if "token_limit_exceeded" in str(left_out) and batch.size > 1:
+            self.fitting_size = min(batch.size // 2, self._most_queued or batch.size)
+            log.info("The provider's queue is full. Batches of %d calls now go one at a time.", self.fitting_size)
+            self._give_up(batch.token, billed=False)
+            return {}
         with self._store.writing() as connection:
             for hold in holds:
                 reply = results.get(hold.key, left_out)
@@ -161,7 +173,7 @@ class BatchRunner:
                 may_wait = True
             elif error and not may_wait:
                 return dict.fromkeys(remaining, failed(error))
-            if error or not bodies:
+            if error or not bodies or self._most_queued:
                 break
             remaining = [key for key in remaining if key not in bodies]
         return {}
@@ -173,7 +185,10 @@ class BatchRunner:
             for key in keys:
                 body = self.provider.body(self.pending[key])
                 size += len(json.dumps(body)) + _ENVELOPE_BYTES
-                if bodies and (len(bodies) == self.provider.max_batch_requests or size > self.provider.max_batch_bytes):
+                if bodies and (
+                    len(bodies) in (self.provider.max_batch_requests, self._most_queued)
+                    or size > self.provider.max_batch_bytes
+                ):
                     break
                 usd = self.caller.prices.usd(most_usage(self.pending[key]), batch=True)
                 try:

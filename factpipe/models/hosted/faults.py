@@ -12,7 +12,14 @@ _NO_MONEY = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](?:not valid|invalid)|(?:invalid|incorrect)[_ ]api[_ ]key", re.IGNORECASE)
-POLICY = re.compile(r"invalid_prompt|content_filter|content_policy|bio_policy|policy_violation|moderation")
+POLICY = re.compile(
+    r"invalid_prompt|content[_ ](?:filter|policy|management policy|exists risk|violates)|bio_policy|policy_?violation"
+    r"|moderation|data_?inspection_?failed|(?:inappropriate|prohibited|sensitive)[_ ]content|considered high risk"
+    r"|safety_check_type|不安全或敏感",
+    re.IGNORECASE,
+)
+_NO_SCHEMA = re.compile(r"response_format|json_schema|text\.format|output_config\.format")
+_MUST_THINK = re.compile(r"thinking.{0,40}disabled|(?:reasoning|thinking).{0,40}(?:mandatory|cannot be disabled)", re.I)
 
 
 class EmptyAccountError(FactpipeError):
@@ -32,11 +39,17 @@ def fault_from(model: str, key_variable: str | None, status: int, body: str, hea
     cause = f"HTTP {status}: {' '.join(body.split())[:400]}"
     if status == 402 or (status in (400, 403, 429) and _NO_MONEY.search(body)):
         return EmptyAccountError(f'The account behind "{model}" is out of money or at its spend limit. {cause}')
-    if status in (400, 403) and POLICY.search(body):
+    if status in (400, 403, 422, 451) and POLICY.search(body):
         return PolicyError(cause)
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
         advice = f"Check {key_variable}." if key_variable else f"Name its key's variable in models.{model}.api_key_env."
         return InputError(f'The provider of "{model}" refused the API key. {advice} {cause}')
     if status == 404 or 300 <= status < 400:
         return NotFoundError(f"models.{model}: the provider knows no such model or address. {cause}")
+    if status == 400 and _MUST_THINK.search(body):
+        return InputError(f'"{model}" cannot switch its thinking off. Set effort = "low" in place of "none". {cause}')
+    if status in (400, 422) and _NO_SCHEMA.search(body):
+        return CallError(
+            f"if the server takes no JSON schema, set structured_output = false in [models.{model}]. {cause}"
+        )
     return status_error(status, headers, body)

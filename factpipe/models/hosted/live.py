@@ -36,7 +36,9 @@ def _join_turns(earlier: Response | None, later: Response) -> Response:
         return later
     return later.model_copy(
         update={
-            "text": later.text if later.outcome == "error" else f"{earlier.text}\n{later.text}".strip(),
+            "text": later.text
+            if later.outcome == "error" or earlier.outcome == "refused"
+            else f"{earlier.text}\n{later.text}".strip(),
             "cited_urls": earlier.cited_urls + later.cited_urls,
             "consulted_urls": earlier.consulted_urls + later.consulted_urls,
             "usage": earlier.usage and later.usage and earlier.usage + later.usage,
@@ -63,7 +65,7 @@ class LiveCaller:
         return retrying(self.provider.settings.retries, self.stop.wait)
 
     def priced(self, response: Response, seconds: float, batch: bool = False) -> Response:
-        usd = self.prices.usd(response.usage, batch) if response.usage else None
+        usd = self.prices.usd(response.usage, batch, response.service_tier) if response.usage else None
         return response.model_copy(update={"usd": usd, "seconds": seconds})
 
     def generate(self, key: str, request: Request, paused: tuple[Json, Response] | None = None) -> StoredAnswers:
@@ -74,6 +76,8 @@ class LiveCaller:
         def read(reply: Json, seconds: float) -> tuple[Response, StoredAnswers]:
             nonlocal body, so_far, turns
             turn = self.priced(self.provider.read(reply), seconds)
+            if cause := self.provider.unread_prompt(request, turn):
+                turn = turn.model_copy(update={"outcome": "error", "text": cause})
             so_far, turns = _join_turns(so_far, turn), turns + 1
             may_go_on = turns < _MAX_TURNS and turn.outcome != "error"
             if may_go_on and (following := self.provider.continuation(body, reply)):
@@ -96,8 +100,8 @@ class LiveCaller:
         stored = self.ledger.store.get(wanted)
         if not (texts := {key: text for key, text in wanted.items() if key not in stored}):
             return stored
-        body = {"model": self.provider.settings.model, "input": list(texts.values()), "encoding_format": "float"}
-        most = Usage(input_tokens=sum(len(text.encode()) + 8 for text in texts.values()))
+        body = self.provider.embedding_body(list(texts.values()))
+        most = Usage(input_tokens=sum(len(text.encode()) + 8 for text in body["input"]))
 
         def read(reply: Json, seconds: float) -> tuple[Response, StoredAnswers]:
             vectors, usage = self.provider.read_embeddings(reply, len(texts))

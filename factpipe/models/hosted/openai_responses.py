@@ -60,7 +60,9 @@ class OpenAIResponses(BatchProvider):
         actions = [item.get("action") or {} for item in reply["output"] if item["type"] == "web_search_call"]
         pages = [page for action in actions for page in (action, *(action.get("sources") or []))]
         notes = [note for part in parts for note in part.get("annotations") or []]
-        return Response(
+        statuses = {item.get("status") for item in reply["output"] if item["type"] == "web_search_call"}
+        response = Response(
+            service_tier=reply.get("service_tier"),
             text="\n".join(refusals or [part["text"] for part in parts if "text" in part]) or error.get("message", ""),
             outcome="refused" if refused else "truncated" if status == "incomplete" else "answered",
             served_model=reply.get("model"),
@@ -68,6 +70,9 @@ class OpenAIResponses(BatchProvider):
             consulted_urls=tuple(page["url"] for page in pages if page.get("url")),
             usage=_usage(reply, actions) if reply.get("usage") else None,
         )
+        # An answer made while search was down would pass for the work of a system that searched.
+        is_down = statuses == {"failed"}
+        return response.model_copy(update={"outcome": "error", "text": "web search failed"}) if is_down else response
 
     def submit(self, token: str, bodies: Mapping[str, Json]) -> str:
         items = ({"custom_id": key, "method": "POST", "url": "/v1/responses", "body": b} for key, b in bodies.items())

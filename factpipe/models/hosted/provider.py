@@ -15,6 +15,7 @@ import httpx2
 
 from factpipe.config import Model
 from factpipe.config.base import secret_in
+from factpipe.models.hosted.bounds import ReplyTooLargeError, bounding_hooks
 from factpipe.models.hosted.faults import NotFoundError, fault_from
 from factpipe.models.hosted.pacing import ConcurrencyLimiter
 from factpipe.models.messages import Request, Response, Usage
@@ -24,6 +25,7 @@ from factpipe.util.http import CallError
 from factpipe.util.text.markup import storable
 
 Json = dict[str, Any]
+_MOST_EMBEDDED_BYTES = 8_000
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 
 
@@ -40,12 +42,17 @@ class HttpProvider(Provider, ABC):
         "structured_output",
         "extra_body",
         "usd_per_million",
+        "embedding_body",
     )
     path: ClassVar[str]
     """Where requests are posted, below the base URL."""
     default_url: ClassVar[str | None] = None
     variable_prefix: ClassVar[str | None] = None
     """With `ACME`, the key comes from ACME_API_KEY, and ACME_BASE_URL may name another address."""
+    price_list: ClassVar[str | None] = None
+    """Its name in genai-prices, where that is not the provider's own."""
+    is_self_hosted: ClassVar[bool] = False
+    """Whether its calls are free unless the config gives a price."""
 
     def __init__(self, name: str, settings: Model, home: Path) -> None:
         super().__init__(name, settings, home)
@@ -67,7 +74,8 @@ class HttpProvider(Provider, ABC):
 
     def identity(self) -> dict[str, Any]:
         own = self.settings
-        shaping = own.model_dump(include={"temperature", "structured_output", "extra_body"}, exclude_defaults=True)
+        keys = {"temperature", "structured_output", "extra_body", "embedding_body"}
+        shaping = own.model_dump(include=keys, exclude_defaults=True)
         return {"provider": own.provider, "endpoint": self._url, "model": own.model, **shaping}
 
     @cached_property
@@ -103,6 +111,15 @@ class HttpProvider(Provider, ABC):
         """Return the next body to send, if the provider paused in the middle of its answer."""
         return None
 
+    def unread_prompt(self, request: Request, response: Response) -> str | None:
+        """Return why the model cannot have read the whole prompt, if the reply shows that."""
+        return None
+
+    def embedding_body(self, texts: Sequence[str]) -> Json:
+        """No token is shorter than a byte, so a text cut like this fits the usual limit of 8,192 tokens."""
+        cut = [text.encode()[:_MOST_EMBEDDED_BYTES].decode(errors="ignore") for text in texts]
+        return {"model": self.settings.model, "input": cut, "encoding_format": "float", **self.settings.embedding_body}
+
     def read(self, reply: Json) -> Response:
         with self.unreadable_as_fault():
             response = self.read_reply(reply)
@@ -110,7 +127,8 @@ class HttpProvider(Provider, ABC):
 
     def read_embeddings(self, reply: Json, count: int) -> tuple[list[Sequence[float]], Usage | None]:
         with self.unreadable_as_fault():
-            vectors = {item["index"]: [float(x) for x in item["embedding"]] for item in reply["data"]}
+            # Gemini leaves out an index of 0.
+            vectors = {item.get("index") or 0: [float(x) for x in item["embedding"]] for item in reply["data"]}
             usage = reply.get("usage") and Usage(input_tokens=reply["usage"]["prompt_tokens"])
             return [vectors[index] for index in range(count)], usage or None
 
@@ -123,13 +141,19 @@ class HttpProvider(Provider, ABC):
         """This thread's HTTP client. A shared connection pool would scan all its connections for every request."""
         if not hasattr(self._threads, "client"):
             timeout = httpx2.Timeout(self.settings.timeout, connect=min(10, self.settings.timeout))
-            self._threads.client = self._new_client(httpx2.Client(verify=self._tls, timeout=timeout))
+            self._threads.client = self._new_client(
+                httpx2.Client(verify=self._tls, timeout=timeout, event_hooks=bounding_hooks(self.settings.timeout))
+            )
         return self._threads.client
 
     def post(self, path: str, body: Json) -> Json:
         reply = self._send(self._url + path, body)
-        with self.unreadable_as_fault():
+        try:
             return dict(json.loads(reply.content))
+        except (ValueError, TypeError, RecursionError):
+            start = " ".join(self.scrubbed(reply.text[:2_000]).split())[:200]
+            cause = f"{self._url + path} sent no JSON object, as a login page or a wrong base_url would: {start}"
+            raise CallError(cause, retry=True, billed=True) from None
 
     def scrubbed(self, text: str) -> str:
         """Return the text without the API key, which some servers repeat. A short key may be a word, so it stays."""
@@ -144,7 +168,9 @@ class HttpProvider(Provider, ABC):
 
     def _no_reply(self, cause: BaseException) -> CallError:
         message = self.scrubbed(f"{self._url}: {type(cause).__name__}: {cause}")
-        return CallError(message, retry=True, billed=not isinstance(cause, _NEVER_SENT))
+        return CallError(
+            message, retry=not isinstance(cause, ReplyTooLargeError), billed=not isinstance(cause, _NEVER_SENT)
+        )
 
     @contextmanager
     def unreadable_as_fault(self) -> Iterator[None]:

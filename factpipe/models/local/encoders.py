@@ -39,8 +39,13 @@ class Embedder:
         from sentence_transformers import SentenceTransformer
 
         self._model = SentenceTransformer(str(folder), device=str(device()), model_kwargs={"dtype": precision(dtype)})
+        self._usual_tokens = self._model.max_seq_length
+        self._positions = getattr(getattr(self._model.transformers_model, "config", None), "max_position_embeddings", 0)
 
-    def embed(self, texts: Sequence[str], batch_size: int) -> Batches[Sequence[float]]:
+    def embed(self, texts: Sequence[str], batch_size: int, tokens: int | None) -> Batches[Sequence[float]]:
+        if tokens and tokens > (most := self._positions or tokens):
+            raise InputError(f"embedding_tokens is {tokens}, and this model takes at most {most}.")
+        self._model.max_seq_length = tokens or self._usual_tokens
         for batch in batches(dict(enumerate(map(len, texts))), batch_size, tokens=100_000):
             # The empty prompt overrides a model's own default: the config alone says what is put first.
             vectors = self._model.encode(

@@ -49,7 +49,7 @@ class LocalProvider(Provider):
     """Runs a model from the Hugging Face hub or from a folder."""
 
     features = {"generation", "effort", "images", "embeddings", "NLI", "BERTScore"}
-    options = ("revision", "dtype", "layer", "today")
+    options = ("revision", "dtype", "layer", "today", "embedding_tokens")
 
     @cached_property
     def _own_folder(self) -> Path | None:
@@ -74,13 +74,13 @@ class LocalProvider(Provider):
         return weights_hash(self._own_folder) if self._own_folder else self._folder.name
 
     def fingerprint(self) -> dict[str, Any]:
-        known = as_json(self.settings, "model", "embedding_prompt", *self.options)
+        known = as_json(self.settings, "model", "embedding_prompt", "query_prompt", *self.options)
         return known | {"model": self._version} if self._own_folder else known
 
     def identity(self) -> dict[str, Any]:
         model = None if self._own_folder else self.settings.model
         own = {"provider": "local", "model": model, "version": self._version, "dtype": self.settings.dtype}
-        return own | as_json(self.settings, "layer", "today")
+        return own | as_json(self.settings, "layer", "today", "embedding_tokens")
 
     def _load(self, runner: Callable[[Path, str], Runner], role: str) -> Runner:
         try:
@@ -108,7 +108,9 @@ class LocalProvider(Provider):
         require_local_extra(self.name)
         from factpipe.models.local.encoders import Embedder
 
-        return self._load(Embedder, "an embedder").embed(texts, self.settings.batch_size)
+        return self._load(Embedder, "an embedder").embed(
+            texts, self.settings.batch_size, self.settings.embedding_tokens
+        )
 
     def bertscore(self, pairs: Sequence[tuple[str, str]]) -> Batches[float]:
         require_local_extra(self.name)

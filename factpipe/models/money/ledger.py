@@ -4,6 +4,7 @@ Every process of a home shares the ledger, so the budgets hold across all of the
 """
 
 import time
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -32,7 +33,7 @@ _OPEN = """INSERT INTO calls
     RETURNING id"""
 _RECEIPT = ("status", "nanodollars", "served_model", "seconds", *Usage.model_fields)
 _CLOSE = f"""UPDATE calls SET open_key = NULL, {", ".join(f"{name} = :{name}" for name in _RECEIPT)}
-    WHERE id = :call AND status = 'in_flight'"""
+    WHERE id = :call AND status = 'in_flight' RETURNING model"""
 _CANCEL = "DELETE FROM calls WHERE id = :call AND status = 'in_flight'"
 _ADD = """INSERT INTO totals VALUES (:budget_usd, :amount), (:monthly_budget_usd, :amount)
     ON CONFLICT (scope) DO UPDATE SET nanodollars = totals.nanodollars + excluded.nanodollars"""
@@ -89,6 +90,8 @@ def _scopes(snapshot: str | None, day: str) -> dict[str, str]:
 class Ledger:
     def __init__(self, store: Store, budgets: Mapping[str, float | None]) -> None:
         self.store, self._budgets = store, budgets
+        self.booked = Counter[str]()
+        """By model, the calls that this ledger has added to the spend."""
         self._owners = store.path.parent / "tmp" / "owners"
 
     @cached_property
@@ -140,7 +143,8 @@ class Ledger:
             row |= {"served_model": response.served_model, "seconds": response.seconds}
         if response and response.usage:
             row |= {"status": PAID, "nanodollars": _nanodollars(response.usd), **vars(response.usage)}
-        if run(connection, _CLOSE, call=hold.call, **row).rowcount:
+        for (model,) in run(connection, _CLOSE, call=hold.call, **row).fetchall():
+            self.booked[model] += 1
             self._add(connection, hold, (row["nanodollars"] or 0) - (hold.nanodollars or 0))
 
     def give_up(self, connection: sa.Connection, hold: Reservation, *, billed: bool) -> None:

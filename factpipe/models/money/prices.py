@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import sqlalchemy as sa
 
 from factpipe.config import Model
+from factpipe.config.models import PROVIDERS
 from factpipe.models.messages import Request, Usage
 from factpipe.models.money.ledger import PAID
 from factpipe.models.store import CALLS, Store
@@ -28,17 +30,18 @@ class Prices:
 
     settings: Model
 
-    def usd(self, usage: Usage, batch: bool = False) -> float | None:
+    def usd(self, usage: Usage, batch: bool = False, tier: str | None = None) -> float | None:
         """Return the cost of this usage in dollars, or None where a price is unknown."""
-        tokens = self._usd_for_tokens(usage)
+        tokens = self._usd_for_tokens(usage, None if batch else tier or self.settings.extra_body.get("service_tier"))
         search = self._per_search if usage.searches else 0.0
         if tokens is None or search is None:
             return None
         return tokens * (_BATCH_SHARE if batch else 1) + search * usage.searches
 
-    def _usd_for_tokens(self, usage: Usage) -> float | None:
+    def _usd_for_tokens(self, usage: Usage, tier: str | None) -> float | None:
         if not (own := self.settings.usd_per_million):
             return self._list_price(
+                tier,
                 input_tokens=usage.input_tokens,
                 cache_read_tokens=usage.cached_tokens,
                 cache_write_tokens=usage.cache_write_tokens,
@@ -57,14 +60,17 @@ class Prices:
         # The library gives nothing for a unit that it has no price for.
         return (self._list_price(web_searches=1) or 0) - (self._list_price() or 0) or None
 
-    def _list_price(self, **counts: int) -> float | None:
+    def _list_price(self, tier: str | None = None, /, **counts: int) -> float | None:
         import genai_prices
 
-        usage, model = genai_prices.Usage(**counts), self.settings.model
+        own, provider = self.settings, PROVIDERS[self.settings.provider]
+        if getattr(provider, "is_self_hosted", False):
+            return 0.0
+        seller: dict[str, Any] = {"provider_id": getattr(provider, "price_list", None) or own.provider}
+        seller = {"provider_api_url": own.base_url} if own.provider == "openai-compatible" else seller
+        seller |= {"price_context": {"service_tier": tier}} if tier else {}
         try:
-            if self.settings.provider == "openai-compatible":
-                return float(genai_prices.calc_price(usage, model, provider_api_url=self.settings.base_url).total_price)
-            return float(genai_prices.calc_price(usage, model, provider_id=self.settings.provider).total_price)
+            return float(genai_prices.calc_price(genai_prices.Usage(**counts), own.model, **seller).total_price)
         except LookupError:
             return None
 

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from factpipe.home import Home
+from factpipe.models.databases import damaged_store
 from factpipe.models.money.ledger import NANO
 from factpipe.models.store import CALLS, Store
 
@@ -14,6 +15,9 @@ _GROUPS = [
     CALLS.c.batch.is_not(None).label("batch"),
     CALLS.c.nanodollars.is_(None).label("unpriced"),
 ]
+# Each call counts towards its snapshot and its month.
+_ADDS_UP = """SELECT 2 * (SELECT coalesce(sum(nanodollars), 0) FROM calls)
+    = (SELECT coalesce(sum(nanodollars), 0) FROM totals)"""
 _SUMS = ("input_tokens", "cached_tokens", "output_tokens", "searches", "seconds", "nanodollars")
 
 
@@ -25,6 +29,8 @@ def read_spend(home: Home) -> list[dict[str, Any]]:
     query = sa.select(*_GROUPS, sa.func.count().label("calls"), *sums).group_by(*_GROUPS).order_by(*_GROUPS)
     with store.reading() as connection:
         rows = [dict(row) for row in connection.execute(query).mappings()]
+        if not connection.exec_driver_sql(_ADDS_UP).scalar():
+            raise damaged_store(store.path, "its calls do not add up to its totals")
     for row in rows:
         amount = row.pop("nanodollars")
         row["usd"] = None if row.pop("unpriced") else amount / NANO

@@ -27,6 +27,8 @@ class Note(Record):
     misleading: bool
     """Whether the note calls its post misleading."""
     media_note: bool
+    collaborative: bool | None = None
+    """Whether X's own AI drafted it. Null where the archive does not say."""
 
 
 class NoteStatus(Record):

@@ -65,7 +65,7 @@ class ControlScore(_PerClaimAndModel):
     metric: str
     score: Fraction
     recognised: bool
-    """The model saw through the disguise and quoted the oracle, so this control is not used."""
+    """The model saw through the disguise and told the real story, so this control is not used."""
 
 
 class ProbeResult(_PerClaimAndModel):
@@ -88,6 +88,8 @@ class ClaimStanding(_PerClaimAndModel):
 
     standing: Standing
     """`borderline` occurs in strict mode only: some metrics flag the claim, but not all."""
+    score: Fraction | None = None
+    """Under controls, the mean of its metrics and its cloze, which is what they judge."""
     p_value: Fraction | None = None
     """The chance that a claim which the model cannot know scores as high. Null without controls."""
     decided_by: Literal["thresholds", "controls", "cloze"] | None = None

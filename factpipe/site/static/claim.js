@@ -60,14 +60,13 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
 
   const limitOf = (model, metric) => rule.metrics.find((one) => one.model === model && one.metric === metric);
 
-  function reason({ claim_id, model, p_value, decided_by }) {
+  function reason({ model, score, p_value, decided_by }) {
     const chance = p_value !== null && `p = ${p_value.toFixed(3)} against claims that it cannot know`;
     if (decided_by === "cloze") return [`The cloze probe decided, since an article could not.`, chance];
     if (decided_by === "controls") {
-      const scores = own("contamination", { claim_id, model }).map((row) => row.score);
       const { threshold, threshold_source } = limitOf(model, "all");
       return [`A claim is contaminated when the mean of its scores is above ${threshold.toFixed(3)}, by ${threshold_source}.`,
-        `Its mean is ${(scores.reduce((a, b) => a + b) / scores.length).toFixed(3)}.`, chance];
+        `Its mean is ${score.toFixed(3)}. A cloze probe counts as a score of 1 or 0.`, chance];
     }
     return [`A claim is contaminated when every metric is above its threshold${rule.strict ? ", and clean only when none is" : ""}.`, chance];
   }

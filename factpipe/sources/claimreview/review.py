@@ -17,6 +17,8 @@ class Review:
     publisher: str | None = None
     reviewed: object = None
     claimed: object = None
+    listed: object = None
+    """When a feed took it in, which dates a review that has no date of its own."""
     language: str | None = None
     article: str | None = None
     urls: list[str] = field(default_factory=list)
@@ -45,7 +47,9 @@ def reviews_in(value: Any) -> Iterator[Review]:
     elif "claimReview" in value and "text" in value:
         yield from (_from_api(value, _first_object(review)) for review in list_of(value["claimReview"]))
     else:
-        yield from reviews_in(list(value.values()))
+        for review in reviews_in(list(value.values())):
+            review.listed = review.listed or ("item" in value and plain_text(value.get("dateCreated"))) or None
+            yield review
 
 
 def _from_schema(review: dict[str, Any]) -> Review:

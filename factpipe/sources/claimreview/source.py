@@ -11,12 +11,13 @@ from factpipe.schema.records.archive import Item
 from factpipe.schema.vocabulary import Label
 from factpipe.sources.base import FilesByRole, SelectionRules
 from factpipe.sources.claimreview.formats import COLUMNS, read_reviews
-from factpipe.sources.claimreview.ratings import RatingMap, read_ratings
+from factpipe.sources.claimreview.own_ratings import read_ratings
 from factpipe.sources.claimreview.review import Review
 from factpipe.sources.files.dates import moment_or_none
 from factpipe.sources.files.limits import MAX_CLAIM_CHARACTERS
 from factpipe.sources.files.preview import FilePreview, preview_file
 from factpipe.sources.items import ItemReader, ItemSource, outside_window
+from factpipe.sources.ratings import RatingMap
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
 from factpipe.util.text.language import detect_language
@@ -50,7 +51,12 @@ class ClaimReview(ItemSource):
                     reader.drop(where, "duplicate_row" if review.rating in earlier else "claim_too_long")
                     continue
                 earlier.append(review.rating)
-                yield _item(key if len(earlier) == 1 else f"{key}-{len(earlier)}", review.claim, review)
+                yield _item(
+                    key if len(earlier) == 1 else f"{key}-{len(earlier)}",
+                    review.claim,
+                    review,
+                    reader.reading.date_order,
+                )
 
     def own_ratings(self, home: Path, reading: Reading) -> dict[str, Label]:
         path = home / Path(reading.ratings or "ratings.csv").expanduser()
@@ -89,19 +95,19 @@ def _is_listed(url: str | None, name: str | None, publishers: list[str]) -> bool
     return any(is_on_site(url or "", host_of(p) or p) or p.casefold() == (name or "").casefold() for p in publishers)
 
 
-def _day(value: object) -> datetime | None:
+def _day(value: object, order: str | None) -> datetime | None:
     """Return a feed's date, or None for one such as 0001-01-01 or "last week"."""
-    moment = moment_or_none(value, None)
+    moment = moment_or_none(value, order)
     return moment.start if moment and moment.start.year >= _FIRST_YEAR else None
 
 
-def _item(item_id: str, claim: str, review: Review) -> Item:
-    reviewed = _day(review.reviewed)
+def _item(item_id: str, claim: str, review: Review, order: str | None) -> Item:
+    reviewed = _day(review.reviewed, order) or _day(review.listed, order)
     return Item(
         item_id=item_id,
         language=review.language or detect_language(f"{claim} {review.article or review.rating or ''}"),
         text=claim,
-        date=min((day for day in (_day(review.claimed), reviewed) if day), default=None),
+        date=min((day for day in (_day(review.claimed, order), reviewed) if day), default=None),
         reviewed_at=reviewed,
         rating=review.rating,
         publisher=review.publisher or host_of(review.url or ""),

@@ -24,6 +24,8 @@ class ClaimReview2025Q4(ItemSource):
     def read(self, roles: FilesByRole, reader: ItemReader) -> Iterator[Item]:
         seen = Counter[str]()
         for where, row in (found for file in roles["items"] for found in reader.objects(file)):
+            if not reader.has_claim(row, where, where.rpartition(", ")[2]):
+                continue
             text, url = claim_text(text_of(row.get("claim")), where), text_of(row.get("review_url"))
             checker = row["fact_checker"] if isinstance(row.get("fact_checker"), dict) else {}
             seen[key := hash_value([url, text])[:16]] += 1

@@ -14,6 +14,8 @@ from factpipe.util.errors import InputError
 
 _NUMERIC = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{3,6})?(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)
+_COMPACT = re.compile(r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)([0-2]\d(?:[0-5]\d){0,2})(?:\.0)?")
+_ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 _CJK = re.compile(r"(\d{4})\s*年\s*(\d{1,2})\s*月\s*(\d{1,2})\s*日")
 _MISSING = {"", "na", "n/a", "nan", "nat", "null", "none", "empty", "-", "-1", "0", "unknown"}
 _UNLIKE_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 12, 28, 23)
@@ -27,11 +29,28 @@ class Moment(NamedTuple):
 
 
 def date_order(values: Iterable[object], configured: str | None) -> str | None:
-    """Return `dmy` or `mdy`: the setting, or else what the file's own dates show. None if they do not settle it."""
-    numeric = [match for value in values if (match := _NUMERIC.match(str(value)))]
-    day_first = any(int(match[1]) > 12 or "." in match[0] for match in numeric)
-    month_first = any(int(match[2]) > 12 for match in numeric)
-    return configured or (None if day_first == month_first else "dmy" if day_first else "mdy")
+    """Return `dmy`, `mdy` or `ymd`: the setting, or else what the file's own dates settle, if they do."""
+    numeric = (match for value in values if (match := _NUMERIC.match(str(value))))
+    possible = set(_ORDERS).intersection(*filter(None, map(_readings, numeric)))
+    return configured or (possible.pop() if len(possible) == 1 else None)
+
+
+def _readings(numeric: re.Match[str]) -> dict[str, date]:
+    """Return the day that three numbers mean in each order that they allow."""
+    found = {order: day for order in _ORDERS if (day := _in_order(numeric, order))}
+    if "." in numeric[0] and "dmy" in found:
+        found.pop("mdy", None)
+    # Two digits first are seldom a year, and never one that is still to come.
+    return {order: day for order, day in found.items() if order != "ymd" or date(2000, 1, 1) <= day <= date.today()}
+
+
+def _in_order(numeric: re.Match[str], order: str) -> date | None:
+    parts = dict(zip(order, numeric.groups(), strict=True))
+    try:
+        year = datetime.strptime(parts["y"], "%Y" if len(parts["y"]) == 4 else "%y").year
+        return date(year, int(parts["m"]), int(parts["d"]))
+    except ValueError:
+        return None
 
 
 def read_moment(value: object, order: str | None, where: str) -> Moment | None:
@@ -43,6 +62,9 @@ def read_moment(value: object, order: str | None, where: str) -> Moment | None:
     if text.lower() in _MISSING:
         return None
     try:
+        # As seconds or milliseconds since 1970, these would lie in the 2030s or the 1970s.
+        if compact := _COMPACT.fullmatch(text):
+            return _moment(datetime.fromisoformat(f"{compact[1]}T{compact[2]}"))
         if re.fullmatch(r"\d{5}(\.\d+)?|\d{9,10}(\d{3})?(\.0)?", text):
             return read_moment(_from_number(float(text)), order, where)
         return _from_text(text, order, where)
@@ -77,15 +99,19 @@ def _from_text(text: str, order: str | None, where: str) -> Moment:
     if _ISO.fullmatch(text):
         return _moment(datetime.fromisoformat(text))
     if numeric := _NUMERIC.match(text):
-        first, second = int(numeric[1]), int(numeric[2])
-        if order is None and first != second and max(first, second) <= 12:
-            raise InputError(
-                f'{where}: "{text}" could be day first or month first, and the file does not settle it. '
-                'Say which in factpipe.toml: [reading] date_order = "dmy" or "mdy".'
+        days = {order: _in_order(numeric, order)} if order else _readings(numeric)
+        if len(set(days.values())) > 1:
+            firsts, orders = (
+                " or ".join(f"{_ORDERS[own]} first" for own in days),
+                " or ".join(f'"{own}"' for own in days),
             )
-        day, month = (first, second) if order == "dmy" or (not order and first > 12) else (second, first)
-        year = datetime.strptime(numeric[3], "%Y" if len(numeric[3]) == 4 else "%y").year
-        text = f"{date(year, month, day)} {text[numeric.end() :].lstrip(', ')}"
+            raise InputError(
+                f'{where}: "{text}" could be {firsts}, and the file does not settle it. '
+                f"Say which in factpipe.toml: [reading] date_order = {orders}."
+            )
+        if not (day := next(iter(days.values()), None)):
+            raise ValueError("no such day")
+        text = f"{day} {text[numeric.end() :].lstrip(', ')}"
     # Parsing against two defaults shows which parts the text really gives.
     early, late = (parser.parse(text, default=default) for default in _UNLIKE_DEFAULTS)
     if early.year != late.year:

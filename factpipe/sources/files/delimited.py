@@ -45,6 +45,11 @@ def read_header(file: DataFile, encoding: str, columns: Columns) -> Header:
     if not readings:
         raise InputError(f"{file} is empty.")
     number, delimiter, names = max(readings, key=lambda r: (columns.fit(r[2]), -r[0], len(r[2])))
+    if not columns.has_header:
+        # Prose holds commas, so a tab counts first.
+        _, delimiter, names = next((own for own in readings[:4] if len(own[2]) > 1), readings[0])
+        positions = columns.require(names, file, f"line {readings[0][0]}")
+        return Header(0, delimiter, [f"column {n + 1}" for n in range(len(names))], positions, quoted=False)
     positions = columns.require(names, file, f"line {number}")
     return Header(number, delimiter, names, positions, quoted=lines[number - 1].rstrip().endswith('"'))
 

@@ -135,6 +135,7 @@ def _from_cells(cells: Iterator[Sequence[Any]], file: DataFile, columns: Columns
         raise InputError(f"{file} is empty.")
     header = max(range(len(top)), key=lambda index: columns.fit(top[index]))
     positions = columns.require(top[header], file, f"row {header + 1}")
+    header = header if columns.has_header or file.head(4) == b"PAR1" else -1
     for number, values in enumerate(chain(top[header + 1 :], cells), start=header + 2):
         if any(isinstance(value, str) and len(value) > limits.MAX_FIELD_CHARACTERS for value in values):
             raise limits.too_long(f"{file}, row {number}")

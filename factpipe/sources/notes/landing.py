@@ -1,7 +1,7 @@
 """Streams the notes and status tables into typed Parquet files."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from factpipe.warehouse.writer import TableWriter
 
 _MISSING = ["", "NA", "NAN", "NULL", "NONE", "EMPTY", "-1", "0"]
 _YEAR_2020, _YEAR_2100 = 1_577_836_800_000, 4_102_444_800_000
+_YES = ["1", "1.0", "TRUE"]
 _MISLEADING = "MISINFORMED_OR_POTENTIALLY_MISLEADING"
 
 
@@ -43,7 +44,8 @@ def _typed_notes(block: pl.DataFrame) -> pl.DataFrame:
         unescape_all(block["text"]),
         created_at=_timestamp("created_at"),
         misleading=_keywords(block["classification"]).eq_missing(_MISLEADING),
-        media_note=_keywords(block["media_note"]).is_in(["1", "1.0", "TRUE"]).fill_null(False),
+        media_note=_keywords(block["media_note"]).is_in(_YES).fill_null(False),
+        collaborative=_keywords(block["collaborative"]).is_in(_YES),
     )
 
 
@@ -76,7 +78,7 @@ _NOTES_COLUMNS = Columns(
         "classification": ["classification"],
         "text": ["summary"],
     },
-    optional={"media_note": ["isMediaNote"]},
+    optional={"media_note": ["isMediaNote"], "collaborative": ["isCollaborativeNote"]},
 )
 _STATUS_COLUMNS = Columns(
     required={"note_id": ["noteId"], "status": ["currentStatus"]},
@@ -88,6 +90,12 @@ _STATUS_COLUMNS = Columns(
     },
 )
 NOTES_TABLE = ArchiveTable(NOTES, _NOTES_COLUMNS, "row", _typed_notes)
+UNCLASSIFIED_NOTES_TABLE = ArchiveTable(
+    NOTES,
+    replace(_NOTES_COLUMNS, required={n: own for n, own in _NOTES_COLUMNS.required.items() if n != "classification"}),
+    "row",
+    lambda block: _typed_notes(block.with_columns(classification=pl.lit(_MISLEADING))),
+)
 STATUS_TABLE = ArchiveTable(NOTE_STATUSES, _STATUS_COLUMNS, "status_row", _typed_statuses, newest_by="status_since")
 
 

@@ -37,11 +37,18 @@ def _role_by_header(file: DataFile) -> str | None:
     return None
 
 
+def has_column(file: DataFile, name: str) -> bool:
+    cells = re.split(r"[\t,;\n]", "\n".join(first_lines(file, detect_encoding(file))[:5]))
+    return plain_name(name) in map(plain_name, cells)
+
+
 def find_tables(root: Path, files: Sequence[DataFile]) -> FilesByRole | None:
     roles: dict[str, list[DataFile]] = {"notes": [], "statuses": [], "posts": []}
     for file in files:
         if role := _role(file):
             roles[role].append(file)
+    if not roles["statuses"]:
+        roles["statuses"] = [file for file in roles["notes"] if has_column(file, "currentStatus")]
     if not roles["notes"] and not roles["statuses"]:
         return None
     advice = "Put it beside the others." if root.is_dir() else "Pass the folder that holds both tables."

@@ -24,7 +24,16 @@ from factpipe.warehouse.writer import TableWriter
 _COLUMNS = Columns(
     required={
         "id": ["tweetId", "postId", "id_str", "id"],
-        "text": ["note_tweet.text", "full_text", "text", "tweet_text", "post_text", "tweet", "content"],
+        "text": [
+            "note_tweet.text",
+            "note_post.text",
+            "full_text",
+            "text",
+            "tweet_text",
+            "post_text",
+            "tweet",
+            "content",
+        ],
     },
     optional={
         "language": ["lang", "language"],
@@ -50,7 +59,7 @@ def posts_in(value: Any) -> Iterable[Any]:
                 post = post["public_metrics"] | post
             if isinstance(post, dict) and (links := picture_links(post, item.get("includes"))):
                 post = {**post, "pictures": links}
-            whole = post.get("note_tweet") if isinstance(post, dict) else None
+            whole = (post.get("note_tweet") or post.get("note_post")) if isinstance(post, dict) else None
             yield {**post, "text": whole["text"]} if isinstance(whole, dict) and whole.get("text") else post
 
 

@@ -11,12 +11,12 @@ from factpipe.schema.records.benchmark import Candidate, Document
 from factpipe.schema.tables import NOTE_STATUSES, NOTES
 from factpipe.sources.base import FilesByRole, LandedArchive, SelectedItems, SelectionRules, Source, StagingArea
 from factpipe.sources.files.streams import DataFile
-from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, land_table
-from factpipe.sources.notes.layout import find_tables
+from factpipe.sources.notes.landing import NOTES_TABLE, STATUS_TABLE, UNCLASSIFIED_NOTES_TABLE, ArchiveTable, land_table
+from factpipe.sources.notes.layout import find_tables, has_column
 from factpipe.sources.notes.posts import land_posts
 from factpipe.sources.notes.selection import select_notes
 from factpipe.util.errors import InputError
-from factpipe.util.progress import progress
+from factpipe.util.progress import log, progress
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.store import SnapshotStore
 
@@ -33,7 +33,7 @@ class CommunityNotes(Source):
         size = sum(file.size for file in (*roles["notes"], *roles["statuses"]))
         with progress("Reading the archive", size) as advance, ThreadPoolExecutor(1) as beside:
             statuses = beside.submit(land_table, STATUS_TABLE, roles["statuses"], staging, reading.encoding, advance)
-            landed = land_table(NOTES_TABLE, roles["notes"], staging, reading.encoding, advance)
+            landed = land_table(_notes_table(roles), roles["notes"], staging, reading.encoding, advance)
             for part in (statuses.result(), land_posts(roles["posts"], staging, reading)):
                 landed.tables |= part.tables
                 landed.dropped += part.dropped
@@ -59,6 +59,17 @@ class CommunityNotes(Source):
             for note in candidates
             if note.text
         ]
+
+
+def _notes_table(roles: FilesByRole) -> ArchiveTable:
+    """Researchers' joined tables often lack `classification`. In X's own files, that would be damage."""
+    if roles["notes"] != roles["statuses"] or any(has_column(file, "classification") for file in roles["notes"]):
+        return NOTES_TABLE
+    log.warning(
+        "%s has no `classification` to select by, so each note counts as calling its post misleading.",
+        roles["notes"][0],
+    )
+    return UNCLASSIFIED_NOTES_TABLE
 
 
 def _check_tables_belong_together(landed: LandedArchive, roles: FilesByRole) -> None:

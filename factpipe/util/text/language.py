@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 UNDETERMINED = "und"
 _TAG = regex.compile(r"[@#]\w+")
 _LETTERS = regex.compile(r"\p{L}\P{L}*\p{L}")
+_CHINESE = regex.compile(r"[是這們沒嗎]|(?:\p{Han}\P{Han}*){12}")
 _MIN_CONFIDENCE, _SURE = 0.2, 0.8
 _ENOUGH_CHARACTERS = 240
 _SHARE, _WORTH_PROCESSES = 2_000, 100_000
@@ -57,6 +58,9 @@ def detect_language(text: str, otherwise: str | None = None) -> str:
     best = _detector().detect(prose.lower())[0]
     if best["lang"] == "zh" and len(KANA.findall(prose)) > len(prose) / 10:
         return "ja"
+    # It also takes traditional Chinese for Japanese, which has no sentence without kana.
+    if best["lang"] == "ja" and otherwise != "ja" and not KANA.search(prose) and _CHINESE.search(prose):
+        return "zh"
     is_sure = float(best["score"]) >= (_SURE if otherwise else _MIN_CONFIDENCE)
     return str(best["lang"]) if is_sure else otherwise or UNDETERMINED
 

@@ -1,0 +1,67 @@
+"""Copies a home to a folder that opens as a home of its own."""
+
+import os
+import shutil
+from contextlib import nullcontext
+from pathlib import Path
+
+from factpipe.home import Home
+from factpipe.models.salvage import check_store, copy_store
+from factpipe.models.store import Store
+from factpipe.ranking.as_ranked import ranked_settings_file
+from factpipe.util.drafts import drafted
+from factpipe.util.errors import DamageError, InputError
+from factpipe.warehouse.store import SnapshotStore, snapshots_and_faults
+
+_LEFT_OUT = ("data", "tmp", "inbox", "downloads", "reports", "dagster", "cluster")
+_NOT_COPIED = shutil.ignore_patterns("*.lock", f".*-{'[0-9a-f]' * 8}")
+
+
+def back_up(home: Home, target: Path) -> Path:
+    if not home.root.is_dir():
+        raise InputError(f"{home.root} does not exist, so there is nothing to back up.")
+    if target.is_relative_to(home.root):
+        raise InputError(f"{target} is inside the home. Name a folder elsewhere.")
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{target} is there already, and a backup replaces nothing. Name a new folder.")
+    with home.working() if home.is_writable else nullcontext(), drafted(target) as draft:
+        copy, (stores, faults) = Home(draft), snapshots_and_faults(home)
+        for fault in faults.values():
+            raise DamageError(fault)
+        for store in stores:
+            _copy_snapshot(store, copy)
+        for path in sorted(home.root.iterdir()):
+            if path.name not in _LEFT_OUT and not path.name.startswith((".", "responses.", "warehouse.", "damaged-")):
+                own = draft / path.name
+                shutil.copytree(path, own, ignore=_NOT_COPIED, copy_function=_copy) if path.is_dir() else _copy(
+                    path, own
+                )
+        # Last, so that it holds every answer that the tables were made from.
+        if (answers := Store(home.responses)).exists:
+            check_store(answers)
+            copy_store(answers, copy.responses)
+    return target
+
+
+def _copy_snapshot(store: SnapshotStore, copy: Home) -> None:
+    """Copy one moment's manifest and the files that it names. Those are never changed, and `gc` is kept out."""
+    manifest, folder = store.manifest(), copy.data / store.snapshot
+    for entry in manifest.slices.values():
+        for path in store.damaged(entry, "full"):
+            raise DamageError(f"{store.describe_damage(path, entry)} No backup was made.")
+        for name in entry.files:
+            _copy(store.folder / name, folder / name)
+        for name in entry.folders.values():
+            shutil.copytree(store.folder / name, folder / name, ignore=_NOT_COPIED, copy_function=_copy)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "manifest.json").write_text(manifest.to_json(), "utf-8")
+    if (ranked := ranked_settings_file(store)).exists():
+        _copy(ranked, folder / ranked.name)
+
+
+def _copy(source: Path | str, target: Path | str) -> None:
+    """Copy a file with its time, by which changes are told, but not its mode, which may be read-only."""
+    Path(target).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+    found = Path(source).stat()
+    os.utime(target, ns=(found.st_atime_ns, found.st_mtime_ns))
