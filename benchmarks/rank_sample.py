@@ -29,6 +29,14 @@ models = ["smollm2-360m"]
 """
 
 
+def sample_with_notes(home, archive):
+    notes = home.run(archive, snapshot="notes", until="raw_archive").table("notes")
+    claims = pl.read_csv(Path(factpipe.__file__).with_name("sample") / "claims.csv", infer_schema=False)
+    table = home.paths.root / "sample.csv"
+    claims.join(notes.select("note_id", explanation="text"), "note_id", "left", maintain_order="left").write_csv(table)
+    return table
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
@@ -36,11 +44,7 @@ def main():
     options = parser.parse_args()
     home = factpipe.open_home(options.home)
     home.paths.write(home.paths.config, CONFIG)
-    notes = home.run(options.archive, snapshot="notes", until="raw_archive").table("notes")
-    claims = pl.read_csv(Path(factpipe.__file__).with_name("sample") / "claims.csv", infer_schema=False)
-    table = options.home / "sample.csv"
-    claims.join(notes.select("note_id", explanation="text"), "note_id", "left", maintain_order="left").write_csv(table)
-    print_results(home.run(table).store)
+    print_results(home.run(sample_with_notes(home, options.archive)).store)
 
 
 if __name__ == "__main__":

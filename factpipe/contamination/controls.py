@@ -1,12 +1,14 @@
 """Control claims, which no model can know: each is a test claim and its oracle, with other names and figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from factpipe.contamination.details import Disguise
-from factpipe.contamination.study import ContaminationStudy, StudiedClaim, StudyRows
+from factpipe.contamination.metrics import CosineMetric
+from factpipe.contamination.study import ContaminationStudy, StudiedClaim, StudyRows, match_sets
 from factpipe.models.structured import Failure
 from factpipe.schema.records.contamination import Article, ControlScore
+from factpipe.util.text.sentences import split_sentences
 from factpipe.util.text.words import words
 
 _RUN, _OWN_WORDS_IN_A_RUN = 6, 4
@@ -20,9 +22,10 @@ def score_controls(
     scorable = {article.claim_id: article.oracle_evidence for article in rows.articles}
     originals = {own.claim.claim_id: own for own in subjects if own.claim.claim_id in scorable}
     controls = {control.claim.claim_id: control for control in _disguised([*originals.values()])}
-    found = replace(study, extractors=study.extractors[:1], judge=None).measure(
-        [*controls.values()], model, max_tokens, "Control articles"
-    )
+    # An embedder knows real names and not invented ones, so controls would set its threshold too low.
+    metrics = [metric for metric in study.metrics if not isinstance(metric, CosineMetric)]
+    study = replace(study, metrics=metrics, extractors=study.extractors[:1], judge=None)
+    found = study.measure([*controls.values()], model, max_tokens, "Control articles")
     # A model that knows a claim may know it in disguise too. Such controls would put the threshold out of reach.
     seen_through = {
         article.claim_id
@@ -30,6 +33,8 @@ def score_controls(
         if any(_quotes(article.text, own[article.claim_id]) for own in (originals, controls))
         or _fit(study, scorable[article.claim_id], article) > _fit(study, article.oracle_evidence, article) + _MARGIN
     }
+    _add_echoes(study, originals, rows)
+    _add_echoes(study, controls, found)
     rows.failures += found.failures
     rows.controls += [
         ControlScore(
@@ -37,11 +42,20 @@ def score_controls(
             model=model,
             metric=own.metric,
             score=own.score,
+            echo=own.echo,
             recognised=own.claim_id in seen_through,
         )
         for own in found.scores
         if own.score is not None
     ]
+
+
+def _add_echoes(study: ContaminationStudy, subjects: Mapping[str, StudiedClaim], rows: StudyRows) -> None:
+    """Score each claim as if it were its own article."""
+    oracles = {article.claim_id: article.oracle_evidence for article in rows.articles}
+    claims = {key: split_sentences(subjects[key].claim.text) for key in oracles}
+    echoes = {metric.name: match_sets(metric, "", oracles, claims, rows)[0] for metric in study.metrics}
+    rows.scores = [own.model_copy(update={"echo": echoes.get(own.metric, {}).get(own.claim_id)}) for own in rows.scores]
 
 
 def _disguised(subjects: Sequence[StudiedClaim]) -> Iterator[StudiedClaim]:

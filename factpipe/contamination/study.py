@@ -108,7 +108,7 @@ class ContaminationStudy:
             articles[key] = article.model_copy(update=found)
         rows.articles = list(articles.values())
         for metric in self.metrics:
-            scores, matches = _match(metric, model, wanted, given, rows)
+            scores, matches = match_sets(metric, model, wanted, given, rows)
             rows.matches += matches
             for subject in subjects:
                 key = subject.claim.claim_id
@@ -119,7 +119,10 @@ class ContaminationStudy:
                 scorable = {key: text for key, text in texts.items() if wanted.get(key)}
                 given = _extract(extractor, scorable, claims, rows, "the model's")
             for metric in self.metrics:
-                scores, where = _match(metric, model, wanted, given, rows)[0], {"model": model, "metric": metric.name}
+                scores, where = (
+                    match_sets(metric, model, wanted, given, rows)[0],
+                    {"model": model, "metric": metric.name},
+                )
                 rows.extractor_scores += [
                     ExtractorScore(claim_id=key, **where, extractor=extractor.name, score=scores.get(key))
                     for key in texts
@@ -147,7 +150,7 @@ def _extract(
     return {claim_id: result for claim_id, result in results.items() if isinstance(result, list)}
 
 
-def _match(
+def match_sets(
     metric: Metric, model: str, wanted: Evidence, given: Evidence, rows: StudyRows
 ) -> tuple[dict[str, float], list[EvidenceMatch]]:
     from factpipe.scoring.matching import match_evidence

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 
 from factpipe.scoring.agreement import wilson
 
+_LEAST_ROOM = 0.25
+"""Keeps noise small where the oracle says little more than the claim."""
+
 
 class NullScores:
     """How high claims score when the model does not know them."""
@@ -26,6 +29,14 @@ class NullScores:
     def threshold(self, rate: float) -> float:
         """Return the score above which the p-value is at most `rate`. There must be a place to flag."""
         return self._scores[-self.places(rate)]
+
+
+def beyond_echo(score: float | None, echo: float | None) -> float:
+    """Return how much of the way from the claim's own score to a full one an article goes.
+
+    Models repeat real names more faithfully than invented ones, so raw scores would put the controls too low.
+    """
+    return max(0.0, (score or 0) - (echo or 0)) / max(1 - (echo or 0), _LEAST_ROOM)
 
 
 def corrected_share(flagged: int, claims: int, false: int, controls: int) -> tuple[float, float, float]:

@@ -67,7 +67,7 @@ def rates(
     outcomes: dict[str, bool | str]
     for own, rule in _by_model(scores, thresholds, controls, probes):
         for metric, group in sorted(group_by(own, lambda score: score.metric).items()):
-            outcomes = {s.claim_id: rule.flags(metric, s.score) if s.status == "scored" else s.status for s in group}
+            outcomes = {s.claim_id: rule.flags(s) if s.status == "scored" else s.status for s in group}
             found.append(_rate(metric, outcomes, group, labels, **_of_a_threshold(metric, rule)))
         claims = list({score.claim_id: score for score in own}.values())
         for probe in sorted({result.probe for result in rule.probes}):
@@ -87,10 +87,10 @@ def _of_a_threshold(metric: str, rule: Rule) -> dict[str, Any]:
         "threshold_source": rule.source(metric),
         "calibrated": metric in rule.thresholds.calibrated,
     }
-    if not rule.rate:
+    if not (rate := rule.rate_of(metric)):
         return found
     null = rule.nulls[metric]
-    return found | {"controls": len(null), "errors": (null.places(rule.rate), len(null) + 1)}
+    return found | {"controls": len(null), "errors": (null.places(rate), len(null) + 1)}
 
 
 def _rate(

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from factpipe.schema.records.contamination import ContaminationRate, ContaminationScore
 from factpipe.schema.records.results import ReliabilityBin, Score
 from factpipe.scoring.agreement import THRESHOLDS
+from factpipe.scoring.conformal import beyond_echo
 
 _BLUE = "#3b82cc"
 # All of a chart fits in this many pixels, so that its text is legible on a phone.
@@ -94,7 +95,11 @@ def funnel_chart(kept: Mapping[str, int]) -> Markup:
 def threshold_chart(scores: Sequence[ContaminationScore], rates: Sequence[ContaminationRate]) -> Markup:
     rows = []
     for rate in rates:
-        own = [s.score for s in scores if (s.model, s.metric) == (rate.model, rate.metric) and s.score is not None]
+        own = [
+            beyond_echo(s.score, s.echo) if rate.controls else s.score
+            for s in scores
+            if (s.model, s.metric) == (rate.model, rate.metric) and s.score is not None
+        ]
         if own and rate.threshold is not None:
             values, line = np.array(own), f"{rate.model}, {rate.metric}"
             for limit in sorted({rate.threshold, *THRESHOLDS}):

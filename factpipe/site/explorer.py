@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from factpipe.schema import tables
+from factpipe.scoring.conformal import beyond_echo
 from factpipe.scoring.results import Results
 from factpipe.scoring.standing import controlled_set
 from factpipe.site.caveats import reasons_left_out
@@ -64,7 +65,7 @@ def _index(results: Results, claims: pl.DataFrame) -> dict[str, str]:
     rates = results.frame(tables.RATES).drop_nulls("threshold")
     rule = {
         "strict": results.about.thresholds.strict,
-        "metrics": rates["model", "metric", "threshold", "threshold_source"].to_dicts(),
+        "metrics": rates["model", "metric", "threshold", "threshold_source", "controls"].to_dicts(),
     }
     parts = {"systems": systems, "perShard": CLAIMS_PER_SHARD, "rule": rule}
     return {"claims": listed.write_json()} | {name: json.dumps(part) for name, part in parts.items()}
@@ -77,6 +78,8 @@ def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]
     documents = results.frame(tables.EVIDENCE).select(
         "evidence_id", "url", "published", "origin", pl.col("text").str.head(_DOCUMENT_CHARACTERS)
     )
+    scores = results.frame(tables.CONTAMINATION)
+    gains = [beyond_echo(*own) for own in scores["score", "echo"].iter_rows()]
     per_claim = {
         "claims": claims.select(
             "claim_id",
@@ -94,7 +97,7 @@ def _details(results: Results, claims: pl.DataFrame) -> dict[int, dict[str, str]
         "answers": answers,
         "traces": results.frame(tables.TRACES),
         "grades": results.frame(tables.EXPLANATION_SCORES),
-        "contamination": results.frame(tables.CONTAMINATION).drop("language", "domain"),
+        "contamination": scores.drop("language", "domain").with_columns(gain=pl.Series(gains, dtype=pl.Float64)),
         "standings": results.frame(tables.STANDINGS),
         "probes": results.frame(tables.PROBE_RESULTS),
         "matches": results.frame(tables.MATCHES),

@@ -84,7 +84,7 @@ def _calibration(results: Results) -> Tile:
         return Tile("Contamination", "weak", "Not measured", "A model may have known these claims beforehand.")
     if all(rate.calibrated for rate in rates):
         return Tile("Contamination", "good", "Calibrated", "Its thresholds were fitted to labelled articles.")
-    if all(rate.controls for rate in rates):
+    if {rate.model for rate in rates} == {rate.model for rate in rates if rate.metric == ALL}:
         stated = percent(results.about.thresholds.false_positive_rate)
         return Tile(
             "Contamination", "good", "Calibrated", f"Control claims set its thresholds, at {stated}% false positives."

@@ -27,6 +27,8 @@ class ContaminationScore(_PerClaimAndModel):
     oracle_kind: str
     oracle_size: Count
     generated_size: Count
+    echo: Fraction | None = None
+    """With controls: what an article that only repeats the claim would score."""
 
 
 class EvidenceMatch(_PerClaimAndModel):
@@ -64,6 +66,7 @@ class ControlScore(_PerClaimAndModel):
 
     metric: str
     score: Fraction
+    echo: Fraction | None
     recognised: bool
     """The model saw through the disguise and told the real story, so this control is not used."""
 
@@ -89,7 +92,7 @@ class ClaimStanding(_PerClaimAndModel):
     standing: Standing
     """`borderline` occurs in strict mode only: some metrics flag the claim, but not all."""
     score: Fraction | None = None
-    """Under controls, the mean of its metrics and its cloze, which is what they judge."""
+    """Under controls, the mean of its cloze and of its metrics other than cosine, each beyond its echo."""
     p_value: Fraction | None = None
     """The chance that a claim which the model cannot know scores as high. Null without controls."""
     decided_by: Literal["thresholds", "controls", "cloze"] | None = None

@@ -66,7 +66,7 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
     if (decided_by === "controls") {
       const { threshold, threshold_source } = limitOf(model, "all");
       return [`A claim is contaminated when the mean of its scores is above ${threshold.toFixed(3)}, by ${threshold_source}.`,
-        `Its mean is ${score.toFixed(3)}. A cloze probe counts as a score of 1 or 0.`, chance];
+        `Its mean is ${score.toFixed(3)}. A cloze probe counts as 1 or 0, and cosine does not count.`, chance];
     }
     return [`A claim is contaminated when every metric is above its threshold${rule.strict ? ", and clean only when none is" : ""}.`, chance];
   }
@@ -79,13 +79,15 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
       quote(question), tags(given, answer && `It said: ${answer}`)];
   }
 
-  function measured({ model, metric, score, status, oracle_kind, truncated }) {
+  function measured({ model, metric, score, gain, status, oracle_kind, truncated }) {
     if (status === "unknown") return `${metric}: unknown, since the model, the extractor or a judge refused or failed`;
     if (status === "unscorable") {
       return `${metric}: unscorable, since ${oracle_kind === "none" ? "it has no oracle" : "its oracle says no more than the claim"}`;
     }
-    const { threshold, threshold_source } = limitOf(model, metric);
-    return `${metric}: ${truncated ? "at least " : ""}${score.toFixed(3)}, ${score > threshold ? "above" : "not above"} `
+    const { threshold, threshold_source, controls } = limitOf(model, metric);
+    const beyond = controls ? `, or ${gain.toFixed(3)} beyond repeating the claim` : "";
+    return `${metric}: ${truncated ? "at least " : ""}${score.toFixed(3)}${beyond}, `
+      + `${(controls ? gain : score) > threshold ? "above" : "not above"} `
       + `the threshold of ${+threshold.toFixed(3)} (${threshold_source})`;
   }
 
