@@ -35,7 +35,7 @@ inspect: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/ingest.py --source $(NOTES)
 	$(BIN)/python benchmarks/paired_tests.py
-	$(BIN)/python benchmarks/meteor.py $(AVERITEC)
+	$(BIN)/python -m benchmarks.meteor $(AVERITEC)
 	$(BIN)/python benchmarks/gateway.py
 	$(BIN)/python benchmarks/replay.py
 	$(BIN)/python benchmarks/bm25.py

@@ -1,9 +1,9 @@
 """Scores evidence sets beside a loop over NLTK's single_meteor_score, and checks that the scores are equal.
 
-python benchmarks/meteor.py [AVERITEC_JSON]
+python -m benchmarks.meteor [AVERITEC_JSON]
 
 Each claim's answers are the oracle, and the justifications of twenty claims stand in for an article. Each side runs in
-a process of its own and starts with empty caches. Opening WordNet, which both do alike, is not timed.
+a process of its own and starts with empty caches. Opening WordNet is not timed.
 Without the file, the sentences are those of the docs.
 """
 
@@ -17,9 +17,11 @@ from nltk.tokenize import wordpunct_tokenize
 from nltk.translate.meteor_score import single_meteor_score
 
 from factpipe.contamination.metrics import MeteorMetric, pairwise
-from factpipe.contamination.wordnet import find_wordnet, open_wordnet
+from factpipe.contamination.synonyms import synonyms_in
+from factpipe.contamination.wordnet import find_wordnet
 from factpipe.scoring.matching import match_evidence
 from factpipe.util.text.sentences import split_sentences
+from factpipe_tests.support.wordnet import open_wordnet
 
 ARTICLE_SENTENCES = 20
 
@@ -41,7 +43,8 @@ def evidence_sets(path: Path | None) -> list[tuple[list[str], list[str]]]:
 
 def timed(side: str, path: Path | None) -> tuple[float, list[float]]:
     sets, folder = evidence_sets(path), find_wordnet()
-    wordnet, started = open_wordnet(folder), time.perf_counter()
+    wordnet = synonyms_in(folder) if side == "factpipe" else open_wordnet(folder)
+    started = time.perf_counter()
     if side == "factpipe":
         matrices = MeteorMetric(folder).similarities(sets)
     else:

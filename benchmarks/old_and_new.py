@@ -28,8 +28,8 @@ smollm2-360m = { kind = "closed-book", model = "smollm2-360m" }
 false_positive_rate = 0.02
 probes = ["cloze"]
 """
-RATES = """SELECT snapshot, kind, metric, n, rate, rate_low, rate_high, controls, corrected, corrected_low, corrected_high,
-    mean_oracle_size FROM contamination_rates"""
+RATES = """SELECT snapshot, kind, metric, n, rate, rate_low, rate_high, controls,
+    corrected, corrected_low, corrected_high, mean_oracle_size FROM contamination_rates"""
 FIXED = """SELECT snapshot, avg(flag::INT) AS flagged, count(*) AS n FROM (
     SELECT snapshot, bool_and(score > if(metric = 'meteor', 0.25, 0.5)) AS flag FROM contamination
     WHERE status = 'scored' GROUP BY snapshot, claim_id) GROUP BY snapshot"""

@@ -58,6 +58,28 @@ def scale_archive(source: Path, target: Path, notes: int) -> None:
         write_shard(source, target, shard, range(first, min(first + SHARD_ROWS, notes)))
 
 
+def next_day(archive: Path, day: int) -> None:
+    """Make it the next day's drop: 0.3% new notes, a tenth of the newest 3% with another status, and 20 deleted."""
+    rng, shards = random.Random(day), sorted(archive.glob("notes-*.tsv"))
+    total = sum(path.read_bytes().count(b"\n") - 1 for path in shards)
+    old = shards[0].read_bytes().splitlines(keepends=True)
+    for line in sorted(rng.sample(range(1, len(old)), 20), reverse=True):
+        del old[line]
+    shards[0].write_bytes(b"".join(old))
+    for path in (shards[-1], shards[-1].with_name(shards[-1].name.replace("notes-", "noteStatusHistory-"))):
+        header, rows = read_table(path)
+        for row in rows[-(total * 3 // 1000) :]:
+            ids = dict.fromkeys(("noteId", "tweetId"), 10**10 * day)
+            new = [str(int(cell) + ids[name]) if name in ids else cell for name, cell in zip(header, row, strict=True)]
+            rows.append(
+                [f"{cell} {day}" if name == "summary" else cell for name, cell in zip(header, new, strict=True)]
+            )
+        for row in rng.sample(rows[-(total * 3 // 100) :], total * 3 // 1000) if "currentStatus" in header else ():
+            helpful = rng.random() < HELPFUL_SHARE
+            row[header.index("currentStatus")] = "CURRENTLY_RATED_HELPFUL" if helpful else "CURRENTLY_RATED_NOT_HELPFUL"
+        path.write_text("".join("\t".join(row) + "\n" for row in (header, *rows)), "utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("source", type=Path)

@@ -80,7 +80,18 @@ class Candidates(Stage):
                 without_domain=kept["given_domain"].null_count(),
                 with_questions=kept["questions"].count() if "questions" in kept else 0,
             )
-            yield plan, Output({CANDIDATES: kept, DROPPED: dropped}, selected.items, len(kept), facts=facts)
+            yield (
+                plan,
+                Output(
+                    {CANDIDATES: kept, DROPPED: dropped},
+                    selected.items,
+                    len(kept),
+                    facts=facts,
+                    shareable=(CANDIDATES, DROPPED)
+                    if kept["item_id"].is_sorted() and source.strategy == "posts"
+                    else (),
+                ),
+            )
 
 
 def _size_rules(candidates: pl.DataFrame, config: Config, limit: int | None) -> pl.Expr:

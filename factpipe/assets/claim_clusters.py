@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
+
+import polars as pl
 
 from factpipe.assets._inputs import claim_slices, is_frozen, need_claims
 from factpipe.context import RunContext
 from factpipe.curation.twins import group_twins, seen_before
 from factpipe.engine.checks import ROWS_ACCOUNTED_FOR
+from factpipe.engine.graph import stored_drops
 from factpipe.engine.stage import Outputs, SlicePlan, Stage, State
-from factpipe.schema.records.benchmark import ClaimCluster
+from factpipe.schema.records.benchmark import Claim, ClaimCluster
 from factpipe.schema.tables import CLAIM_CLUSTERS, CLAIMS, PROVENANCE
 from factpipe.systems.registry import twin_embedder
 from factpipe.util.hashing import hash_value
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.slices import CLUSTERS, RAW
-from factpipe.warehouse.store import Output, SnapshotStore, stored_snapshots
+from factpipe.warehouse.store import Output, SnapshotStore
 
 
 class ClaimClusters(Stage):
@@ -36,7 +40,7 @@ class ClaimClusters(Stage):
 
     def plan(self, state: State) -> Iterator[SlicePlan]:
         state.need("candidates")
-        earlier = {other.snapshot: hash_value([e.digest for e in entries])[:20] for other, entries in _earlier(state)}
+        earlier = {other.snapshot: _digest(tuple(e.digest for e in entries)) for other, entries in _earlier(state)}
         # The twins in a snapshot that has gone since were still seen first.
         stored = state.manifest.get(CLUSTERS)
         yield self.slice(
@@ -49,19 +53,32 @@ class ClaimClusters(Stage):
     def build(self, state: State, plans: Sequence[SlicePlan]) -> Outputs:
         context, store = state.context, state.store
         claims = [(store.snapshot, claim) for claim in store.read(CLAIMS, *need_claims(state))]
-        own, known = len(claims), {(claim.text, claim.date) for _, claim in claims}
-        for other, entries in _earlier(state) if own else ():
-            # Archives are cumulative, and a claim is not its own twin.
-            new = {
-                (c.text, c.date): c for c in other.read(CLAIMS, *other.sound(entries)) if (c.text, c.date) not in known
-            }
-            claims += [(other.snapshot, claim) for claim in new.values()]
-            known.update(new)
+        own = len(claims)
+        claims += _only_earlier(state) if own else []
         texts, embedder = [claim.text for _, claim in claims], twin_embedder(context)
         vectors = context.gateway.embed(embedder, texts, "Finding twins") if embedder else None
         rows = group_twins(claims, own, vectors, context.config.twins.similarity)
         rows = seen_before(rows, store.read(PROVENANCE, state.need("raw_archive")))
         yield plans[0], Output({CLAIM_CLUSTERS: _with_lost_twins(state, rows)}, own, len(rows))
+
+
+@lru_cache(4_096)
+def _digest(digests: tuple[str, ...]) -> str:
+    return hash_value(digests)[:20]
+
+
+def _only_earlier(state: State) -> list[tuple[str, Claim]]:
+    """Return the earlier claims that this snapshot lacks. Archives are cumulative, and a claim is not its own twin."""
+    scans = (
+        other.scan(CLAIMS, *other.sound(entries)).with_columns(snapshot=pl.lit(other.snapshot))
+        for other, entries in _earlier(state)
+    )
+    rows, same = pl.concat([pl.LazyFrame(schema=CLAIMS.schema | {"snapshot": pl.String}), *scans]), ["text", "date"]
+    rows = rows.join(
+        state.store.scan(CLAIMS, *claim_slices(state)), same, "anti", nulls_equal=True, maintain_order="left"
+    )
+    found = rows.unique(same, keep="first", maintain_order=True).collect()
+    return list(zip(found["snapshot"], CLAIMS.rows(found.drop("snapshot")), strict=True))
 
 
 def _with_lost_twins(state: State, rows: Sequence[ClaimCluster]) -> list[ClaimCluster]:
@@ -82,11 +99,9 @@ def _earlier(state: State) -> Iterator[tuple[SnapshotStore, list[Entry]]]:
 
     A frozen benchmark stands apart: it holds other snapshots' claims, and knows when they were first seen.
     """
-    home = state.context.home
-    for store in [] if is_frozen(state) else stored_snapshots(home):
-        entries = [] if home.is_frozen(store.snapshot) else store.manifest().consistent()
-        if any(entry.key == RAW and entry.published_at < state.current[RAW].published_at for entry in entries):
-            yield store, [entry for entry in entries if entry.key.asset == "extracted_claims"]
+    for store, manifest in [] if is_frozen(state) else stored_drops(state.context):
+        if (raw := manifest.get(RAW)) and raw.published_at < state.current[RAW].published_at:
+            yield store, manifest.consistent("extracted_claims")
 
 
 STAGE = ClaimClusters()

@@ -121,7 +121,8 @@ class RawArchive(Stage):
             )
             rows: Tables = {**landed.tables, IMAGES: images, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped}
             kept = sum(map(_row_count, landed.tables.values()))
-            yield self._hashed(state, source, files.result()), Output(rows, landed.rows_read, kept, facts=facts)
+            output = Output(rows, landed.rows_read, kept, facts=facts, shareable=(NOTES, NOTE_STATUSES, POSTS))
+            yield self._hashed(state, source, files.result()), output
 
     def _land_frozen(self, state: State, source: Source, path: Path, roles: FilesByRole) -> tuple[SlicePlan, Output]:
         """Land a frozen benchmark. It holds its own images, and is no drop of a feed."""

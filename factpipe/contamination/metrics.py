@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet, synonyms_in
+from factpipe.contamination.synonyms import synonyms_in
+from factpipe.contamination.wordnet import HOW_TO_GET, download_wordnet, find_wordnet
 from factpipe.models.gateway import Gateway
 from factpipe.models.structured import Failure
 from factpipe.scoring.counts import Floats

@@ -4,12 +4,10 @@ import io
 import os
 import tempfile
 import urllib.request
-import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from factpipe.util.errors import FactpipeError
 
@@ -22,7 +20,6 @@ HOW_TO_GET = (
 _URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 _PARTS = ("noun", "verb", "adj", "adv")
 _FILES = [name for part in _PARTS for name in (f"index.{part}", f"data.{part}", f"{part}.exc")]
-_LEXICOGRAPHER_FILES = 45
 _MAX_DOWNLOAD_BYTES = 100 * 2**20
 
 
@@ -74,37 +71,6 @@ def _unpack(zipped: bytes) -> bool:
     except (OSError, KeyError, zipfile.BadZipFile):
         return False
     return True
-
-
-@cache
-def open_wordnet(folder: Path) -> Any:
-    """Return NLTK's reader, made to do without the files that Debian's package lacks."""
-    import nltk.data
-    from nltk.corpus.reader.wordnet import WordNetCorpusReader
-
-    class Reader(WordNetCorpusReader):  # type: ignore[misc]
-        def open(self, file: str) -> Any:
-            if file == "lexnames":
-                return io.StringIO("".join(f"{n} file{n} 0\n" for n in range(_LEXICOGRAPHER_FILES)))
-            return super().open(file)
-
-        def map_wn(self, version: str = "wordnet") -> None:
-            return None
-
-    # NLTK reads only below the folders on its path.
-    nltk.data.path.append(str(folder))
-    with warnings.catch_warnings(action="ignore"):
-        return Reader(str(folder), None)
-
-
-def synonyms_in(folder: Path) -> Callable[[str], frozenset[str]]:
-    wordnet = open_wordnet(folder)
-
-    def synonyms(word: str) -> frozenset[str]:
-        names = (name for synset in wordnet.synsets(word) for name in synset.lemma_names())
-        return frozenset(name for name in names if "_" not in name)
-
-    return synonyms
 
 
 @cache

@@ -16,7 +16,8 @@ from factpipe.schema.tables import CLAIMS
 from factpipe.sources.frozen import editions_of
 from factpipe.systems.registry import twin_embedder
 from factpipe.util.errors import FactpipeError, InputError
-from factpipe.warehouse.feeds import feed_of, in_order, landed_snapshots
+from factpipe.warehouse.feeds import landed_snapshots
+from factpipe.warehouse.names import feed_of, in_order
 from factpipe.warehouse.slices import ArchiveFacts
 
 

@@ -114,5 +114,8 @@ def forget_snapshots(home: Home, snapshots: Sequence[str]) -> None:
         for snapshot in snapshots:
             for run in runs_of(instance, snapshot):
                 instance.delete_run(run.run_id)
+                # Dagster empties a run's own database, and leaves the file.
+                for path in home.dagster.glob(f"history/runs/{run.run_id}.db*"):
+                    path.unlink()
             instance.delete_dynamic_partition(SNAPSHOT, snapshot)
         instance.wipe_asset_cached_status([dg.AssetKey(name) for name in asset_graph().stages])

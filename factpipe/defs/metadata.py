@@ -14,7 +14,7 @@ from factpipe.models.money.spend import read_spend
 from factpipe.schema.tables import Column, Table
 from factpipe.site.cells import shortened
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.views import SQL_TYPES
+from factpipe.warehouse.selects import SQL_TYPES
 
 _GLOSSARY = tomllib.loads(Path(__file__).with_name("glossary.toml").read_text("utf-8"))
 _PREVIEW_ROWS = 8

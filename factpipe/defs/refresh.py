@@ -23,7 +23,7 @@ from factpipe.engine.sequence import Sequencer, Step
 from factpipe.engine.stage import Scope
 from factpipe.operations.inbox import is_retired, lack, signature
 from factpipe.operations.preflight import missing_budget
-from factpipe.warehouse.feeds import in_order
+from factpipe.warehouse.names import in_order
 from factpipe.warehouse.slices import CANDIDATES_KEY, RAW
 from factpipe.warehouse.store import SnapshotStore
 

@@ -2,23 +2,16 @@
 
 from collections.abc import Sequence
 
-import pyarrow.parquet as pq
-
 from factpipe.engine.stage import Check, Finding, State
 from factpipe.schema.tables import DROPPED, FAILURES
 from factpipe.warehouse.manifest import Entry
 
 
 def _schema(state: State, entries: Sequence[Entry]) -> Finding:
-    files = {state.store.folder / t.file: t.rows for entry in entries for t in entry.tables.values() if t.file}
-    faults = []
-    for path, rows in files.items():
-        try:
-            if (found := pq.read_metadata(path).num_rows) != rows:
-                faults.append(f"{path} holds {found} rows, and was published with {rows}.")
-        except (OSError, ValueError):
-            faults.append(f"{path} is missing or damaged.")
-    return Finding(faults, {"expectations met": sum(entry.expectations for entry in entries), "files": len(files)})
+    store = state.store
+    faults = [store.describe_damage(path, entry) for entry in entries for path in store.damaged(entry, "small")]
+    counts = {"expectations met": sum(e.expectations for e in entries), "files": sum(len(e.files) for e in entries)}
+    return Finding(faults, counts)
 
 
 def _accounting(state: State, entries: Sequence[Entry]) -> Finding:

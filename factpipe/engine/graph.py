@@ -8,7 +8,8 @@ from factpipe.engine.stage import NotReadyError, Scope, Stage, State
 from factpipe.schema.vocabulary import DOMAINS, Domain
 from factpipe.util.errors import InputError, suggest
 from factpipe.util.hashing import hash_value
-from factpipe.warehouse.store import SnapshotStore
+from factpipe.warehouse.manifest import Manifest
+from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 INGEST, BUILD_LANGUAGE, RANK = JOBS = "ingest", "build_language", "rank"
 
@@ -63,6 +64,12 @@ class Graph:
             if not (is_complete(state, above) if above.grain == "language" else state.entries(name)):
                 return name
         return None
+
+
+def stored_drops(context: RunContext) -> list[tuple[SnapshotStore, Manifest]]:
+    """Return the snapshots that are not frozen. A caller that builds nothing may keep this in `context.made`."""
+    home, kept = context.home, (context.base or context).made.get(stored_drops)
+    return kept or [(store, store.manifest()) for store in stored_snapshots(home) if not home.is_frozen(store.snapshot)]
 
 
 def is_complete(state: State, stage: Stage) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from factpipe.context import RunContext
 from factpipe.engine.failures import stage_failures
-from factpipe.engine.graph import BUILD_LANGUAGE, Graph
+from factpipe.engine.graph import BUILD_LANGUAGE, Graph, stored_drops
 from factpipe.engine.stage import Scope, Stage, State
 from factpipe.schema.vocabulary import DOMAINS, Domain
 from factpipe.util.errors import DamageError
@@ -29,6 +29,7 @@ class SliceStatus(NamedTuple):
 def home_status(graph: Graph, context: RunContext) -> list[SliceStatus]:
     """Return every snapshot's rows, and warn of each damaged file. A snapshot that cannot be read has one row."""
     (stores, faults), rows = snapshots_and_faults(context.home), []
+    context = replace(context, made={stored_drops: stored_drops(context)})
     for store in stores:
         try:
             rows += (own := snapshot_status(graph, graph.read(context, Scope(store.snapshot))))

@@ -8,7 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel
 
-from factpipe.contamination.wordnet import needed_wordnet, synonyms_in
+from factpipe.contamination.synonyms import synonyms_in
+from factpipe.contamination.wordnet import needed_wordnet
 from factpipe.context import RunContext
 from factpipe.models.structured import Failure, StructuredClient
 from factpipe.schema.records.benchmark import Claim, Document, Pair

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from factpipe.home import Home
@@ -28,8 +28,9 @@ def back_up(home: Home, target: Path) -> Path:
         copy, (stores, faults) = Home(draft), snapshots_and_faults(home)
         for fault in faults.values():
             raise DamageError(fault)
+        copied: dict[int, Path] = {}
         for store in stores:
-            _copy_snapshot(store, copy)
+            _copy_snapshot(store, copy, copied)
         for path in sorted(home.root.iterdir()):
             if path.name not in _LEFT_OUT and not path.name.startswith((".", "responses.", "warehouse.", "damaged-")):
                 own = draft / path.name
@@ -43,20 +44,31 @@ def back_up(home: Home, target: Path) -> Path:
     return target
 
 
-def _copy_snapshot(store: SnapshotStore, copy: Home) -> None:
+def _copy_snapshot(store: SnapshotStore, copy: Home, copied: dict[int, Path]) -> None:
     """Copy one moment's manifest and the files that it names. Those are never changed, and `gc` is kept out."""
     manifest, folder = store.manifest(), copy.data / store.snapshot
     for entry in manifest.slices.values():
         for path in store.damaged(entry, "full"):
             raise DamageError(f"{store.describe_damage(path, entry)} No backup was made.")
         for name in entry.files:
-            _copy(store.folder / name, folder / name)
+            _copy_once(store.folder / name, folder / name, copied)
         for name in entry.folders.values():
             shutil.copytree(store.folder / name, folder / name, ignore=_NOT_COPIED, copy_function=_copy)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "manifest.json").write_text(manifest.to_json(), "utf-8")
     if (ranked := ranked_settings_file(store)).exists():
         _copy(ranked, folder / ranked.name)
+
+
+def _copy_once(source: Path, target: Path, copied: dict[int, Path]) -> None:
+    """Keep a file that snapshots share as one file, where the disk has hard links."""
+    first = copied.setdefault(source.stat().st_ino, target)
+    if first != target and first.name == target.name:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):
+            target.hardlink_to(first)
+    if not target.exists():
+        _copy(source, target)
 
 
 def _copy(source: Path | str, target: Path | str) -> None:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from factpipe.home import Home
 from factpipe.scoring.grouping import group_by
-from factpipe.warehouse.feeds import feed_of, landed_snapshots
+from factpipe.warehouse.feeds import landed_snapshots
+from factpipe.warehouse.names import feed_of
 from factpipe.warehouse.slices import LEADERBOARDS, ArchiveFacts
 
 _DAYS = 30

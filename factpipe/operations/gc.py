@@ -16,7 +16,7 @@ from factpipe.scoring.grouping import group_by
 from factpipe.sources.frozen import FrozenInfo
 from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.liveness import is_held
-from factpipe.warehouse.feeds import feed_of, in_order
+from factpipe.warehouse.names import feed_of, in_order
 from factpipe.warehouse.slices import CANDIDATES_KEY, LEADERBOARDS
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 from factpipe.warehouse.views import refresh_database
@@ -89,7 +89,7 @@ def _unreferenced(store: SnapshotStore) -> Iterator[Path]:
         entries = store.manifest().slices.values()
     except FactpipeError:
         return
-    named = (name for e in entries for name in (*(t.file for t in e.tables.values()), *e.folders.values()) if name)
+    named = (name for e in entries for name in (*e.files, *e.folders.values()))
     used = {store.folder / name for name in named}
     for asset in ASSETS if entries else ():
         stored = (*store.folder.glob(f"{asset}/**/*.parquet"), *store.folder.glob(f"{asset}/**/bm25-*/meta.json"))
@@ -112,4 +112,6 @@ def _abandoned(home: Home) -> Iterator[Path]:
 
 
 def _size(path: Path) -> int:
-    return sum(file.lstat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+    """Return the bytes that deleting a path is sure to free: not those of a file that another snapshot shares."""
+    found = (file.lstat() for file in (path, *path.rglob("*")) if file.is_file())
+    return sum(own.st_size for own in found if own.st_nlink == 1)

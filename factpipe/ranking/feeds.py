@@ -7,8 +7,8 @@ import polars as pl
 from factpipe.home import Home
 from factpipe.schema import tables
 from factpipe.sources.frozen import editions_of
-from factpipe.warehouse.feeds import feed_of, in_order
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.names import feed_of, in_order
 from factpipe.warehouse.slices import LEADERBOARDS
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 

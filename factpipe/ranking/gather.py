@@ -19,8 +19,8 @@ from factpipe.scoring.results import Results, ResultsInfo
 from factpipe.sources.registry import source_named
 from factpipe.systems.registry import studied_models, twin_embedder
 from factpipe.util.shipped import sql
-from factpipe.warehouse.feeds import in_order
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.names import in_order
 from factpipe.warehouse.slices import CANDIDATES_KEY, CLUSTERS, INFLUENCE_KEY, RAW, ArchiveFacts
 from factpipe.warehouse.store import SnapshotStore
 from factpipe.warehouse.views import connect_to, query_errors_explained

@@ -9,7 +9,8 @@ import polars as pl
 
 from factpipe.home import Home
 from factpipe.schema.tables import ITEMS, NOTE_STATUSES, NOTES, POSTS, Table
-from factpipe.warehouse.feeds import feed_of, in_order, landed_snapshots
+from factpipe.warehouse.feeds import landed_snapshots
+from factpipe.warehouse.names import feed_of, in_order
 from factpipe.warehouse.slices import ArchiveFacts
 from factpipe.warehouse.store import Tables
 

@@ -1,24 +1,14 @@
 """Snapshots as drops of one feed, and whether a feed still brings new items."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from factpipe.home import Home
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.names import feed_of
 from factpipe.warehouse.slices import RAW, ArchiveFacts
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
-
-
-def feed_of(snapshot: str) -> str:
-    """Return the name without its numbers, which drops of one feed share: notes-2025-05-08 and notes-2025-05-11."""
-    return re.sub(r"[\W_]*\d[\d\W_]*", "", snapshot)
-
-
-def in_order(snapshot: str) -> list[tuple[int, str]]:
-    """Return a sort key under which drop-10 follows drop-9."""
-    return [(int(number or 0), text) for number, text in re.findall(r"(\d*)(\D*)", snapshot)]
 
 
 def landed_snapshots(home: Home) -> list[tuple[SnapshotStore, Entry]]:

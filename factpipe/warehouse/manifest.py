@@ -1,5 +1,6 @@
 """What a snapshot holds, and what each slice of it was made from."""
 
+import time
 from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,9 +11,10 @@ from pydantic import BaseModel
 from factpipe.schema.vocabulary import Domain
 from factpipe.util.saved import parse_saved, sealed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MEND_MANIFEST = "Restore it from a backup, or use `factpipe check --home-files --mend` and run the snapshot again."
-_LAST_READ: dict[Path, tuple[bytes, "Manifest"]] = {}
+_LAST_READ: dict[Path, tuple[object, bytes, "Manifest"]] = {}
+_SECONDS_TO_SETTLE = 2
 
 
 class SliceKey(NamedTuple):
@@ -39,8 +41,22 @@ class Recipe(BaseModel):
 
 class StoredTable(BaseModel):
     file: str | None
-    """Relative to the snapshot's folder. An empty table has none."""
+    """Relative to the snapshot's folder. An empty table has none, and nor has one that only shares rows."""
     rows: int
+    shared: list[str] = []
+    """Links to an earlier snapshot's files, which hold the rest of its rows."""
+    gone: str | None = None
+    """The file that lists which rows of those are not its own."""
+    columns: int | None = None
+    """How many the table had when it was written."""
+
+    @property
+    def row_files(self) -> list[str]:
+        return [*self.shared, *filter(None, [self.file])]
+
+    @property
+    def files(self) -> list[str]:
+        return [*self.row_files, *filter(None, [self.gone])]
 
 
 class Entry(BaseModel):
@@ -66,7 +82,7 @@ class Entry(BaseModel):
 
     @property
     def files(self) -> list[str]:
-        return [table.file for table in self.tables.values() if table.file]
+        return [name for table in self.tables.values() for name in table.files]
 
     def rows(self, table: str) -> int:
         return self.tables[table].rows if table in self.tables else 0
@@ -80,7 +96,7 @@ class Manifest(BaseModel):
     def read(cls, path: Path) -> "Manifest":
         """Return the manifest, which is shared with other readers and so must not be changed."""
         try:
-            return _parsed(path, path.read_bytes())
+            return _parsed(path)
         except FileNotFoundError:
             return cls()
 
@@ -94,9 +110,9 @@ class Manifest(BaseModel):
     def languages(self) -> list[str]:
         return sorted({entry.key.language for entry in self.slices.values() if entry.key.language})
 
-    def consistent(self) -> list[Entry]:
+    def consistent(self, asset: str | None = None) -> list[Entry]:
         """Return the slices whose inputs, all the way up, are still the ones that they were made from."""
-        return list(self._consistent)
+        return [entry for entry in self._consistent if asset in (None, entry.key.asset)]
 
     @cached_property
     def _consistent(self) -> list[Entry]:
@@ -109,9 +125,15 @@ class Manifest(BaseModel):
         return [self.slices[key] for key in sorted(self.slices) if digest_if_sound(key)]
 
 
-def _parsed(path: Path, content: bytes) -> Manifest:
-    """Parse a manifest only when its bytes have changed, since a run reads each snapshot's many times."""
-    if (last := _LAST_READ.get(path)) and last[0] == content:
-        return last[1]
-    _LAST_READ[path] = content, (manifest := parse_saved(content, path, Manifest, MEND_MANIFEST))
+def _parsed(path: Path) -> Manifest:
+    """Parse a manifest only when it has changed, since a run reads each snapshot's many times."""
+    found, last = path.stat(), _LAST_READ.get(path)
+    # Two quick writes can leave the same size and time, so a new file is told by its bytes.
+    is_settled = time.time() - found.st_ctime > _SECONDS_TO_SETTLE
+    version = (found.st_ino, found.st_size, found.st_ctime_ns) if is_settled else None
+    if last and version and last[0] == version:
+        return last[2]
+    content = path.read_bytes()
+    manifest = last[2] if last and last[1] == content else parse_saved(content, path, Manifest, MEND_MANIFEST)
+    _LAST_READ[path] = version, content, manifest
     return manifest

@@ -7,10 +7,11 @@ error, when a file is renamed over one that it has open.
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -21,12 +22,14 @@ from filelock import FileLock
 
 from factpipe import __version__
 from factpipe.home import Home
-from factpipe.schema.tables import DROPPED, FAILURES, R, Table
+from factpipe.schema.tables import CANDIDATES, DROPPED, FAILURES, R, Table
 from factpipe.util.errors import DamageError, FactpipeError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.progress import log
 from factpipe.warehouse.integrity import Depth, damaged_in, folder_hashes, has_its_hash, is_whole
 from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey, StoredTable
+from factpipe.warehouse.names import feed_of
+from factpipe.warehouse.sharing import difference, scan_files, scan_shared
 from factpipe.warehouse.slices import CANDIDATES_KEY, RAW, ArchiveFacts, Facts
 from factpipe.warehouse.validation import InvalidSliceError, validate
 
@@ -48,6 +51,8 @@ class Output:
     facts: Facts | None = None
     failures: Sequence[str] = ()
     """The cause of each model call that failed."""
+    shareable: Collection[Table[Any]] = ()
+    """Tables that the last drop may mostly hold too. Their order is lost, except that candidates are sorted by id."""
 
 
 @dataclass(frozen=True)
@@ -55,22 +60,27 @@ class SnapshotStore:
     home: Home
     snapshot: str
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.home.data / self.snapshot
 
     def manifest(self) -> Manifest:
-        return Manifest.read(self.folder / "manifest.json")
+        return Manifest.read(self._manifest_file)
 
-    def files(self, table: Table[Any], entries: Iterable[Entry]) -> list[Path]:
-        """Return the table's files in these slices. Raises DamageError for one that is not as it was published."""
-        paths = []
+    @cached_property
+    def _manifest_file(self) -> Path:
+        return self.folder / "manifest.json"
+
+    def stored(self, table: Table[Any], entries: Iterable[Entry]) -> list[StoredTable]:
+        """Return where these slices keep a table. Raises DamageError for a file that is not as it was published."""
+        found = []
         for entry in entries:
-            if (stored := entry.tables.get(table.name)) and stored.file:
-                paths.append(path := self.folder / stored.file)
-                if not is_whole(path, entry.published_at, "small"):
-                    raise DamageError(self.describe_damage(path, entry))
-        return paths
+            if (stored := entry.tables.get(table.name)) and stored.rows:
+                found.append(stored)
+                for path in (self.folder / name for name in stored.files):
+                    if not is_whole(path, entry.published_at, "small"):
+                        raise DamageError(self.describe_damage(path, entry))
+        return found
 
     def index(self, name: str, entry: Entry) -> Path:
         """Return one of a slice's folders, after checking it as `files` does."""
@@ -108,16 +118,23 @@ class SnapshotStore:
         return f"{path} {state}. `factpipe {command}` mends it from the stored answers."
 
     def scan(self, table: Table[Any], *entries: Entry) -> pl.LazyFrame:
-        if not (paths := self.files(table, entries)):
+        if not (found := self.stored(table, entries)):
             return pl.LazyFrame(schema=table.schema)
-        return pl.scan_parquet(
-            paths,
-            glob=False,
-            hive_partitioning=False,
-            schema=table.schema,
-            missing_columns="insert",
-            extra_columns="ignore",
-        )
+        if not any(own.shared for own in found):
+            return scan_files(table, [self.folder / name for own in found for name in own.row_files])
+        return pl.concat(self._scan_one(table, own) for own in found)
+
+    def _scan_one(self, table: Table[Any], stored: StoredTable) -> pl.LazyFrame:
+        paths = [self.folder / name for name in stored.row_files]
+        rows = scan_shared(table, paths, self.folder / stored.gone if stored.gone else None)
+        return rows.sort(table.key) if stored.shared and table is CANDIDATES else rows
+
+    def previous(self, key: SliceKey) -> tuple["SnapshotStore", Entry] | None:
+        """Return this slice of the snapshot that is likeliest to be alike: the feed's latest, or else the home's."""
+        others = (store for store in snapshots_and_faults(self.home)[0] if store != self)
+        found = [(store, entry) for store in others if (entry := store.manifest().get(key))]
+        found.sort(key=lambda own: (feed_of(own[0].snapshot) == feed_of(self.snapshot), own[1].published_at))
+        return next((own for own in reversed(found) if not own[0].damaged(own[1], "small")), None)
 
     def read(self, table: Table[R], *entries: Entry, where: pl.Expr | bool = True) -> list[R]:
         return table.rows(self.scan(table, *entries).filter(where).collect())
@@ -133,9 +150,14 @@ class SnapshotStore:
                 hashes = pool.map(_synced_hash, files.values())
                 expectations = sum(validate(table, path) for table, path in files.items())
                 names = {t: f"{t.name}-{sha256[:20]}.parquet" for t, sha256 in zip(files, hashes, strict=True)}
-            moved = {table: self._move_in(path, key, names[table]) for table, path in files.items()}
-        tables = {table.name: StoredTable(file=moved.get(table), rows=count) for table, count in counts.items()}
-        kept = {name: table.file for name, table in tables.items() if name not in (DROPPED.name, FAILURES.name)}
+            previous = self.previous(key) if output.shareable else None
+            tables = {table.name: StoredTable(file=None, rows=0) for table in counts}
+            for table, path in files.items():
+                stored = table in output.shareable and previous and self._share(key, table, path, *previous)
+                stored = stored or StoredTable(file=self._move_in(path, key, names[table]), rows=0)
+                tables[table.name] = stored.model_copy(update={"rows": counts[table], "columns": len(table.columns)})
+        # Of the rows themselves, however they are stored.
+        kept = {t.name: f"{key}/{names[t]}" if t in names else None for t in counts if t not in (DROPPED, FAILURES)}
         digest = hash_value(kept)[:20]
         before, folders = self.manifest().get(key), {}
         for name, path in output.folders.items():
@@ -163,6 +185,25 @@ class SnapshotStore:
             entry.published_at = before.published_at
         self._change(lambda slices: slices | {str(key): entry})
         return entry
+
+    def _share(
+        self, key: SliceKey, table: Table[Any], staged: Path, other: "SnapshotStore", entry: Entry
+    ) -> StoredTable | None:
+        earlier = [other.folder / name for own in other.stored(table, [entry]) for name in own.row_files]
+        if not earlier or not (found := difference(table, staged, earlier)):
+            return None
+        links = [staged.with_name(path.name) for path in found.shared]
+        try:
+            for path, link in zip(found.shared, links, strict=True):
+                os.link(path, link)
+        except OSError:
+            # The disk has no hard links.
+            return None
+        new, gone = (
+            path and self._move_in(path, key, f"{table.name}{kind}-{_synced_hash(path)[:20]}.parquet")
+            for path, kind in ((found.new, ""), (found.gone, ".gone"))
+        )
+        return StoredTable(file=new, rows=0, gone=gone, shared=[self._move_in(own, key, own.name) for own in links])
 
     def forget(self, chosen: Callable[[Entry], bool]) -> None:
         if any(map(chosen, self.manifest().slices.values())):

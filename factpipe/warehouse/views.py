@@ -1,6 +1,5 @@
 """DuckDB views over the exact files that the manifests name."""
 
-import glob
 import json
 import logging
 import re
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-import polars as pl
 from filelock import FileLock
 
 from factpipe import __version__
@@ -21,25 +19,16 @@ from factpipe.util.errors import DamageError, InputError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.shipped import SHIPPED
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.selects import DAMAGED, SQL_TYPES, literal, select_from_slices
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
 log = logging.getLogger(__name__)
 
-_DAMAGED = "The home is damaged: "
 LiveRows = Sequence[Mapping[str, Any]]
 _READS_THE_CATALOGUE = re.compile(
     r"\b(?:show|pragma|export|copy|query|query_table|information_schema|(?:duckdb|pg|pragma|sqlite)_\w+)\b",
     re.IGNORECASE,
 )
-
-SQL_TYPES: dict[object, str] = {
-    pl.String: "VARCHAR",
-    pl.Int64: "BIGINT",
-    pl.Float64: "DOUBLE",
-    pl.Boolean: "BOOLEAN",
-    pl.List: "VARCHAR[]",
-    pl.Datetime: "TIMESTAMP",
-}
 
 
 def open_duckdb(path: Path | str = ":memory:", **settings: str) -> duckdb.DuckDBPyConnection:
@@ -51,40 +40,14 @@ def open_duckdb(path: Path | str = ":memory:", **settings: str) -> duckdb.DuckDB
     return connection
 
 
-def select_from_files(table: Table[Any], files: Sequence[Path]) -> str:
-    """Return a query with the table's columns, also over no file, or over files from before a column existed."""
-    nulls = (f'NULL::{SQL_TYPES[column.dtype.base_type()]} AS "{column.name}"' for column in table.columns)
-    query = f"SELECT NULL::VARCHAR AS snapshot, {', '.join(nulls)} WHERE false"
-    if not files:
-        return query
-    # A view cannot take parameters, and DuckDB reads [ * ? in a path as a pattern.
-    paths = ", ".join(_literal(glob.escape(str(path))) for path in files)
-    return f"{query} UNION ALL BY NAME FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
-
-
-def _select_from_slices(table: Table[Any], slices: Sequence[tuple[SnapshotStore, Sequence[Entry]]]) -> str:
-    """Return a query over every snapshot. A damaged one fails the queries that read it, and no others."""
-    files, failing = list[Path](), list[str]()
-    for store, entries in slices:
-        try:
-            files += store.files(table, entries)
-        except DamageError as error:
-            fails = f"CASE WHEN range = 0 THEN error({_literal(f'{_DAMAGED}{error}')}) END"
-            columns = (f'{fails}::{SQL_TYPES[c.dtype.base_type()]} AS "{c.name}"' for c in table.columns)
-            failing.append(
-                f"SELECT {_literal(store.snapshot)} AS snapshot, {', '.join(columns)} FROM range(1) WHERE {fails}"
-            )
-    return " UNION ALL BY NAME ".join([select_from_files(table, files), *failing])
-
-
 @contextmanager
 def query_errors_explained() -> Iterator[None]:
     """Turn DuckDB's errors into ours: damage that a query ran into, or else a fault of the query."""
     try:
         yield
     except (duckdb.Error, OSError) as error:
-        if _DAMAGED in str(error):
-            raise DamageError(str(error).partition(_DAMAGED)[2].splitlines()[0]) from None
+        if DAMAGED in str(error):
+            raise DamageError(str(error).partition(DAMAGED)[2].splitlines()[0]) from None
         if isinstance(error, OSError):
             raise
         raise InputError(str(error)) from None
@@ -99,14 +62,10 @@ def _definitions() -> dict[str, str]:
     return {own.stem: own.read_text("utf-8") for own in sorted((SHIPPED / "sql" / "views").glob("*.sql"))}
 
 
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 def _select_from_rows(table: Table[Any], rows: LiveRows) -> str:
     """Return a query that holds the rows itself, since DuckDB reads SQLite only through a downloaded extension."""
     types = {"snapshot": "VARCHAR"} | {column.name: SQL_TYPES[column.dtype.base_type()] for column in table.columns}
-    return f"SELECT unnest(from_json({_literal(json.dumps(rows))}, {_literal(json.dumps([types]))}), recursive := true)"
+    return f"SELECT unnest(from_json({literal(json.dumps(rows))}, {literal(json.dumps([types]))}), recursive := true)"
 
 
 def connect(
@@ -128,7 +87,7 @@ def connect_to(
     connection.execute("BEGIN; CREATE SCHEMA parts")
     for name, table in ((name, table) for name, table in TABLES.items() if name in wanted):
         plain = table.public and name not in definitions
-        select = _select_from_rows(table, spend) if table is SPEND else _select_from_slices(table, slices)
+        select = _select_from_rows(table, spend) if table is SPEND else select_from_slices(table, slices)
         connection.execute(f"CREATE VIEW {'main' if plain else 'parts'}.{name} AS {select}")
     for name in (name for name in definitions if name in wanted):
         connection.execute(f"CREATE VIEW {name} AS {definitions[name]}")

@@ -15,7 +15,15 @@ from factpipe_tests.support.hosted_home import content
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
-    [__name__, "factpipe.defs.launch", "great_expectations", "sklearn.linear_model", "nltk"]
+    [
+        __name__,
+        "factpipe.defs.launch",
+        "great_expectations",
+        "sklearn.linear_model",
+        "nltk",
+        "factpipe.api",
+        "factpipe.cli",
+    ]
 )
 
 

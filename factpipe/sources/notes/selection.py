@@ -7,6 +7,7 @@ from datetime import datetime, time
 import polars as pl
 import pyarrow as pa
 
+from factpipe import __version__
 from factpipe.schema.tables import CANDIDATES, NOTE_STATUSES, NOTES
 from factpipe.sources.base import SelectedItems, SelectionRules, StagingArea
 from factpipe.util.progress import log, progress
@@ -14,8 +15,10 @@ from factpipe.util.shipped import sql
 from factpipe.util.text.language import detect_languages
 from factpipe.util.text.urls import find_urls
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.selects import select_from_slices
+from factpipe.warehouse.slices import CANDIDATES_KEY
 from factpipe.warehouse.store import SnapshotStore
-from factpipe.warehouse.views import open_duckdb, select_from_files
+from factpipe.warehouse.views import open_duckdb
 
 _MOST_THREADS = 4
 
@@ -33,7 +36,9 @@ def select_notes(store: SnapshotStore, raw: Entry, chosen_by: SelectionRules, st
     with open_duckdb(**limits, temp_directory=str(staging.folder / "spill")) as database:
         database.execute("SET preserve_insertion_order = false")
         for table in (NOTES, NOTE_STATUSES):
-            database.execute(f"CREATE VIEW {table.name} AS {select_from_files(table, store.files(table, [raw]))}")
+            # Raises for a damaged file, where the view would fail only in a query.
+            store.stored(table, [raw])
+            database.execute(f"CREATE VIEW {table.name} AS {select_from_slices(table, [(store, [raw])])}")
         rules = {
             "require_locked": selection.require_locked,
             "min_status_days": selection.min_status_days,
@@ -51,7 +56,7 @@ def select_notes(store: SnapshotStore, raw: Entry, chosen_by: SelectionRules, st
         with ThreadPoolExecutor(1) as beside:
             copy = f"COPY ({sql('notes/rejected')}) TO $path (COMPRESSION lz4)"
             copying = beside.submit(database.execute, copy, window | {"path": str(rejected)})
-            candidates = _candidates(chosen)
+            candidates = _candidates(chosen, _known_texts(store))
             copying.result()
     return SelectedItems(candidates, pl.scan_parquet(rejected, glob=False), notes)
 
@@ -62,17 +67,28 @@ def _with_withheld(notes: pl.DataFrame) -> pl.DataFrame:
     return notes.filter("is_candidate").drop("is_candidate").join(withheld, "item_id").sort("item_id")
 
 
-def _candidates(chosen: pl.DataFrame) -> pl.DataFrame:
-    texts = chosen["text"].to_list()
+def _known_texts(store: SnapshotStore) -> pl.DataFrame:
+    """Return the language and the links of each note that this version has met in the last drop."""
+    rows = pl.LazyFrame(schema=CANDIDATES.schema)
+    if (found := store.previous(CANDIDATES_KEY)) and found[1].factpipe == __version__:
+        rows = found[0].scan(CANDIDATES, found[1]).filter(oracle_kind="note")
+    return rows.select("text", "language", "urls").collect().unique("text")
+
+
+def _candidates(chosen: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    new = chosen.select("text").unique(maintain_order=True).join(known, "text", "anti", maintain_order="left")
+    texts = new["text"].to_list()
     languages: list[str] = []
     with progress("Detecting languages", len(texts)) as advance:
         for share in detect_languages(texts):
             languages += share
             advance(len(share))
     urls = [find_urls(text) for text in texts]
-    candidates = chosen.with_columns(
+    new = new.with_columns(
         language=pl.Series(languages, dtype=pl.String),
         urls=pl.Series(pa.array(urls, pa.list_(pa.string()))),
+    )
+    candidates = chosen.join(pl.concat([known, new]), "text", "left", maintain_order="left").with_columns(
         explanation="text",
         oracle="text",
         oracle_kind=pl.lit("note"),

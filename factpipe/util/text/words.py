@@ -4,7 +4,7 @@ import logging
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -52,12 +52,18 @@ def is_cjk(text: str) -> bool:
     return not text.isascii() and sum(map(len, _CJK_RUN.findall(text))) > _CJK_SHARE * len(text)
 
 
+@lru_cache(50_000)
+def _cut(run: str, is_japanese: bool) -> str:
+    """Kept, since one claim is cut for its twins, its index, its baselines and its metrics."""
+    return f" {' '.join((_japanese_segmenter() if is_japanese else _chinese_segmenter())(run))} "
+
+
 def segmented(text: str) -> str:
     """Return the text with spaces around each Chinese or Japanese word."""
     if text.isascii() or not _CJK_RUN.search(text):
         return text
-    cut = _japanese_segmenter() if KANA.search(text) else _chinese_segmenter()
-    return str(_CJK_RUN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text))
+    is_japanese = bool(KANA.search(text))
+    return str(_CJK_RUN.sub(lambda run: _cut(run[0], is_japanese), text))
 
 
 def _as_letter_pairs(run: "regex.Match[str]") -> str:

@@ -1,0 +1,89 @@
+"""What tomorrow's drop costs, and how that grows with the snapshots in a home. The model is the tests' scripted one.
+
+python -m benchmarks.refresh NOTES_ARCHIVE [--profile FILE]     the archive, after the same less its newest 2%
+python -m benchmarks.refresh --snapshots 100                    the demo, with that many snapshots against 12
+
+Times are processor seconds of a new process, beside those of importing the three largest libraries.
+"""
+
+import argparse
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import polars as pl
+
+from factpipe_tests.support.archives import DEMO_ARCHIVE, build
+from factpipe_tests.support.cli import Cli
+from factpipe_tests.support.hosted_home import config_for
+from factpipe_tests.support.provider import Provider
+
+FEW = 12
+
+
+def seconds(*arguments):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def parquet_bytes(folder):
+    """A file that snapshots share counts once."""
+    return sum({(own := path.stat()).st_ino: own.st_size for path in folder.rglob("*.parquet")}.values())
+
+
+def without_the_newest(archive, target):
+    notes = shutil.copytree(archive, target, copy_function=shutil.copyfile) / "notes-00000.tsv"
+    rows = pl.read_csv(notes, separator="\t", quote_char=None, infer_schema=False)
+    older = rows.filter(pl.col("createdAtMillis").cast(pl.Int64).rank("ordinal") <= 0.98 * len(rows))
+    older.write_csv(notes, separator="\t", quote_style="never")
+    return target
+
+
+def refresh(cli, archive, profile):
+    run = "-m", "factpipe", "--home", cli.home.root, "run"
+    first = seconds(*run, without_the_newest(archive, cli.home.root.parent / "old"), "--snapshot", "drop-1")
+    size = parquet_bytes(cli.home.data)
+    second = seconds(*["-m", "cProfile", "-o", profile] * bool(profile), *run, archive, "--snapshot", "drop-2")
+    imports = min(seconds("-c", "import dagster, duckdb, polars") for _ in range(3))
+    print(f"first run {first:.1f} s; refresh {second:.1f} s, {second / imports:.1f} times the imports' {imports:.2f} s")
+    print(f"Parquet grows by {parquet_bytes(cli.home.data) / size - 1:.0%}")
+
+
+def growth(cli, many):
+    command, times = ("-m", "factpipe", "--home", cli.home.root), {}
+    for number in range(1, many + 1):
+        if number not in (FEW, many):
+            build(cli, snapshot=f"drop-{number}")
+            continue
+        times[number] = {
+            "refresh": seconds(*command, "run", DEMO_ARCHIVE, "--snapshot", f"drop-{number}"),
+            "status": min(seconds(*command, "status") for _ in range(2)),
+            "sql": min(seconds(*command, "sql", "SELECT count(*) FROM leaderboard") for _ in range(2)),
+        }
+    for job, few in times[FEW].items():
+        print(
+            f"{job}: {few:.2f} s with {FEW}, {times[many][job]:.2f} s with {many}: {times[many][job] / few:.2f} times"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", type=Path, nargs="?")
+    parser.add_argument("--snapshots", type=int, default=100)
+    parser.add_argument("--profile", type=Path)
+    parser.add_argument("--keep", type=Path, help="A new folder in which the home stays.")
+    args = parser.parse_args()
+    with Provider() as provider, tempfile.TemporaryDirectory() as folder:
+        cli = Cli((args.keep or Path(folder)) / "home")
+        config = config_for(provider, ["en", "ja"] if args.archive else ["en"], top="")
+        cli.configure(config.replace("models = []", "embedders = []").replace("draws = 200\n", ""))
+        refresh(cli, args.archive, args.profile) if args.archive else growth(cli, args.snapshots)
+
+
+if __name__ == "__main__":
+    main()
