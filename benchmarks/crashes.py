@@ -37,9 +37,7 @@ def main() -> None:
         expected, seconds = undisturbed(homes.pop())
         for seed, home in enumerate(homes):
             kills += crash_in_each_stage(home, expected, seconds, seed)
-    print(
-        f"{of_commands + len(homes) * len(ASSETS)} rounds, in {kills.total()} of which work was under way: {dict(kills)}"
-    )
+    print(f"{of_commands + len(homes) * len(ASSETS)} rounds, {kills.total()} of them during work: {dict(kills)}")
     print("Readers saw whole slices only, and each resumed run gave the undisturbed result.")
 
 

@@ -136,3 +136,9 @@ def test_a_later_snapshot_makes_curation_calls_only_for_new_pairs(cli, provider)
     assert 100 < new("filtered_pairs") == passes.count("extract") == passes.count("audit")
     # Some new notes repeat another's text, and so share its call.
     assert 100 < passes.count("other") <= new("item_domains")
+
+
+def test_many_refusals_do_not_stop_a_language_for_ever(cli, provider, tmp_path):
+    provider.reply = lambda call: curate(call) if "day 1 " in call.user else Say("No.", "refused")
+    build(cli, archive(tmp_path, 12), until="filtered_pairs")
+    assert cli.rows("SELECT (FROM failures SELECT count(*)), (FROM filtered_pairs SELECT count(*))") == [(11, 1)]

@@ -167,3 +167,8 @@ def test_when_most_links_fail_in_passing_the_fault_is_taken_to_be_ours(crawl):
     links = [f"http://gone.example/{n}" for n in range(10)]
     assert len(outage(dict(zip(links, crawl(*links), strict=True)))) == 10
     assert outage(dict(zip(links, crawl(*(f"/{n}" for n in range(10))), strict=True))) == []
+
+
+def test_a_busy_archive_does_not_make_a_link_dead(site, crawl):
+    site.handle = lambda asked: Sent(b"", 429 if asked.path.startswith("/web/") else 404)
+    assert outcomes(crawl("/a", wayback=True)) == ["server_error"]

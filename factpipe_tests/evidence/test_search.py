@@ -4,7 +4,9 @@ from datetime import date
 import pytest
 
 from factpipe.config import Config
+from factpipe.context import RunContext
 from factpipe.evidence.web import search as module
+from factpipe.evidence.web.gather import gatherer_for
 from factpipe.evidence.web.search import Hit, WebSearcher
 from factpipe.models.gateway import Gateway
 from factpipe.models.money.ledger import Account
@@ -134,3 +136,32 @@ def test_cited_pages_and_variants_results_join_the_library_and_are_scored(cli, s
     assert cli.rows(read) == [(f"{site.url}/cited",), (f"{site.url}/found",)]
     assert cli.value("SELECT r2 FROM retrieval WHERE with_dates AND language = 'all' AND domain = 'all'") == 1
     assert "R@5" in cli.home.report("test").read_text()
+
+
+def gatherer(cli, site, **search):
+    settings = {"engine": "brave", "base_url": site.url, "seconds_between_queries": 0, "usd_per_query": 1, **search}
+    config = Config(
+        search=settings, crawl={"enabled": True, "allow_private": True, "seconds_per_host": 0, "wayback": False}
+    )
+    context = RunContext(cli.home, config, Gateway(cli.home, config))
+    context.gateway.account = Account("s", language="es")
+    return gatherer_for(context, "es")
+
+
+@pytest.mark.parametrize("page", [html("The claim is false, as our own check of it shows."), Sent(b"", 403)])
+def test_a_hit_that_leads_to_a_fact_checker_gives_not_even_its_snippet(cli, site, search, page):
+    hit = {"url": f"{site.url}/short", "title": "False", "description": "The claim is false."}
+    site.pages = {
+        "/res/v1/web/search": {"web": {"results": [hit]}},
+        "/short": redirect("/fact-check/a"),
+        "/fact-check/a": page,
+    }
+    assert gatherer(cli, site, parameters={"search_lang": "es"}).search(["q"], "task") == {"q": []}
+    assert site.asked[0].query["search_lang"] == "es"
+    assert cli.rows("SELECT language, usd FROM spend") == [("es", 1)]
+
+
+def test_braves_422_for_a_bad_key_names_the_key(site, search):
+    site.handle = lambda asked: Sent({"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}, 422)
+    with pytest.raises(InputError, match="BRAVE_API_KEY"):
+        search("brave", "a")

@@ -10,6 +10,7 @@ import pytest
 from factpipe.config import Reading
 from factpipe.sources.files.dates import date_order, read_day
 from factpipe.sources.labels import read_label
+from factpipe.sources.notes.posts import posts_in
 from factpipe.sources.ratings import RatingMap
 from factpipe.util.errors import InputError
 from factpipe.util.text.language import detect_language
@@ -153,3 +154,8 @@ def test_reviews_beside_notes_are_named_and_notes_by_xs_ai_are_marked(cli, tmp_p
 def test_claims_can_be_exported_before_twins_are_looked_for(cli):
     build(cli, CASES / "servers" / "claims.csv", until="extracted_claims")
     assert cli.value("SELECT count(*) FROM released_claims") == 10
+
+
+def test_a_long_post_is_whole_under_either_of_xs_names_for_it():
+    page = {"data": [{"id": name, "text": "Cut…", name: {"text": "Whole."}} for name in ("note_tweet", "note_post")]}
+    assert [post["text"] for post in posts_in(page)] == ["Whole.", "Whole."]
