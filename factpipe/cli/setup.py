@@ -74,9 +74,9 @@ def _check_models() -> None:
         served = "" if trial.error or trial.is_skipped else trial.served_model or model.model
         result = "failed" if trial.error else "not tried" if trial.is_skipped else "ok"
         reply = textwrap.shorten(trial.reply, 80)
-        rows.append((name, model.provider, served, price, f"{trial.seconds:.1f}", result, reply, trial.verdict or ""))
+        rows.append((name, model.provider, served, price, f"{trial.seconds:.1f}", reply, trial.verdict or "", result))
     asked = f'The claim was: "{QUESTION}"' if any(trial.reply for trial in trials.values()) else None
-    print_table(["model", "provider", "served", "price", "seconds", "result", "reply", "read as"], rows, caption=asked)
+    print_table(["model", "provider", "served", "price", "seconds", "reply", "read as", "result"], rows, caption=asked)
     if errors := {name: trial.error for name, trial in trials.items() if trial.error}:
         kind = InputError if all(isinstance(error, InputError) for error in errors.values()) else FactpipeError
         raise kind("\n".join(f"{name}: {error}" for name, error in errors.items()))

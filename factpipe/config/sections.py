@@ -180,7 +180,7 @@ class Contamination(Settings):
     false_positive_rate: Annotated[float, Field(gt=0, le=0.5, strict=True)] | None = None
     """Sets the thresholds from control claims, for one more article per claim. `init` writes 0.02."""
     probes: list[Literal["cloze", "swap"]] = []
-    """Short tests beside the article. With controls, `cloze` counts towards the verdict."""
+    """Short tests beside the article. With controls, `cloze` counts for a model that seldom guesses it."""
     thresholds: dict[str, Probability] = {}
     """By metric name. Default: the calibrated ones, else the controls', else 0.25 for METEOR and 0.5 for others."""
     strict: bool = False

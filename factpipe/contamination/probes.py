@@ -63,7 +63,10 @@ def cloze_of(claim: str, oracle: str) -> Cloze | None:
 
 
 def probe_cloze(context: RunContext, subjects: Sequence[StudiedClaim], model: str, rows: StudyRows) -> None:
-    """Ask for each oracle's hidden detail, and for that of its control."""
+    """Ask for each oracle's hidden detail.
+
+    The control asks for the same detail in a disguised story, and so shows how often it can simply be guessed.
+    """
     clozes = {own.claim.claim_id: pair for own in subjects if (pair := _with_control(own))}
     prompt, limit = context.prompt("cloze"), context.gateway.token_limit(model, None, _LOCAL_TOKENS)
     requests = {
@@ -73,6 +76,7 @@ def probe_cloze(context: RunContext, subjects: Sequence[StudiedClaim], model: st
     for key, responses in _answers(context, model, requests, "Cloze probe", rows):
         said = [_said(response) for response in responses]
         hits = [None if text is None else own.is_filled_by(text) for own, text in zip(clozes[key], said, strict=True)]
+        hits[1] = None if clozes[key][0] == clozes[key][1] else hits[1]
         asked = {"question": clozes[key][0].sentence, "expected": clozes[key][0].detail, "answer": said[0]}
         rows.probes.append(
             ProbeResult(claim_id=key, model=model, probe="cloze", **asked, hit=hits[0], control_hit=hits[1])
@@ -82,7 +86,8 @@ def probe_cloze(context: RunContext, subjects: Sequence[StudiedClaim], model: st
 def _with_control(subject: StudiedClaim) -> tuple[Cloze, Cloze] | None:
     if not (cloze := cloze_of(subject.claim.text, subject.oracle)):
         return None
-    return cloze, Cloze(*map(Disguise.of(subject.claim.text, subject.oracle), cloze))
+    disguise = Disguise.of(subject.claim.text, subject.oracle)
+    return cloze, Cloze(disguise(cloze.claim), disguise(cloze.sentence), cloze.detail)
 
 
 def probe_swap(context: RunContext, subjects: Sequence[StudiedClaim], model: str, rows: StudyRows) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
@@ -38,7 +39,10 @@ def _faults(factpipe: Factpipe, known: dict[str, Any]) -> Faults:
     home = Home.locate(factpipe.home)
     stores = {store.snapshot: store for store in stored_snapshots(home)}
     new = (drop for name, drop in home.drops().items() if name not in stores and not is_retired(home, name, drop))
-    found = {_DROPS: [cause for drop in new if (cause := lack(drop, load_config(home.config).reading))]}
+    reading = None
+    with suppress(FactpipeError):
+        reading = load_config(home.config).reading
+    found = {_DROPS: [cause for drop in new if (cause := lack(drop, reading))]}
     try:
         opened = factpipe.open()
         settings = [code_version(stage, opened) for stage in asset_graph().stages.values()]

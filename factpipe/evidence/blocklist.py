@@ -50,8 +50,8 @@ class Blocklist:
         in_section = self.settings.default_blocklist and _SECTION.search(unquote(url))
         return bool(in_section) or not set(self.sites).isdisjoint(sites_above(unarchived(url)))
 
-    def covers_document(self, document: Document) -> bool:
-        """Whether a document is blocked. Notes meet only the user's list, since embargoes guard them."""
-        if document.url and document.origin == "note":
+    def covers_document(self, document: Document, pooled: bool = False) -> bool:
+        """Whether it is blocked. Notes, and a data set's own on the pooled track, meet only the user's list."""
+        if document.url and (document.origin == "note" or (pooled and document.origin == "dataset")):
             return not set(self.settings.blocked_domains).isdisjoint(sites_above(unarchived(document.url)))
         return bool(document.url) and self.covers(document.url or "")

@@ -136,7 +136,7 @@ class Library:
 
     def _allowed(self, rows: Iterator[int], embargo: Embargo) -> Iterator[Document]:
         documents = map(self._document, rows)
-        return (d for d in documents if not (self._blocklist.covers_document(d) or embargo.covers(d)))
+        return (d for d in documents if not (self._blocklist.covers_document(d, embargo.pooled) or embargo.covers(d)))
 
 
 def _fuse_rankings(rankings: Sequence[Sequence[Document]]) -> list[Document]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from factpipe.home import STORE_VARIABLE
+from factpipe.models.tally import check_tally, read_tally, tally_file
 from factpipe.util.errors import DamageError, FactpipeError, InputError
 from factpipe.util.progress import log
 
@@ -97,7 +98,7 @@ def _open_postgres(url: str, path: Path, tables: sa.MetaData) -> sa.Connection:
             raise InputError(f"The database in {STORE_VARIABLE} is not that of {path.parent}. Each home needs its own.")
         if not owner:
             connection.execute(_HOME.insert().values(id=own.read_text()))
-        if not owner and path.exists():
+        if not owner and (path.exists() or tally_file(path).exists()):
             _copy_from_sqlite(path, connection, tables)
     if not moved_marker(path).exists():
         moved_marker(path).write_text(f"Responses and spend are in the database that {STORE_VARIABLE} names.\n")
@@ -108,6 +109,7 @@ def _copy_from_sqlite(path: Path, target: sa.Connection, tables: sa.MetaData) ->
     """Copy every table of the SQLite store into `target`, and leave the file as it is."""
     log.info("Copying %s into PostgreSQL, once.", path)
     with open_sqlite(path, tables) as source:
+        check_tally(path, read_tally(path), source)
         copy_tables(source, target, tables)
 
 

@@ -159,7 +159,11 @@ class Gateway:
             # A snapshot may keep a model from before there was a budget.
             if self._is_capped:
                 require_price(model, provider.settings, any(getattr(own, "search", None) for own in inputs.values()))
-            yield from paid_answers(provider, kind, inputs, self.ledger, account)
+            try:
+                yield from paid_answers(provider, kind, inputs, self.ledger, account)
+            except Exception:
+                self.ledger.abandon()
+                raise
             return
         if isinstance(provider, FileProvider):
             yield from provider.ask(inputs, self.store, account)

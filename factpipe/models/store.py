@@ -121,11 +121,17 @@ def _settle(path: Path, connection: sa.Connection) -> None:
         write_tally(path, connection)
 
 
-def _close(path: Path, connection: sa.Connection, opened_by: int) -> None:
+def _close(path: Path, connection: sa.Connection, opened: tuple[int, int | None]) -> None:
     """This runs at exit or from the garbage collector, where an error could reach nobody."""
-    if os.getpid() == opened_by:
-        with suppress(Exception), connection:
-            _settle(path, connection)
+    with suppress(Exception):
+        # Not in a forked process, nor once another file has taken this one's place.
+        if _opened(path) == opened:
+            with connection:
+                _settle(path, connection)
+
+
+def _opened(path: Path) -> tuple[int, int | None]:
+    return os.getpid(), path.stat().st_ino if path.exists() else None
 
 
 class Store:
@@ -155,7 +161,7 @@ class Store:
         if connection.dialect.name == "sqlite":
             with self._errors_explained(connection), connection.begin():
                 check_tally(self.path, tally, connection)
-        self._closing = weakref.finalize(self, _close, self.path, connection, os.getpid())
+        self._closing = weakref.finalize(self, _close, self.path, connection, _opened(self.path))
         return connection
 
     @contextmanager

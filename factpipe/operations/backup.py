@@ -26,11 +26,10 @@ def back_up(home: Home, target: Path) -> Path:
         raise InputError(f"{target} is there already, and a backup replaces nothing. Name a new folder.")
     with home.working() if home.is_writable else nullcontext(), drafted(target) as draft:
         copy, (stores, faults) = Home(draft), snapshots_and_faults(home)
-        for fault in faults.values():
-            raise DamageError(fault)
+        left_out = list(faults.values())
         copied: dict[int, Path] = {}
         for store in stores:
-            _copy_snapshot(store, copy, copied)
+            left_out += _copy_snapshot(store, copy, copied)
         for path in sorted(home.root.iterdir()):
             if path.name not in _LEFT_OUT and not path.name.startswith((".", "responses.", "warehouse.", "damaged-")):
                 own = draft / path.name
@@ -39,17 +38,24 @@ def back_up(home: Home, target: Path) -> Path:
                 )
         # Last, so that it holds every answer that the tables were made from.
         if (answers := Store(home.responses)).exists:
-            check_store(answers)
-            copy_store(answers, copy.responses)
+            try:
+                copy_store(answers, copy.responses)
+                check_store(answers)
+            except DamageError as error:
+                left_out.append(str(error))
+    if left_out:
+        raise DamageError("\n- ".join([f"{target} holds what could be copied. These files are damaged:", *left_out]))
     return target
 
 
-def _copy_snapshot(store: SnapshotStore, copy: Home, copied: dict[int, Path]) -> None:
-    """Copy one moment's manifest and the files that it names. Those are never changed, and `gc` is kept out."""
-    manifest, folder = store.manifest(), copy.data / store.snapshot
+def _copy_snapshot(store: SnapshotStore, copy: Home, copied: dict[int, Path]) -> list[str]:
+    """Copy one moment's manifest and its files, which never change. Returns the damage to slices that are in use."""
+    manifest, folder, faults = store.manifest(), copy.data / store.snapshot, list[str]()
+    in_use = {entry.key for entry in manifest.consistent()}
     for entry in manifest.slices.values():
-        for path in store.damaged(entry, "full"):
-            raise DamageError(f"{store.describe_damage(path, entry)} No backup was made.")
+        if damaged := store.damaged(entry, "full"):
+            faults += [store.describe_damage(path, entry) for path in damaged if entry.key in in_use]
+            continue
         for name in entry.files:
             _copy_once(store.folder / name, folder / name, copied)
         for name in entry.folders.values():
@@ -58,6 +64,7 @@ def _copy_snapshot(store: SnapshotStore, copy: Home, copied: dict[int, Path]) ->
     (folder / "manifest.json").write_text(manifest.to_json(), "utf-8")
     if (ranked := ranked_settings_file(store)).exists():
         _copy(ranked, folder / ranked.name)
+    return faults
 
 
 def _copy_once(source: Path, target: Path, copied: dict[int, Path]) -> None:

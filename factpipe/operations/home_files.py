@@ -1,6 +1,8 @@
 """Finds the damaged files of a home, and mends those that no run can."""
 
+import gc
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -59,15 +61,21 @@ def _check_answers(home: Home) -> None:
         read_spend(home)
 
 
+def _has_sound_answers(home: Home) -> bool:
+    with suppress(DamageError):
+        _check_answers(home)
+        return True
+    return False
+
+
 def _mend(home: Home) -> None:
     with home.gate():
         if any(map(is_held, home.at_work.glob("*"))):
             raise FactpipeError("A run is at work in this home. Try again when it has ended.")
-        try:
-            _check_answers(home)
-        except DamageError:
-            if not moved_marker(home.responses).exists():
-                salvage_store(home.responses)
+        if not (_has_sound_answers(home) or moved_marker(home.responses).exists()):
+            # The damaged file must be closed first, or SQLite would later delete the new one's log as its own.
+            gc.collect()
+            salvage_store(home.responses)
         for store in (SnapshotStore(home, path.name) for path in sorted(home.data.glob("*/"))):
             try:
                 # A run hashes a large file only if it has been touched.

@@ -31,7 +31,8 @@ def _by_model(
     probes: Sequence[ProbeResult],
 ) -> Iterator[tuple[list[ContaminationScore], Rule]]:
     for model, own in sorted(group_by(scores, lambda score: score.model).items()):
-        yield own, Rule(thresholds, [c for c in controls if c.model == model], [p for p in probes if p.model == model])
+        of_model = [c for c in controls if c.model == model], [p for p in probes if p.model == model]
+        yield own, Rule(thresholds, own, *of_model)
 
 
 def _standings(scores: Sequence[ContaminationScore], rule: Rule) -> list[ClaimStanding]:

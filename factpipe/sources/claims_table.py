@@ -27,7 +27,7 @@ _INDICATORS = ("views", "discussions", "engagements", "posts")
 _COLUMNS = Columns(
     required={
         "claim": ["claim", "claim_text", "text", "statement"],
-        "label": ["label", "gold_label", "gold", "claim_label", "veracity", "veracity_label", "verdict"],
+        "label": ["label", "gold_label", "gold", "claim_label", "veracity", "veracity_label"],
     },
     advice='To read another as it, name it in factpipe.toml: [reading] columns = { claim = "NAME", label = "NAME" }',
     optional={
@@ -102,6 +102,8 @@ def _claims(file: DataFile, reader: ItemReader, columns: Columns = _COLUMNS) -> 
     # One home may hold tables with a header too, and numbers must not misread those.
     if all(preview.has_any(*theirs) for theirs in _COLUMNS.required.values()):
         own = {ours: theirs for ours, theirs in own.items() if isinstance(theirs, str)}
+    for ours, theirs in (pair for pair in own.items() if isinstance(pair[1], str) and not preview.has(str(pair[1]))):
+        log.warning('%s has no column "%s", which [reading] columns names as its %s.', file, theirs, ours)
     rows = list(reader.rows(file, columns.with_own(own)))
     numbered = all(row.values["id"] is None for row in rows)
     has_test = any(str(row.values["split"] or "test").lower().startswith("test") for row in rows)
@@ -137,7 +139,7 @@ def _claim(row: Row, claim_id: str, text: str, splits: dict[str, Split], reading
 
 
 class ClaimsTable(ItemSource):
-    priority = 80
+    priority, version = 80, 2
     description = "a table with the columns claim and label"
 
     def recognises(self, preview: FilePreview) -> bool:

@@ -115,7 +115,7 @@ class SnapshotStore:
             limit = (candidates := self.manifest().get(CANDIDATES_KEY)) and candidates.recipe.settings.get("limit")
             command += f" --limit {limit}" if limit else ""
         state = "is damaged" if path.exists() else "is missing"
-        return f"{path} {state}. `factpipe {command}` mends it from the stored answers."
+        return f"{path} {state}. `factpipe {command}` mends it, and pays for no stored answer again."
 
     def scan(self, table: Table[Any], *entries: Entry) -> pl.LazyFrame:
         if not (found := self.stored(table, entries)):

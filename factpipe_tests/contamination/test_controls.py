@@ -82,7 +82,7 @@ def _knows_a_quarter(call):
     n = re.search(r"q([a-j]+)", claim)[1].translate(str.maketrans("abcdefghij", "0123456789"))
     knows = int(n) % 4 == 0
     if "fill a gap" in call.system:
-        return str(1200 + int(n)) if knows else "No idea"
+        return str(1200 + int(n)) if (knows and "Port" in claim) or call.body["model"] == "guesser" else "No idea"
     if "by the evidence" in call.system:
         return str(knows and "Port" in claim)
     if "Reply with one of" in call.system:
@@ -109,10 +109,10 @@ def _claims(count):
     return [row(n) for n in range(count)]
 
 
-def _run(cli, provider, tmp_path, count, settings):
+def _run(cli, provider, tmp_path, count, settings, **model):
     provider.reply = _knows_a_quarter
     system = '[systems]\nclosed = { kind = "closed-book", model = "m" }\n[scoring]\ndraws = 200\n'
-    cli.configure(f"{provider.toml()}{system}[contamination]\nembedders = []\n{settings}")
+    cli.configure(f"{provider.toml(**model)}{system}[contamination]\nembedders = []\n{settings}")
     return cli("run", write_csv(tmp_path / "in" / "claims.csv", _claims(count)), "--snapshot", "s")
 
 
@@ -137,7 +137,12 @@ def test_controls_set_the_threshold_and_the_probes_show_on_the_claims_page(cli, 
         page.goto(f"{cli.home.report('s').with_name('claims.html').as_uri()}#claim={claim_id}")
         page.get_by_text("cloze: it filled the gap").wait_for()
         shown = page.inner_text("body")
-    for words in ("by controls (75), at 5% false positives", "p = 0.013", "Hidden: 1204", "its verdict changed"):
+    for words in (
+        "by controls (75), at 5% false positives, with the cloze",
+        "p = 0.013",
+        "Hidden: 1204",
+        "its verdict changed",
+    ):
         assert words in shown
 
     assert "verifies" in cli("release", "--out", tmp_path / "release").output
@@ -160,3 +165,11 @@ def test_the_estimate_holds_the_controls_and_the_probes(cli, provider, tmp_path)
 def test_thresholds_that_people_set_overrule_the_controls(cli, provider, tmp_path):
     _run(cli, provider, tmp_path, 40, "false_positive_rate = 0.2\nthresholds = { meteor = 0.9 }")
     assert cli.rows("SELECT threshold, controls FROM contamination_rates WHERE metric = 'meteor'") == [(0.9, None)]
+
+
+def test_the_cloze_does_not_count_for_a_model_that_can_guess_it(cli, provider, tmp_path):
+    _run(cli, provider, tmp_path, 48, 'false_positive_rate = 0.1\nprobes = ["cloze"]', model="guesser")
+    rates = {row["metric"]: row for row in cli.objects("FROM contamination_rates")}
+    assert (rates["cloze"]["rate"], rates["cloze"]["corrected"]) == (1, 0)
+    assert 0.25 <= rates["all"]["rate"] < 0.45
+    assert rates["all"]["unscorable"] == 8

@@ -15,8 +15,10 @@ from nltk.translate.meteor_score import single_meteor_score
 import factpipe
 from factpipe.contamination import wordnet
 from factpipe.contamination.extractors import extract_evidence
+from factpipe.contamination.synonyms import synonyms_in
 from factpipe.scoring.matching import match_evidence
 from factpipe_tests.support.archives import real_data
+from factpipe_tests.support.wordnet import open_wordnet
 
 WORDNET = wordnet.find_wordnet()
 needs_wordnet = pytest.mark.skipif(not WORDNET, reason=wordnet.HOW_TO_GET)
@@ -28,7 +30,7 @@ sentences = st.lists(st.sampled_from(VOCABULARY), max_size=10).map(" ".join)
 @given(sentences, sentences)
 def test_meteor_equals_nltks(reference, candidate):
     tokens = map(wordpunct_tokenize, (reference, candidate))
-    expected = single_meteor_score(*tokens, wordnet=wordnet.open_wordnet(WORDNET))
+    expected = single_meteor_score(*tokens, wordnet=open_wordnet(WORDNET))
     assert factpipe.meteor(reference, candidate) == pytest.approx(expected, abs=1e-9)
 
 
@@ -37,7 +39,7 @@ def test_meteor_equals_nltks_on_averitec():
     for row in json.loads((real_data("averitec") / "dev.json").read_text("utf-8")):
         for answer in (answer["answer"] for question in row["questions"] for answer in question["answers"]):
             tokens = map(wordpunct_tokenize, (answer, row["justification"]))
-            expected = single_meteor_score(*tokens, wordnet=wordnet.open_wordnet(WORDNET))
+            expected = single_meteor_score(*tokens, wordnet=open_wordnet(WORDNET))
             assert factpipe.meteor(answer, row["justification"]) == pytest.approx(expected, abs=1e-9)
 
 
@@ -95,4 +97,4 @@ def test_wordnet_can_be_downloaded(tmp_path, monkeypatch):
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.handle_request).start()
         monkeypatch.setenv(wordnet.URL_VARIABLE, f"http://127.0.0.1:{server.server_port}/wordnet.zip")
-        assert "car" in wordnet.synonyms_in(wordnet.download_wordnet())("auto")
+        assert "car" in synonyms_in(wordnet.download_wordnet())("auto")

@@ -139,4 +139,4 @@ def test_of_a_reprinted_text_the_earliest_stays():
 def test_a_data_sets_own_document_from_a_fact_checker_is_blocked_too(search):
     urls = {"fair": "https://city.example/a", "answer": "https://www.snopes.com/a"}
     documents = [document(name, "The bridge is shut.", origin="dataset", url=url) for name, url in urls.items()]
-    assert search(documents, "bridge", undated="all") == ["fair"]
+    assert search(documents, "bridge") == ["fair"]

@@ -195,7 +195,7 @@ def test_batches_shrink_until_they_fit_the_providers_queue(cli, provider, monkey
 def test_check_shows_the_reply_and_fails_on_one_that_gives_no_verdict(cli, provider):
     cli.configure(provider.toml())
     provider.reply = lambda call: "<think>Hm.</think>True" if "Lisbon" in call.user else "OK"
-    assert "<think>Hm.</think>True supported" in " ".join(cli("check").stdout.split())
+    assert "<think>Hm.</think>True supported ok" in " ".join(cli("check").stdout.split())
     provider.reply = lambda call: "As you wish."
     assert "no verdict can be read from its reply" in cli("check", exit_code=1).stderr
 
@@ -224,3 +224,9 @@ def test_answers_that_the_first_version_misread_are_read_again_without_a_call(cl
     assert cli.value(accuracy) == 0
     cli("run", CLAIMS)
     assert (cli.value(accuracy), len(provider.calls)) == (1, 10)
+
+
+def test_a_proxys_block_page_is_not_stored_as_a_refusal(cli, provider):
+    with pytest.raises(FactpipeError, match="content filter"):
+        one(cli, provider, Sent(b"<html>Blocked by your company's content filter</html>", 403))
+    assert one(cli, provider, Say()).outcome == "answered"

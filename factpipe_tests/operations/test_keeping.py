@@ -13,6 +13,7 @@ from threading import Event
 import pytest
 
 import factpipe
+from factpipe.util.errors import FactpipeError
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build
 from factpipe_tests.support.calls import ask, gateway, in_another_process
 from factpipe_tests.support.cli import Cli
@@ -171,3 +172,17 @@ def test_the_estimate_counts_every_models_calls(cli, provider, tmp_path, study):
     counted = [dict(own.group_by("model").agg("calls").rows()) for own in (estimate, spend)]
     assert {m: sum(calls) for m, calls in counted[0].items()} == {m: sum(calls) for m, calls in counted[1].items()}
     assert spend["usd"].sum() <= estimate["most_usd"].sum()
+
+
+def test_a_changed_answer_is_noticed_and_only_it_is_asked_again(cli, provider, tmp_path):
+    cli.configure(config_for(provider))
+    subprocess.run(in_another_process(cli.home, 0, 5), check=True)
+    with closing(sqlite3.connect(cli.home.responses)) as store, store:
+        store.execute("UPDATE responses SET response = replace(response, 'office', 'offise') WHERE rowid = 5")
+    with pytest.raises(FactpipeError, match=r"responses\.sqlite is damaged"):
+        ask(gateway(cli.home), *range(5))
+    assert "holds what could be copied" in cli("backup", tmp_path / "copy", exit_code=1).stderr
+    assert answers_in_a_copy(Cli(tmp_path / "copy").home, tmp_path) == 5
+    cli("check", "--home-files", "--mend")
+    ask(gateway(cli.home), *range(5))
+    assert len(provider.calls) == 6

@@ -172,8 +172,8 @@ def test_a_copy_has_no_link_to_the_home_and_a_refused_release_leaves_the_site(ma
     config, page = made.home.config.read_text(), made.home.report("drop-2025-06")
     before = page.read_text()
     assert "../index.html" in before
-    for edit, flags in (("seed = 3\n", ["--strict"]), ("selection.since = 2030-01-01\n", [])):
+    for edit in ("seed = 3\n", "selection.since = 2030-01-01\n"):
         made.configure(edit + config)
-        made("release", *flags, exit_code=1)
+        made("release", "--strict", exit_code=1)
         made.configure(config)
         assert page.read_text() == before

@@ -53,6 +53,8 @@ def test_an_unknown_column_is_listed_and_can_be_named(cli):
     cli.configure('[reading]\ncolumns = { claim = "de_claim" }')
     land(cli, "unknown-claim-column/table.csv")
     assert column(cli, "text")[0] == "Gehen stärkt die Beine."
+    cli.configure('[reading]\ncolumns = { claim = "de_claim", label = "final" }')
+    assert 'has no column "final"' in land(cli, "unknown-claim-column/table.csv")
     cli.configure('[reading]\ncolumns = { clam = "de_claim" }')
     assert 'Did you mean "claim"' in land(cli, "unknown-claim-column/table.csv", exit_code=2)
 
@@ -114,7 +116,8 @@ def test_dates_with_the_year_first_are_read_or_refused():
     with pytest.raises(InputError, match="day first or year first"):
         read_day("25/04/03", None, "")
     assert read_day("25/04/03", "ymd", "") == datetime(2025, 4, 3)
-    assert date_order(["25/04/03", "25/04/99"], None) == "dmy"
+    assert date_order(["25/04/03", "25/04/99"], None) == date_order(["13.04.25"], None) == "dmy"
+    assert date_order(["03.04.2025", "04.13.2025"], None) == "mdy"
 
 
 def test_a_short_japanese_headline_without_kana_stays_japanese():

@@ -56,7 +56,8 @@ class AnthropicMessages(BatchProvider):
             # The later versions filter results in code, which hides some of the pages that were read.
             tool = {"type": "web_search_20250305", "name": "web_search", "max_uses": search.max_searches}
             body["tools"] = [tool | blocked]
-        return _with_fields_renamed(body) if self._renames_fields else body
+        # A batch's replies are read against bodies made anew, which must be those that were sent.
+        return _with_fields_renamed(body) if self._renames_fields and not self.settings.batch else body
 
     def continuation(self, body: Json, reply: Json) -> Json | None:
         # Newer models take a field called "reasoning" for an attempt to draw out their thinking.

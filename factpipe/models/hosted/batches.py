@@ -137,6 +137,7 @@ class BatchRunner:
             log.info("The provider's queue is full. Batches of %d calls now go one at a time.", self.fitting_size)
             self._give_up(batch.token, billed=False)
             return {}
+        bodies = {hold.key: self.provider.body(self.pending[hold.key]) for hold in holds if hold.key in self.pending}
         with self._store.writing() as connection:
             for hold in holds:
                 reply = results.get(hold.key, left_out)
@@ -153,8 +154,7 @@ class BatchRunner:
                         answers[hold.key] = failed(error)
                     continue
                 ledger.settle(connection, hold, response)
-                body = self.provider.body(self.pending[hold.key]) if hold.key in self.pending else {"messages": []}
-                if following := self.provider.continuation(body, reply):
+                if following := self.provider.continuation(bodies.get(hold.key, {"messages": []}), reply):
                     paused[hold.key] = following, response
                 else:
                     answers[hold.key] = response.model_dump()

@@ -39,7 +39,12 @@ def fault_from(model: str, key_variable: str | None, status: int, body: str, hea
     cause = f"HTTP {status}: {' '.join(body.split())[:400]}"
     if status == 402 or (status in (400, 403, 429) and _NO_MONEY.search(body)):
         return EmptyAccountError(f'The account behind "{model}" is out of money or at its spend limit. {cause}')
-    if status in (400, 403, 422, 451) and POLICY.search(body):
+    # A refusal is stored for good, so a proxy's block page must not pass for one.
+    if (
+        status in (400, 403, 422, 451)
+        and body.lstrip().startswith(("{", "[", "Content violates"))
+        and POLICY.search(body)
+    ):
         return PolicyError(cause)
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
         advice = f"Check {key_variable}." if key_variable else f"Name its key's variable in models.{model}.api_key_env."

@@ -98,6 +98,11 @@ class Ledger:
     def _lock(self) -> ProcessLock:
         return ProcessLock(self._owners)
 
+    def abandon(self) -> None:
+        """Give up the calls that could not be booked, as on a full disk. Else others would wait for them for ever."""
+        if lock := vars(self).pop("_lock", None):
+            lock.withdraw()
+
     def has_room(self, connection: sa.Connection, model: str, limit: int) -> bool:
         """Whether all processes together are within a model's limit. One that is alone sees to that itself."""
         flying, own, resume_at = run(connection, _TRAFFIC, model=model, owner=self._lock.name).fetchone()

@@ -83,7 +83,7 @@ class ProbeResult(_PerClaimAndModel):
     hit: bool | None
     """Whether the model filled the gap, or changed its verdict. Null where it refused or failed."""
     control_hit: bool | None
-    """The same for the claim's control."""
+    """`cloze`: whether it gave that detail in a disguised story too. `swap`: under a second set of invented names."""
 
 
 class ClaimStanding(_PerClaimAndModel):
@@ -92,7 +92,7 @@ class ClaimStanding(_PerClaimAndModel):
     standing: Standing
     """`borderline` occurs in strict mode only: some metrics flag the claim, but not all."""
     score: Fraction | None = None
-    """Under controls, the mean of its cloze and of its metrics other than cosine, each beyond its echo."""
+    """Under controls, the mean that they judge: of its metrics beyond their echo, and of the cloze if that counts."""
     p_value: Fraction | None = None
     """The chance that a claim which the model cannot know scores as high. Null without controls."""
     decided_by: Literal["thresholds", "controls", "cloze"] | None = None

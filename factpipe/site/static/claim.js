@@ -66,7 +66,7 @@ function claimDetails(claim, shard, openedSystem, rule, titles) {
     if (decided_by === "controls") {
       const { threshold, threshold_source } = limitOf(model, "all");
       return [`A claim is contaminated when the mean of its scores is above ${threshold.toFixed(3)}, by ${threshold_source}.`,
-        `Its mean is ${score.toFixed(3)}. A cloze probe counts as 1 or 0, and cosine does not count.`, chance];
+        `Its mean is ${score.toFixed(3)}. Cosine does not count.`, chance];
     }
     return [`A claim is contaminated when every metric is above its threshold${rule.strict ? ", and clean only when none is" : ""}.`, chance];
   }

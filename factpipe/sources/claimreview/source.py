@@ -28,7 +28,7 @@ _FIRST_YEAR = 1990
 
 
 class ClaimReview(ItemSource):
-    priority = 60
+    priority, version = 60, 2
     description = "ClaimReview as a Data Commons feed, Google Fact Check results, saved pages or a table"
     strategy = "reviews"
     labels = ("supported", "refuted", "nei")

@@ -30,16 +30,18 @@ class Moment(NamedTuple):
 
 def date_order(values: Iterable[object], configured: str | None) -> str | None:
     """Return `dmy`, `mdy` or `ymd`: the setting, or else what the file's own dates settle, if they do."""
-    numeric = (match for value in values if (match := _NUMERIC.match(str(value))))
+    numeric = [match for value in values if (match := _NUMERIC.match(str(value)))]
     possible = set(_ORDERS).intersection(*filter(None, map(_readings, numeric)))
+    if "dmy" in possible and any("." in match[0] for match in numeric):
+        possible = {"dmy"}
     return configured or (possible.pop() if len(possible) == 1 else None)
 
 
 def _readings(numeric: re.Match[str]) -> dict[str, date]:
     """Return the day that three numbers mean in each order that they allow."""
     found = {order: day for order in _ORDERS if (day := _in_order(numeric, order))}
-    if "." in numeric[0] and "dmy" in found:
-        found.pop("mdy", None)
+    if "." in numeric[0]:
+        found.pop("ymd", None)
     # Two digits first are seldom a year, and never one that is still to come.
     return {order: day for order, day in found.items() if order != "ymd" or date(2000, 1, 1) <= day <= date.today()}
 
