@@ -29,6 +29,13 @@ def is_taken(home: Home, name: str) -> bool:
     return home.is_frozen(name) or name in home.drops() or bool(SnapshotStore(home, name).manifest().slices)
 
 
+def _was_cut_short(home: Home, name: str, sources: Sequence[SnapshotStore]) -> bool:
+    if not (made := editions_of(home).get(name)) or set(made.made_from) != {store.snapshot for store in sources}:
+        return False
+    built = {entry.key.asset for entry in SnapshotStore(home, name).manifest().consistent()}
+    return not built >= {"claim_clusters", "benchmark_health"}
+
+
 def freeze_edition(
     context: RunContext,
     name: str,
@@ -41,7 +48,10 @@ def freeze_edition(
 ) -> None:
     """Write the edition's folder. `sources` are in the order in which they landed."""
     home, seed = context.home, context.config.seed
-    if is_taken(home, checked_snapshot_name(name)):
+    if _was_cut_short(home, checked_snapshot_name(name), sources):
+        log.warning("%s was frozen by a command that did not finish. It is finished now, with those claims.", name)
+        return
+    if is_taken(home, name):
         raise InputError(f'"{name}" is taken, by a snapshot or by an edition, which never changes. Give another name.')
     if size is not None and size < 1:
         raise InputError(f"size must be at least 1, not {size}.")

@@ -13,7 +13,10 @@ from threading import Event
 import pytest
 
 import factpipe
+from factpipe.editions.freeze import freeze_edition
+from factpipe.operations.preflight import open_context
 from factpipe.util.errors import FactpipeError
+from factpipe.warehouse.store import stored_snapshots
 from factpipe_tests.support.archives import DEMO_ARCHIVE, build
 from factpipe_tests.support.calls import ask, gateway, in_another_process
 from factpipe_tests.support.cli import Cli
@@ -186,3 +189,12 @@ def test_a_changed_answer_is_noticed_and_only_it_is_asked_again(cli, provider, t
     cli("check", "--home-files", "--mend")
     ask(gateway(cli.home), *range(5))
     assert len(provider.calls) == 6
+
+
+def test_an_edition_that_was_cut_short_is_finished_by_the_same_command(cli, provider, tmp_path):
+    cli.configure(config_for(provider))
+    build(cli, write_csv(tmp_path / "c.csv", rows(range(4))), until="extracted_claims")
+    freeze_edition(open_context(cli.home), "june", stored_snapshots(cli.home))
+    assert "finished now" in cli("edition", "june", "--from", "test").stderr
+    assert cli.value("SELECT count(*) FROM claims WHERE snapshot = 'june'") == 8
+    assert "is taken" in cli("edition", "june", "--from", "test", exit_code=2).stderr

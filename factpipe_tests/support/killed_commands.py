@@ -13,7 +13,7 @@ from factpipe_tests.support.hosted_home import content
 
 COMMANDS = ("edition", "evaluate", "release", "backup", "gc")
 # A kill can come after the work is done, and these never replace their result.
-_DONE_ALREADY = {"release": "releases/drop-2", "backup": "../backup", "edition": "editions/july"}
+_DONE_ALREADY = {"release": "releases/drop-2", "backup": "../backup"}
 
 
 def _arguments(command, root, url):
@@ -29,6 +29,11 @@ def _arguments(command, root, url):
 def _run(root, arguments, pipe):
     pipe.send("started")
     Cli(root)(*arguments)
+
+
+def _is_made(root):
+    status = factpipe.open_home(root).status().filter(snapshot="july", state="done")
+    return {"claim_clusters", "benchmark_health"} <= set(status["asset"])
 
 
 def _answers(home):
@@ -70,11 +75,9 @@ class KilledCommands:
         assert _answers(cli.home).items() >= self._answers.items()
         assert all(left.get(key) == rows for key, rows in self._before.items() if expected.get(key) == rows)
         assert factpipe.open_home(root).check_files() == []
-        if command == "edition" and (root / _DONE_ALREADY[command]).exists():
-            cli("evaluate", "july")
-            assert content(cli.home).items() >= expected.items()
-            return process.exitcode == -9
-        if not (root / _DONE_ALREADY.get(command, "nothing")).exists():
+        if not (root / _DONE_ALREADY.get(command, "nothing")).exists() and not (
+            command == "edition" and _is_made(root)
+        ):
             cli(*_arguments(command, root, self._provider.url))
         assert content(cli.home) == expected
         if command == "release":
