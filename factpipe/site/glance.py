@@ -87,6 +87,9 @@ def _calibration(results: Results) -> Tile:
     if {rate.model for rate in rates} == {rate.model for rate in rates if rate.metric == ALL}:
         stated = percent(results.about.thresholds.false_positive_rate)
         return Tile(
-            "Contamination", "good", "Calibrated", f"Control claims set its thresholds, at {stated}% false positives."
+            "Contamination",
+            "good",
+            "Calibrated",
+            f"Control claims set its thresholds, aiming at {stated}% false positives.",
         )
     return Tile("Contamination", "weak", "Not calibrated", "It is measured, with thresholds that no labels back.")
