@@ -54,7 +54,6 @@ def run_factpipe(documents: pl.DataFrame, queries: pl.DataFrame, folder: Path):
     from factpipe.home import Home
     from factpipe.models.gateway import Gateway
     from factpipe.schema.tables import EVIDENCE
-    from factpipe.util.text.words import search_terms
 
     ids = pl.int_range(pl.len()).cast(pl.String)
     documents = EVIDENCE.completed(
@@ -62,8 +61,6 @@ def run_factpipe(documents: pl.DataFrame, queries: pl.DataFrame, folder: Path):
     )
     yield
     build_index(documents, folder / "index")
-    # Indexing cuts words in other processes. bm25s has loaded jieba's dictionary by now, so this side does too.
-    search_terms(queries["text"][0][:4])
     yield
     library = Library(documents, folder / "index", Blocklist(Config().search), Gateway(Home(folder), Config()))
     found = library.search_all(
