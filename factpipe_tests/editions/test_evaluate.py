@@ -221,6 +221,7 @@ def test_a_later_budget_holds_new_calls_and_leaves_stored_answers_usable(cli, pr
     cli("report")
     shutil.rmtree(cli.home.data)
     cli.home.responses.rename(cli.home.root / "aside.sqlite")
+    cli.home.responses.with_suffix(".tally").unlink()
     calls = len(provider.calls)
     assert "no known price" in cli("run", cli.home.editions / "june", exit_code=2).stderr
     assert len(provider.calls) == calls

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from factpipe.sources.claimreview import ratings
+from factpipe.sources import ratings
 from factpipe.sources.ratings import RatingMap
 from factpipe_tests.support.archives import build, ingest, real_data
 from factpipe_tests.support.provider import curate
