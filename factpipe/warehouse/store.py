@@ -83,7 +83,7 @@ class SnapshotStore:
         return found
 
     def index(self, name: str, entry: Entry) -> Path:
-        """Return one of a slice's folders, after checking it as `files` does."""
+        """Return one of a slice's folders, after checking it as `stored` does."""
         folder = self.folder / entry.folders[name]
         for path in damaged_in(folder, entry.folder_hashes.get(name), entry.published_at, "small"):
             raise DamageError(self.describe_damage(path, entry))
@@ -106,9 +106,7 @@ class SnapshotStore:
 
     def describe_damage(self, path: Path, entry: Entry) -> str:
         name, raw = shlex.quote(self.snapshot), self.manifest().get(RAW)
-        if self.home.is_frozen(self.snapshot):
-            command = f"evaluate {name}"
-        elif entry.key.language:
+        if entry.key.language:
             command = f"backfill --language {entry.key.language} --snapshot {name}"
         else:
             command = f"run {shlex.quote(ArchiveFacts.of(raw).path) if raw else 'ARCHIVE'} --snapshot {name}"

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -198,3 +199,14 @@ def test_an_edition_that_was_cut_short_is_finished_by_the_same_command(cli, prov
     assert "finished now" in cli("edition", "june", "--from", "test").stderr
     assert cli.value("SELECT count(*) FROM claims WHERE snapshot = 'june'") == 8
     assert "is taken" in cli("edition", "june", "--from", "test", exit_code=2).stderr
+
+
+@pytest.mark.parametrize("table", ["raw_archive/items-*", "extracted_claims/**/claims-*"])
+def test_the_command_that_is_advised_mends_an_edition(cli, provider, tmp_path, table):
+    cli.configure(config_for(provider))
+    build(cli, write_csv(tmp_path / "c.csv", rows(range(4))), until="extracted_claims")
+    cli("edition", "june", "--from", "test")
+    next(cli.home.data.glob(f"june/{table}")).unlink()
+    (fault,) = factpipe.open_home(cli.home.root).check_files()
+    cli(*shlex.split(fault.split("`")[1])[1:])
+    assert factpipe.open_home(cli.home.root).check_files() == []
