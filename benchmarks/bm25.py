@@ -54,6 +54,7 @@ def run_factpipe(documents: pl.DataFrame, queries: pl.DataFrame, folder: Path):
     from factpipe.home import Home
     from factpipe.models.gateway import Gateway
     from factpipe.schema.tables import EVIDENCE
+    from factpipe.util.text.words import search_terms
 
     ids = pl.int_range(pl.len()).cast(pl.String)
     documents = EVIDENCE.completed(
@@ -61,6 +62,8 @@ def run_factpipe(documents: pl.DataFrame, queries: pl.DataFrame, folder: Path):
     )
     yield
     build_index(documents, folder / "index")
+    # Other processes have segmented the documents. Loading jieba's dictionary counts as indexing, as for the peer.
+    search_terms(documents["text"][0])
     yield
     library = Library(documents, folder / "index", Blocklist(Config().search), Gateway(Home(folder), Config()))
     found = library.search_all(

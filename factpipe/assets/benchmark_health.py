@@ -16,7 +16,7 @@ from factpipe.schema.vocabulary import ALL
 from factpipe.scoring.audit import corrected, corrections, summarise
 from factpipe.scoring.health import RULES, Benchmark, check_health
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.store import Output
+from factpipe.warehouse.output import Output
 
 
 def _finding(name: str, state: State, entries: Sequence[Entry]) -> Finding:

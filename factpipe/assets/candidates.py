@@ -16,8 +16,8 @@ from factpipe.sources.registry import source_named
 from factpipe.util.hashing import hash_value
 from factpipe.util.text.language import UNDETERMINED
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import Output
 from factpipe.warehouse.slices import CANDIDATES_KEY, CandidateFacts
-from factpipe.warehouse.store import Output
 
 _DEFAULT_LANGUAGES = 5
 

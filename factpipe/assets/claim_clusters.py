@@ -18,8 +18,9 @@ from factpipe.schema.tables import CLAIM_CLUSTERS, CLAIMS, PROVENANCE
 from factpipe.systems.registry import twin_embedder
 from factpipe.util.hashing import hash_value
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import Output
 from factpipe.warehouse.slices import CLUSTERS, RAW
-from factpipe.warehouse.store import Output, SnapshotStore
+from factpipe.warehouse.store import SnapshotStore
 
 
 class ClaimClusters(Stage):

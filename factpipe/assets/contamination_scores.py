@@ -14,7 +14,7 @@ from factpipe.engine.stage import Outputs, Scope, SlicePlan, Stage, State
 from factpipe.schema.records.benchmark import Claim, Pair
 from factpipe.schema.tables import ARTICLES, CONTAMINATION, CONTROLS, EXTRACTOR_SCORES, MATCHES, PROBE_RESULTS, Table
 from factpipe.systems.registry import chosen_systems, studied_models, systems_for
-from factpipe.warehouse.store import Output
+from factpipe.warehouse.output import Output
 
 _LOCAL_TOKENS, _HOSTED_TOKENS = 128, 2048
 

@@ -26,8 +26,8 @@ from factpipe.schema.tables import CLAIM_EVIDENCE, EVIDENCE, PAGES
 from factpipe.schema.vocabulary import Domain
 from factpipe.util.errors import InputError
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import Output, Tables
 from factpipe.warehouse.slices import ClaimFacts, LibraryFacts
-from factpipe.warehouse.store import Output, Tables
 
 
 class EvidenceLibrary(Stage):

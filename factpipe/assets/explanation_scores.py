@@ -25,8 +25,8 @@ from factpipe.schema.tables import (
 from factpipe.scoring.grouping import group_by
 from factpipe.systems.registry import chosen_systems, systems_for
 from factpipe.warehouse.manifest import SliceKey
+from factpipe.warehouse.output import Output, Tables
 from factpipe.warehouse.slices import CandidateFacts, PredictionFacts
-from factpipe.warehouse.store import Output, Tables
 
 
 class ExplanationScores(Stage):

@@ -19,8 +19,8 @@ from factpipe.schema.records.benchmark import Claim
 from factpipe.schema.tables import CLAIM_EVIDENCE, CLAIMS, DROPPED, FAILURES, PAIRS
 from factpipe.scoring.grouping import group_by
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import Output, Tables
 from factpipe.warehouse.slices import ClaimFacts
-from factpipe.warehouse.store import Output, Tables
 
 
 class ExtractedClaims(Stage):

@@ -17,8 +17,8 @@ from factpipe.schema.tables import DROPPED, FAILURES, ITEM_DOMAINS, PAGES, PAIRS
 from factpipe.schema.vocabulary import DOMAINS
 from factpipe.sources.notes.lookup import post_lookup_for
 from factpipe.sources.notes.pairing import archived_posts, notes_only, pair_with_posts
+from factpipe.warehouse.output import Output, Tables
 from factpipe.warehouse.slices import CandidateFacts, PairFacts
-from factpipe.warehouse.store import Output, Tables
 
 
 class FilteredPairs(Stage):

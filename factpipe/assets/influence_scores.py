@@ -13,8 +13,8 @@ from factpipe.explanations.influence import influence_scorer_for
 from factpipe.schema.records.explanations import Influence
 from factpipe.schema.tables import CANDIDATES, FROZEN, INFLUENCE, POSTS
 from factpipe.scoring.influence import WEIGHTS
+from factpipe.warehouse.output import Output
 from factpipe.warehouse.slices import InfluenceFacts
-from factpipe.warehouse.store import Output
 
 
 class InfluenceScores(Stage):

@@ -39,8 +39,8 @@ from factpipe.site.pages import write_site
 from factpipe.systems.registry import replaced_systems, studied_models, systems_for
 from factpipe.util.hashing import hash_file
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import Output, Tables
 from factpipe.warehouse.slices import LEADERBOARDS, LeaderboardFacts, PredictionFacts
-from factpipe.warehouse.store import Output, Tables
 
 _OF_OUTSIDE_SYSTEMS: tuple[Table[Any], ...] = (PREDICTIONS, EXPLANATION_SCORES, EVIDENCE_SCORES)
 _NOUNS = {

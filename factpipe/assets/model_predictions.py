@@ -39,8 +39,8 @@ from factpipe.systems.registry import chosen_systems, replaced_systems, systems_
 from factpipe.util.hashing import hash_value
 from factpipe.util.progress import log
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import Output, Tables
 from factpipe.warehouse.slices import ClaimFacts, LibraryFacts, PredictionFacts
-from factpipe.warehouse.store import Output, Tables
 
 
 class ModelPredictions(Stage):

@@ -37,8 +37,8 @@ from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file
 from factpipe.util.progress import log
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import Output, Tables, row_count
 from factpipe.warehouse.slices import RAW, ArchiveFacts
-from factpipe.warehouse.store import Output, Rows, Tables
 from factpipe.warehouse.validation import InvalidSliceError, prepare_validation
 
 
@@ -102,7 +102,8 @@ class RawArchive(Stage):
         with ThreadPoolExecutor(2) as beside, home.scratch() as scratch:
             files = beside.submit(_describe, state, path, roles)
             beside.submit(prepare_validation)
-            landed = source.land(roles, StagingArea(snapshot, scratch), reading)
+            earlier = state.store.shareable_files(RAW) if source.strategy == "posts" else {}
+            landed = source.land(roles, StagingArea(snapshot, scratch, earlier), reading)
             land_evidence(roles["evidence"], reading, landed)
             if _takes_pictures(state, source) and isinstance(posts := landed.tables.get(POSTS), Path):
                 images, hashes = land_pictures(roles, posts, path)
@@ -120,7 +121,7 @@ class RawArchive(Stage):
                 images=hashes,
             )
             rows: Tables = {**landed.tables, IMAGES: images, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped}
-            kept = sum(map(_row_count, landed.tables.values()))
+            kept = sum(map(row_count, landed.tables.values()))
             output = Output(rows, landed.rows_read, kept, facts=facts, shareable=(NOTES, NOTE_STATUSES, POSTS))
             yield self._hashed(state, source, files.result()), output
 
@@ -130,7 +131,7 @@ class RawArchive(Stage):
         files, notices = _describe(state, path, roles), FrozenInfo.read(path).notices
         facts = ArchiveFacts(source=source.name, path=str(path), labels=list(landed.labels), notices=notices)
         rows: Tables = {**landed.tables, ARCHIVE_FILES: files, DROPPED: landed.dropped}
-        kept = sum(map(_row_count, landed.tables.values()))
+        kept = sum(map(row_count, landed.tables.values()))
         return self._hashed(state, source, files), Output(rows, landed.rows_read, kept, facts=facts)
 
 
@@ -179,10 +180,6 @@ def _image_names(landed: LandedArchive) -> list[str]:
     return (
         list(pq.read_table(items, columns=["images"])["images"].combine_chunks().flatten().to_pylist()) if items else []
     )
-
-
-def _row_count(rows: Rows) -> int:
-    return int(pq.read_metadata(rows).num_rows) if isinstance(rows, Path) else len(rows)
 
 
 def _describe(state: State, root: Path, roles: FilesByRole) -> list[ArchiveFile]:

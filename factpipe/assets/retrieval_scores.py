@@ -15,8 +15,8 @@ from factpipe.schema.records.benchmark import Claim, Document
 from factpipe.schema.records.results import Recall
 from factpipe.schema.tables import RECALLS
 from factpipe.scoring.matching import recall_at
+from factpipe.warehouse.output import Output
 from factpipe.warehouse.slices import ClaimFacts
-from factpipe.warehouse.store import Output
 
 _DEPTHS = (1, 2, 3, 5)
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 import dagster as dg
@@ -44,6 +44,8 @@ class LocalRun:
 
     context: RunContext
     built: dict[str, BuildResult] = field(default_factory=dict)
+    is_shared: bool = False
+    """Whether it serves several runs. Their launcher then refreshes the warehouse, and not each run."""
 
 
 def define_assets(opened: RunContext | None, local: LocalRun | None = None) -> list[dg.AssetsDefinition]:
@@ -96,7 +98,7 @@ def _asset(stage: Stage, order: int, opened: RunContext | None, local: LocalRun 
 def _materialize(stage: Stage, step: dg.AssetExecutionContext, scope: Scope, run: LocalRun) -> Events:
     graph, gateway = asset_graph(), run.context.gateway
     before = [count.total() for count in (gateway.calls, gateway.failed, gateway.replayed)]
-    with _warehouse_kept_current(step, run.context.home, stage.name):
+    with nullcontext() if run.is_shared else _warehouse_kept_current(step, run.context.home, stage.name):
         built = run.built[stage.name] = build_asset(graph, run.context, stage.name, scope)
     calls, failed, replayed = (
         n.total() - was for n, was in zip((gateway.calls, gateway.failed, gateway.replayed), before, strict=True)

@@ -1,10 +1,12 @@
 """Runs jobs in this process, recorded in the home's Dagster instance so that they show in the UI."""
 
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import dagster as dg
 import sqlalchemy as sa
+import yaml
 from dagster._core.definitions.data_version import CODE_VERSION_TAG, DATA_VERSION_TAG
 from dagster_shared.serdes.errors import DeserializationError
 from filelock import FileLock
@@ -14,7 +16,8 @@ from factpipe.context import RunContext
 from factpipe.defs.assets import CallsFailedError, LocalRun, data_version, define_assets
 from factpipe.defs.partitions import SNAPSHOT, partition_key, register_partition, runs_of
 from factpipe.defs.resource import DRIVER, Factpipe, run_config
-from factpipe.engine.build import due_slices
+from factpipe.defs.storage import storage_overrides
+from factpipe.engine.build import due_slices, refresh_warehouse
 from factpipe.engine.graph import code_version
 from factpipe.engine.sequence import Step
 from factpipe.home import Home
@@ -23,6 +26,7 @@ from factpipe.util.errors import DamageError, FactpipeError
 
 # Dagster's own capture redirects the terminal, which would hide the progress bars.
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+_SECONDS_BETWEEN_REFRESHES = 30
 _OF_STORED_DATA = (DeserializationError, sa.exc.DatabaseError)
 
 
@@ -30,7 +34,9 @@ _OF_STORED_DATA = (DeserializationError, sa.exc.DatabaseError)
 def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     # Two first runs at once would both create the instance's tables.
     with home.working(), FileLock(home.prepare_dagster() / "instance.lock"), _damage_explained(home):
-        instance = dg.DagsterInstance.local_temp(str(home.dagster), overrides={"compute_logs": _NO_CAPTURE})
+        settings = yaml.safe_load((home.dagster / "dagster.yaml").read_bytes()) or {}
+        overrides = {"compute_logs": _NO_CAPTURE, **storage_overrides(home.dagster, settings)}
+        instance = dg.DagsterInstance.local_temp(str(home.dagster), overrides=overrides)
     with instance:
         yield instance
 
@@ -55,7 +61,8 @@ class Launcher:
     """Runs the sequencer's steps as Dagster jobs."""
 
     def __init__(self, instance: dg.DagsterInstance, context: RunContext) -> None:
-        self._instance, self._run = instance, LocalRun(context)
+        self._instance, self._run = instance, LocalRun(context, is_shared=True)
+        self._refreshed = time.monotonic()
         # Without the checks of the whole home, which read every snapshot.
         jobs = [dg.define_asset_job(job, [stage.name for stage in own]) for job, own in asset_graph().jobs.items()]
         self._definitions = dg.Definitions(
@@ -64,8 +71,18 @@ class Launcher:
 
     def launch(self, step: Step) -> list[str]:
         """Run one step, and return the calls that failed in it. Any other error is raised."""
-        with _damage_explained(self._run.context.home):
-            return [] if not step.stages or self._is_done(step) else self._launch(step)
+        home = self._run.context.home
+        # The caller refreshes the warehouse at the end. This lets others follow a long run.
+        if time.monotonic() - self._refreshed > _SECONDS_BETWEEN_REFRESHES:
+            refresh_warehouse(home)
+            self._refreshed = time.monotonic()
+        try:
+            with _damage_explained(home):
+                return [] if not step.stages or self._is_done(step) else self._launch(step)
+        except BaseException:
+            with suppress(Exception):
+                refresh_warehouse(home)
+            raise
 
     def _launch(self, step: Step) -> list[str]:
         config = run_config(step.scope, self._run.context.home) | {

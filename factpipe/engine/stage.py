@@ -11,7 +11,8 @@ from factpipe.schema.tables import Table
 from factpipe.schema.vocabulary import DOMAINS, Domain
 from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey
-from factpipe.warehouse.store import Output, SnapshotStore
+from factpipe.warehouse.output import Output
+from factpipe.warehouse.store import SnapshotStore
 
 
 @dataclass(frozen=True)

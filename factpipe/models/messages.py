@@ -64,14 +64,15 @@ class Request(BaseModel, frozen=True):
     """Tells repeated votes and second tries apart."""
     repeat: int = 0
     """Tells a system's repeats apart. Unlike `sample`, it changes nothing that is sent."""
-    typical: Mapping[str, Any] = Field(default={}, exclude=True)
+    typical: Mapping[str, Any] = Field(default_factory=dict, exclude=True)
     """Usual values of the answer's fields, from which costs are worked out ahead. It is neither sent nor stored."""
 
     @classmethod
     def of(cls, prompt: tuple[str, str], images: Sequence[Image] = (), **settings: object) -> "Request":
         system, user = prompt
-        message = Message(role="user", text=user, images=tuple(images))
-        return cls.model_validate({"system": system, "messages": [message], **settings})
+        return cls.model_validate(
+            {"system": system, "messages": [{"role": "user", "text": user, "images": images}], **settings}
+        )
 
     @property
     def thinks(self) -> bool:

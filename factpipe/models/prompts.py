@@ -15,7 +15,7 @@ from factpipe.util.shipped import SHIPPED
 
 _JINJA = SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 # As a JSON string, a stranger's text cannot end its own quotation or start a line of the prompt.
-_JINJA.filters["quote"] = lambda text: json.dumps(text, ensure_ascii=False)
+_JINJA.filters["quote"] = json.JSONEncoder(ensure_ascii=False).encode
 _PARTS = re.compile(r"\s*# System\n(.*?)^# User\n(.*)", re.DOTALL | re.MULTILINE)
 
 
@@ -47,8 +47,8 @@ class Prompt:
             raise InputError(f'{self.path} must hold a "# System" line first and a "# User" line later.')
         templates = [_JINJA.from_string(part) for part in parts.groups()]
         for template in templates:
-            # Each rendering copies them, which from Jinja's own ChainMap takes most of its time.
-            template.globals = dict(template.globals)
+            # Each rendering copies them twice, which would take most of its time.
+            template.globals = {name: value for name, value in template.globals.items() if name in self.source}
         return templates
 
     def render(self, **values: object) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from functools import lru_cache
 
 from factpipe.schema.vocabulary import Label
 from factpipe.scoring.verdict_words import CLAIM_IS, MARKER, VERDICT_PATTERNS
@@ -39,6 +40,9 @@ _CITATION = re.compile(r"\(?\[[^\[\]\n]{0,300}\]\([^()\s]*\)\)?|https?://\S+|\[\
 _TAG = re.compile(r"</?(?:answer|verdict)>|\\boxed|\\text")
 _DECORATION = re.compile(r"""[*`#"“”«»「」【】\[\]{}$>✅❌]|(?<!\w)'|'(?!\w)""")
 _JSON_KEYS = ("verdict", "label", "final_answer", "answer")
+_SHORT = 48
+"""Most answers of up to this many characters are one of a few, so their readings are kept."""
+_decode_json = json.JSONDecoder(strict=False).decode
 
 
 def parse_verdict(answer: object) -> Label | None:
@@ -48,13 +52,27 @@ def parse_verdict(answer: object) -> Label | None:
     if isinstance(answer, dict):
         fields = {str(key).lower(): value for key, value in answer.items()}
         return next((parse_verdict(fields[key]) for key in _JSON_KEYS if key in fields), None)
-    if not isinstance(answer, str):
-        return None
+    return verdict_and_confidence(answer)[0] if isinstance(answer, str) else None
+
+
+def verdict_and_confidence(answer: str) -> tuple[Label | None, float | None]:
+    """Return what `parse_verdict` and `stated_confidence` do, reading the answer once."""
+    return _read_short(answer) if len(answer) <= _SHORT else _read(answer)
+
+
+def _read(answer: str) -> tuple[Label | None, float | None]:
     spoken = without_thoughts(answer)
-    structured = json_object_in(spoken)
-    if structured is not None and any(str(key).lower() in _JSON_KEYS for key in structured):
-        return parse_verdict(structured)
-    return _from_prose(_plain(spoken))
+    if (structured := json_object_in(spoken)) is None:
+        return _from_prose(_plain(spoken)), None
+    confidence = as_probability(structured["confidence"]) if "confidence" in structured else None
+    fields = {key.lower(): value for key, value in structured.items()}
+    for key in _JSON_KEYS:
+        if key in fields:
+            return parse_verdict(fields[key]), confidence
+    return _from_prose(_plain(spoken)), confidence
+
+
+_read_short = lru_cache(4_096)(_read)
 
 
 def label_from_word(word: str) -> Label | None:
@@ -65,6 +83,9 @@ def label_from_word(word: str) -> Label | None:
 
 def without_thoughts(answer: str) -> str:
     """Return what follows the model's thinking. Thinking that never ends hides all that comes after its start."""
+    # Every mark holds one of these, and looking for them is many times as fast.
+    if not ("<" in answer or "[" in answer or "◁" in answer or "assistantfinal" in answer.casefold()):
+        return answer.strip()
     return _AROUND_THE_ANSWER.sub("", _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0]).strip()
 
 
@@ -81,7 +102,7 @@ def is_bare_answer(text: str) -> bool:
 def json_object_in(answer: str) -> dict[str, object] | None:
     """Parse the outermost braces as JSON, which allows for a code fence or a sentence around them."""
     try:
-        found = json.loads(answer[answer.index("{") : answer.rindex("}") + 1], strict=False)
+        found = _decode_json(answer[answer.index("{") : answer.rindex("}") + 1])
     except (ValueError, RecursionError):
         return None
     return found if isinstance(found, dict) else None

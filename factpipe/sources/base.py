@@ -16,7 +16,8 @@ from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.preview import FilePreview
 from factpipe.sources.files.streams import DataFile
 from factpipe.warehouse.manifest import Entry
-from factpipe.warehouse.store import Rows, SnapshotStore
+from factpipe.warehouse.output import Rows
+from factpipe.warehouse.store import SnapshotStore
 
 FilesByRole = Mapping[str, Sequence[DataFile]]
 """The files of an input, by what each holds."""
@@ -29,6 +30,8 @@ class StagingArea:
     snapshot: str
     folder: Path
     """Scratch space for tables that are too large for memory."""
+    earlier: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    """By table, the files of the last drop, whose rows need not be read again."""
 
 
 @dataclass

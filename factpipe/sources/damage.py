@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -11,8 +10,8 @@ from factpipe.home import Home
 from factpipe.schema.tables import ITEMS, NOTE_STATUSES, NOTES, POSTS, Table
 from factpipe.warehouse.feeds import landed_snapshots
 from factpipe.warehouse.names import feed_of, in_order
+from factpipe.warehouse.output import Tables, scan_rows
 from factpipe.warehouse.slices import ArchiveFacts
-from factpipe.warehouse.store import Tables
 
 _WATCHED = (NOTES, NOTE_STATUSES, POSTS, ITEMS)
 _ENOUGH_VALUES = 20
@@ -28,7 +27,9 @@ def _filled_counts(frame: pl.LazyFrame, table: Table[Any]) -> dict[str, int]:
             return (column.list.len() > 0).sum()
         return column.sum() if kind == pl.Boolean else column.count()
 
-    return frame.select(pl.len().alias(""), *map(count, table.schema)).collect(engine="streaming").row(0, named=True)
+    # Texts and ids that cannot be null are as many as the rows, and reading them would take most of the time.
+    names = [own.name for own in table.columns if own.nullable or own.dtype != pl.String]
+    return frame.select(pl.len().alias(""), *map(count, names)).collect(engine="streaming").row(0, named=True)
 
 
 def damage(home: Home, snapshot: str, source: str, tables: Tables, max_shrink: float) -> Iterator[str]:
@@ -43,8 +44,7 @@ def damage(home: Home, snapshot: str, source: str, tables: Tables, max_shrink: f
         return
     store, raw = max(earlier, key=lambda pair: in_order(pair[0].snapshot))
     for table in (table for table in _WATCHED if raw.rows(table.name) and store.sound([raw])):
-        rows = tables.get(table)
-        new = pl.scan_parquet(rows, glob=False) if isinstance(rows, Path) else pl.LazyFrame(schema=table.schema)
+        new = scan_rows(table, tables.get(table, ()))
         before, now = _filled_counts(store.scan(table, raw), table), _filled_counts(new, table)
         if now[""] < (1 - max_shrink) * before[""]:
             yield f"{table.name} shrank from {before['']:,} rows in {store.snapshot} to {now['']:,}"
@@ -56,6 +56,6 @@ def newest_day(tables: Tables) -> date | None:
     """Return the day of the newest note or item. Dates that lie ahead are typing errors."""
     table, day = (NOTES, pl.col("created_at")) if NOTES in tables else (ITEMS, pl.coalesce("reviewed_at", "date"))
     now = datetime.now(UTC).replace(tzinfo=None)
-    rows = pl.scan_parquet(str(tables[table]), glob=False)
+    rows = scan_rows(table, tables[table])
     newest: datetime | None = rows.select(day.filter(day <= now).max()).collect().item()
     return newest.date() if newest else None

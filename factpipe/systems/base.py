@@ -18,7 +18,7 @@ from factpipe.models.prompts import Prompt
 from factpipe.models.providers import Feature
 from factpipe.schema.records.benchmark import Document
 from factpipe.schema.vocabulary import Label, Outcome, Track
-from factpipe.scoring.verdicts import parse_verdict, stated_confidence
+from factpipe.scoring.verdicts import verdict_and_confidence
 from factpipe.systems.trace import Trace, TraceStep
 
 VERDICT_WORDS: dict[Label, str] = {
@@ -79,10 +79,10 @@ class Answer:
     @classmethod
     def of_call(cls, response: Response) -> "Answer":
         """Return the answer of a system that made one call, with the verdict read from the response."""
-        verdict = parse_verdict(response.text) if response.outcome == "answered" else None
+        verdict, stated = verdict_and_confidence(response.text) if response.outcome == "answered" else (None, None)
         outcome: Outcome = "unparsed" if response.outcome == "answered" and not verdict else response.outcome
         trace = Trace([TraceStep.of_call("answer", response)], response.served_model)
-        confidence = (response.probabilities or {}).get(response.text, stated_confidence(response.text))
+        confidence = (response.probabilities or {}).get(response.text, stated)
         return cls(verdict, outcome, response.text, trace=trace, confidence=confidence if verdict else None)
 
 

@@ -30,11 +30,12 @@ class ClosedBook(Checker):
         choices = tuple(VERDICT_WORDS[label] for label in labels)
         states = self.settings.confidence
         form = {"json_schema": with_choices(_StatedVerdict, "verdict", choices)} if states else {"choices": choices}
+        limit = self.token_limit(_LOCAL_JSON_TOKENS if states else _LOCAL_TOKENS)
         requests = [
             Request.of(
                 prompt.render(claim=question.text, date=question.date and question.date.date(), choices=choices),
                 images=question.images,
-                max_tokens=self.token_limit(_LOCAL_JSON_TOKENS if states else _LOCAL_TOKENS),
+                max_tokens=limit,
                 effort=self.settings.effort,
                 **form,
             )

@@ -20,11 +20,17 @@ def is_whole(path: Path, published_at: datetime, depth: Depth) -> bool:
     is_doubtful = found.st_mtime > published_at.timestamp() or (depth == "small" and found.st_size < _SMALL_BYTES)
     if depth == "full":
         return has_its_hash(path)
-    return not is_doubtful or _has_its_hash(path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    return not is_doubtful or is_intact(path)
 
 
 def has_its_hash(path: Path) -> bool:
     return path.stem.endswith(hash_file(path)[:20])
+
+
+def is_intact(path: Path) -> bool:
+    """Hash a file of any size, once for as long as it stays untouched."""
+    found = path.stat()
+    return _has_its_hash(path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
 
 
 @lru_cache(100_000)

@@ -43,7 +43,9 @@ def select_from_slices(table: Table[Any], slices: Sequence[tuple[SnapshotStore, 
         except DamageError as error:
             parts.append(_failing(table, store, error))
     parts += [f"FROM {_read(paths, may_differ=columns is None)}" for columns, paths in alike.items()]
-    return " UNION ALL BY NAME ".join(parts)
+    # By name, which leaves out the hidden columns.
+    names = ", ".join(f'"{name}"' for name in table.schema)
+    return f"SELECT snapshot, {names} FROM ({' UNION ALL BY NAME '.join(parts)})"
 
 
 def _columns(table: Table[Any], value: str) -> str:

@@ -7,17 +7,15 @@ error, when a file is renamed over one that it has open.
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyarrow.parquet as pq
 from filelock import FileLock
 
 from factpipe import __version__
@@ -26,33 +24,14 @@ from factpipe.schema.tables import CANDIDATES, DROPPED, FAILURES, R, Table
 from factpipe.util.errors import DamageError, FactpipeError
 from factpipe.util.hashing import hash_file, hash_value
 from factpipe.util.progress import log
-from factpipe.warehouse.integrity import Depth, damaged_in, folder_hashes, has_its_hash, is_whole
+from factpipe.warehouse.integrity import Depth, damaged_in, folder_hashes, has_its_hash, is_intact, is_whole
 from factpipe.warehouse.manifest import Entry, Manifest, Recipe, SliceKey, StoredTable
 from factpipe.warehouse.names import feed_of
-from factpipe.warehouse.sharing import difference, scan_files, scan_shared
-from factpipe.warehouse.slices import CANDIDATES_KEY, RAW, ArchiveFacts, Facts
-from factpipe.warehouse.validation import InvalidSliceError, validate
-
-Rows = Sequence[Any] | pl.DataFrame | Path
-"""Records, a frame, or for a table too large for memory a staged Parquet file."""
-Tables = Mapping[Table[Any], Rows]
-
-
-@dataclass
-class Output:
-    """What a stage made for one slice."""
-
-    tables: Tables
-    rows_in: int | None = None
-    rows_kept: int = 0
-    """With the rows in `dropped` and `failures`, these must add up to `rows_in`."""
-    folders: Mapping[str, Path] = field(default_factory=dict)
-    """Staged folders that are derived from the tables, such as a search index."""
-    facts: Facts | None = None
-    failures: Sequence[str] = ()
-    """The cause of each model call that failed."""
-    shareable: Collection[Table[Any]] = ()
-    """Tables that the last drop may mostly hold too. Their order is lost, except that candidates are sorted by id."""
+from factpipe.warehouse.output import Output as Output
+from factpipe.warehouse.output import row_count, staged_file
+from factpipe.warehouse.sharing import Overlay, difference, scan_files, scan_shared, worth_sharing
+from factpipe.warehouse.slices import CANDIDATES_KEY, RAW, ArchiveFacts
+from factpipe.warehouse.validation import validate
 
 
 @dataclass(frozen=True)
@@ -137,24 +116,35 @@ class SnapshotStore:
     def read(self, table: Table[R], *entries: Entry, where: pl.Expr | bool = True) -> list[R]:
         return table.rows(self.scan(table, *entries).filter(where).collect())
 
+    def shareable_files(self, key: SliceKey) -> dict[str, list[Path]]:
+        """Return, by table, the earlier files that this slice may share. Each is hashed, so that no damage spreads."""
+        if not (previous := self.previous(key)):
+            return {}
+        other, entry = previous
+        files = {name: [other.folder / own for own in table.row_files] for name, table in entry.tables.items()}
+        return {name: worth_sharing(paths) for name, paths in files.items() if paths and all(map(is_intact, paths))}
+
     def publish(self, key: SliceKey, recipe: Recipe, output: Output) -> Entry:
         """Validate, move the files into place, then swap the manifest's entry."""
+        output.check_accounting(key)
+        counts = {table: row_count(rows) for table, rows in output.tables.items()}
         with self.home.scratch() as scratch:
-            staged = {table: self._stage(table, rows, scratch) for table, rows in output.tables.items()}
-            counts = {table: pq.read_metadata(path).num_rows if path else 0 for table, path in staged.items()}
-            _check_accounting(key, output, counts.get(DROPPED, 0) + counts.get(FAILURES, 0))
-            files = {table: path for table, path in staged.items() if path}
+            files = {t: staged_file(t, rows, self.snapshot, scratch) for t, rows in output.tables.items() if counts[t]}
             with ThreadPoolExecutor(2) as pool:
                 hashes = pool.map(_synced_hash, files.values())
                 expectations = sum(validate(table, path) for table, path in files.items())
                 names = {t: f"{t.name}-{sha256[:20]}.parquet" for t, sha256 in zip(files, hashes, strict=True)}
-            previous = self.previous(key) if output.shareable else None
+            earlier = self.shareable_files(key) if output.shareable else {}
             tables = {table.name: StoredTable(file=None, rows=0) for table in counts}
             for table, path in files.items():
-                stored = table in output.shareable and previous and self._share(key, table, path, *previous)
-                stored = stored or StoredTable(file=self._move_in(path, key, names[table]), rows=0)
+                if isinstance(rows := output.tables[table], Overlay):
+                    stored = self._share(key, table, rows, rows.earlier) or self._store_whole(key, rows)
+                    names[table] = hash_value(stored.files)
+                else:
+                    shared = table in output.shareable and self._share(key, table, path, earlier.get(table.name, ()))
+                    stored = shared or StoredTable(file=self._move_in(path, key, names[table]), rows=0)
                 tables[table.name] = stored.model_copy(update={"rows": counts[table], "columns": len(table.columns)})
-        # Of the rows themselves, however they are stored.
+        # Of the rows as they were staged, whether or not they are then shared.
         kept = {t.name: f"{key}/{names[t]}" if t in names else None for t in counts if t not in (DROPPED, FAILURES)}
         digest = hash_value(kept)[:20]
         before, folders = self.manifest().get(key), {}
@@ -178,21 +168,26 @@ class SnapshotStore:
             published_at=datetime.now(UTC),
             factpipe=__version__,
         )
-        # An archive that is only mended keeps its place in the order in which the snapshots landed.
-        if key == RAW and before and (before.recipe, before.digest) == (recipe, digest):
-            entry.published_at = before.published_at
+        # An archive that is only mended keeps its place in the order of landing, and leaves later slices valid.
+        if key == RAW and before and _is_the_same_archive(before, entry):
+            entry.published_at, entry.digest = before.published_at, before.digest
         self._change(lambda slices: slices | {str(key): entry})
         return entry
 
+    def _store_whole(self, key: SliceKey, rows: Overlay) -> StoredTable:
+        path = rows.written_whole(self.snapshot)
+        return StoredTable(
+            file=self._move_in(path, key, f"{rows.table.name}-{_synced_hash(path)[:20]}.parquet"), rows=0
+        )
+
     def _share(
-        self, key: SliceKey, table: Table[Any], staged: Path, other: "SnapshotStore", entry: Entry
+        self, key: SliceKey, table: Table[Any], rows: Path | Overlay, earlier: Sequence[Path]
     ) -> StoredTable | None:
-        earlier = [other.folder / name for own in other.stored(table, [entry]) for name in own.row_files]
-        if not earlier or not (found := difference(table, staged, earlier)):
+        if not earlier or not (found := difference(table, rows, earlier)):
             return None
-        links = [staged.with_name(path.name) for path in found.shared]
+        links = [(rows if isinstance(rows, Path) else rows.staged).with_name(path.name) for path in earlier]
         try:
-            for path, link in zip(found.shared, links, strict=True):
+            for path, link in zip(earlier, links, strict=True):
                 os.link(path, link)
         except OSError:
             # The disk has no hard links.
@@ -212,18 +207,6 @@ class SnapshotStore:
         with FileLock(self.folder / "manifest.lock"):
             manifest = Manifest.model_construct(slices=changed(self.manifest().slices))
             self.home.write(self.folder / "manifest.json", manifest.to_json())
-
-    def _stage(self, table: Table[Any], rows: Rows, scratch: Path) -> Path | None:
-        if isinstance(rows, Path):
-            return rows if pq.read_metadata(rows).num_rows else None
-        if not len(rows):
-            return None
-        frame = rows if isinstance(rows, pl.DataFrame) else table.frame(rows)
-        path = scratch / f"{table.name}.parquet"
-        # Through memory, since polars can report a full disk as a fault in the Parquet format.
-        frame.select(pl.lit(self.snapshot).alias("snapshot"), pl.all()).rechunk().write_parquet(content := BytesIO())
-        path.write_bytes(content.getbuffer())
-        return path
 
     def _move_in(self, staged: Path, key: SliceKey, name: str) -> str:
         target = self.folder / str(key) / name
@@ -251,12 +234,10 @@ def _synced_hash(path: Path) -> str:
     return hash_file(path)
 
 
-def _check_accounting(key: SliceKey, output: Output, dropped: int) -> None:
-    if output.rows_in is not None and output.rows_in != output.rows_kept + dropped:
-        raise InvalidSliceError(
-            "rows_accounted_for",
-            f"{key}: {output.rows_in} rows came in, but {output.rows_kept} were kept and {dropped} left out.",
-        )
+def _is_the_same_archive(before: Entry, now: Entry) -> bool:
+    """The digest alone cannot tell, since it follows how a table that was read only in part is stored."""
+    made_from = [(own.factpipe, ArchiveFacts.of(own).images) for own in (before, now)]
+    return before.recipe == now.recipe and (before.digest == now.digest or made_from[0] == made_from[1])
 
 
 def stored_snapshots(home: Home) -> list[SnapshotStore]:

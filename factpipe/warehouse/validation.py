@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from factpipe.schema.tables import Column, Table
 from factpipe.util.errors import FactpipeError
+from factpipe.warehouse.sharing import LINE_HASH
 
 # A Great Expectations context keeps the batch under validation in shared state.
 _ONE_AT_A_TIME = threading.Lock()
@@ -31,7 +32,7 @@ class InvalidSliceError(FactpipeError):
 
 def validate(table: Table[Any], path: Path) -> int:
     """Check a staged file, and return how many expectations it met."""
-    found = pl.Schema(pl.read_parquet_schema(path))
+    found = pl.Schema({name: kind for name, kind in pl.read_parquet_schema(path).items() if name != LINE_HASH})
     if found != pl.Schema({"snapshot": pl.String(), **table.schema}):
         raise InvalidSliceError("schema", f"{table.name} has the columns {dict(found)}.")
     _check_key(table, path)

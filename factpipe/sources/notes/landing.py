@@ -13,9 +13,11 @@ from factpipe.sources.files.blocks import LINE, read_blocks
 from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.cells import ROUNDED_ID, all_rounded, lost_digits
 from factpipe.sources.files.columns import Columns, plain_name
+from factpipe.sources.files.known_lines import KnownLines
 from factpipe.sources.files.streams import DataFile
 from factpipe.sources.notes.escapes import unescape_all
 from factpipe.util.progress import Advance, log
+from factpipe.warehouse.sharing import LINE_HASH, Overlay
 from factpipe.warehouse.writer import TableWriter
 
 _MISSING = ["", "NA", "NAN", "NULL", "NONE", "EMPTY", "-1", "0"]
@@ -41,6 +43,7 @@ def _typed_notes(block: pl.DataFrame) -> pl.DataFrame:
     return block.select(
         "note_id",
         "post_id",
+        LINE_HASH,
         unescape_all(block["text"]),
         created_at=_timestamp("created_at"),
         misleading=_keywords(block["classification"]).eq_missing(_MISLEADING),
@@ -52,6 +55,7 @@ def _typed_notes(block: pl.DataFrame) -> pl.DataFrame:
 def _typed_statuses(block: pl.DataFrame) -> pl.DataFrame:
     return block.select(
         "note_id",
+        LINE_HASH,
         status=_keywords(block["status"]),
         # X restamps the current status at each scoring run, so that column is the last resort.
         status_since=pl.coalesce(_timestamp("changed_at"), _timestamp("rated_at"), _timestamp("scored_at")),
@@ -102,15 +106,25 @@ STATUS_TABLE = ArchiveTable(NOTE_STATUSES, _STATUS_COLUMNS, "status_row", _typed
 def land_table(
     spec: ArchiveTable, files: Sequence[DataFile], staging: StagingArea, encoding: str | None, advance: Advance
 ) -> LandedArchive:
-    landed = LandedArchive()
-    with TableWriter(spec.table, staging.snapshot, staging.folder / f"{spec.table.name}.parquet") as writer:
+    """Land the table. Only the lines that the last drop lacks are parsed, unless an id repeats."""
+    earlier, path = staging.earlier.get(spec.table.name, ()), staging.folder / f"{spec.table.name}.parquet"
+    landed, known, read = LandedArchive(), KnownLines(earlier), []
+    with TableWriter(spec.table, staging.snapshot, path, with_hashes=True) as writer:
         for file in files:
-            broken_rows, before = BrokenRows(file), writer.rows
-            for block in read_blocks(file, spec.columns, "note_id", encoding, broken_rows, advance):
+            broken_rows, before = BrokenRows(file), writer.rows + known.times_met
+            for block in read_blocks(file, spec.columns, "note_id", encoding, broken_rows, advance, known):
                 broken_rows.rows_read += len(block)
                 writer.write(_sound_rows(block, spec, broken_rows), spec.typed)
-            landed.drop_broken(broken_rows, writer.rows - before, f"broken_{spec.row_name}")
-    add_unique_rows(landed, spec.table, writer.path, f"duplicate_{spec.row_name}", spec.newest_by)
+            read.append((broken_rows, writer.rows + known.times_met - before))
+    if known.times_met:
+        landed.tables[spec.table] = rows = Overlay(spec.table, path, earlier, known.met)
+        # Which of two rows stays depends on their order in the file, which the earlier rows have lost.
+        if known.times_met > known.met.sum() or len(_repeated_ids(rows.scan(), "note_id")):
+            return land_table(spec, files, replace(staging, earlier={}), encoding, lambda _: None)
+    for broken_rows, good_rows in read:
+        landed.drop_broken(broken_rows, good_rows, f"broken_{spec.row_name}")
+    if not known.times_met:
+        add_unique_rows(landed, spec.table, path, f"duplicate_{spec.row_name}", spec.newest_by)
     return landed
 
 
@@ -150,12 +164,15 @@ def _with_readable_times(block: pl.DataFrame, broken_rows: BrokenRows) -> pl.Dat
     return block.join(broken, on=LINE, how="anti", maintain_order="left") if len(broken) else block
 
 
+def _repeated_ids(rows: pl.LazyFrame, key: str) -> pl.Series:
+    numbers = rows.select(pl.col(key).cast(pl.UInt64)).collect(engine="streaming").to_series().sort()
+    return numbers.filter(numbers == numbers.shift())
+
+
 def add_unique_rows(landed: LandedArchive, table: Table[Any], path: Path, reason: str, newest_by: str | None) -> None:
     (key,) = table.key
     rows = pl.scan_parquet(path, glob=False)
-    numbers = rows.select(pl.col(key).cast(pl.UInt64)).collect(engine="streaming").to_series().sort()
-    repeated = numbers.filter(numbers == numbers.shift())
-    if repeated.is_empty():
+    if (repeated := _repeated_ids(rows, key)).is_empty():
         landed.tables[table] = path
         return
 

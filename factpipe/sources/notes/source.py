@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import polars as pl
-
 from factpipe.config import Reading
 from factpipe.schema.records.benchmark import Candidate, Document
 from factpipe.schema.tables import NOTE_STATUSES, NOTES
@@ -18,6 +16,7 @@ from factpipe.sources.notes.selection import select_notes
 from factpipe.util.errors import InputError
 from factpipe.util.progress import log, progress
 from factpipe.warehouse.manifest import Entry
+from factpipe.warehouse.output import row_count, scan_rows
 from factpipe.warehouse.store import SnapshotStore
 
 
@@ -73,9 +72,8 @@ def _notes_table(roles: FilesByRole) -> ArchiveTable:
 
 
 def _check_tables_belong_together(landed: LandedArchive, roles: FilesByRole) -> None:
-    notes = pl.scan_parquet(str(landed.tables[NOTES]), glob=False).select("note_id")
-    statuses = pl.scan_parquet(str(landed.tables[NOTE_STATUSES]), glob=False).select("note_id")
-    if notes.head(1).collect().is_empty():
+    notes, statuses = (scan_rows(table, landed.tables[table]).select("note_id") for table in (NOTES, NOTE_STATUSES))
+    if not row_count(landed.tables[NOTES]):
         raise InputError(f"{roles['notes'][0]} has a header, but no notes.")
     shared = (notes.head(50_000), notes)
     if all(statuses.join(ids, on="note_id", how="semi").head(1).collect().is_empty() for ids in shared):
