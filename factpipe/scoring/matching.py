@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from factpipe.scoring.counts import Floats
 
@@ -17,6 +16,8 @@ class Matching(NamedTuple):
 
 def match_evidence(similarities: Floats, one_to_one: bool = True) -> Matching:
     """Find the largest sum. `similarities` is oracle sentences (at least one) × generated sentences."""
+    from scipy.optimize import linear_sum_assignment
+
     rows, columns = linear_sum_assignment(similarities, maximize=True)
     if not one_to_one and similarities.size:
         rows, columns = np.arange(len(similarities)), similarities.argmax(axis=1)

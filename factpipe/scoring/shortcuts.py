@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 from zlib import crc32
 
@@ -36,6 +38,19 @@ def wording_model() -> tuple[Any, Any]:
     )
 
 
+def on_one_thread() -> AbstractContextManager[object]:
+    """Fitting multiplies small matrices, on which more threads only wait for one another."""
+    limited: AbstractContextManager[object] = _thread_pools().limit(limits=1)
+    return limited
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def shortcut_guesses(claims: Sequence[Claim]) -> dict[str, NDArray[Any]]:
     """Return each shortcut's guess at every claim's label, from a fit that did not see the claim's cluster.
 
@@ -57,9 +72,10 @@ def shortcut_guesses(claims: Sequence[Claim]) -> dict[str, NDArray[Any]]:
     for unseen in (folds == fold for fold in set(fold_of.values())):
         seen = labels[~unseen]
         is_mixed = len(set(seen)) > 1
-        guesses["wording_only"][unseen] = (
-            classifier.fit(wording[~unseen], seen).predict(wording[unseen]) if is_mixed else seen[0]
-        )
+        with on_one_thread():
+            guesses["wording_only"][unseen] = (
+                classifier.fit(wording[~unseen], seen).predict(wording[unseen]) if is_mixed else seen[0]
+            )
         for name, trait in traits.items():
             best = _likeliest_labels(trait[~unseen].tolist(), seen.tolist())
             guesses[name][unseen] = [best.get(value, seen[0]) for value in trait[unseen].tolist()]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from factpipe.schema.vocabulary import Label, Split
-from factpipe.scoring.shortcuts import wording_model
+from factpipe.scoring.shortcuts import on_one_thread, wording_model
 from factpipe.systems.base import Answer, Baseline
 from factpipe.util.hashing import hash_value
 
@@ -28,7 +28,8 @@ class WordingOnly(Baseline):
         if len({label for _, label in train}) < 2:
             return [commonest(train)] * len(texts)
         vectoriser, classifier = wording_model()
-        classifier.fit(vectoriser.fit_transform([text for text, _ in train]), [label for _, label in train])
+        with on_one_thread():
+            classifier.fit(vectoriser.fit_transform([text for text, _ in train]), [label for _, label in train])
         verdicts: list[Label] = classifier.predict(vectoriser.transform(list(texts))).tolist()
         return verdicts
 

@@ -1,10 +1,13 @@
 """What every caller of a web service shares: its errors, retries, pacing and a bounded GET."""
 
 import json
+import os
+import ssl
 import threading
 import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, TypeVar
 
 import httpx2
@@ -105,3 +108,13 @@ def get_json(url: str, check: Callable[[httpx2.Response, str], None], read: Call
     except (httpx2.RequestError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         billed = not isinstance(error, httpx2.ConnectError)
         raise CallError(f"{type(error).__name__}: {error}"[:200], retry=True, billed=billed) from None
+
+
+def tls_context() -> ssl.SSLContext:
+    """Return one context for as long as the trusted certificates stay the same, since loading them is slow."""
+    return _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@cache
+def _tls_context(*certificates: str | None) -> ssl.SSLContext:
+    return httpx2.create_ssl_context()

@@ -7,7 +7,7 @@ import threading
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -16,6 +16,9 @@ from factpipe.schema.tables import Column, Table
 from factpipe.util.errors import FactpipeError
 from factpipe.warehouse.sharing import LINE_HASH
 
+Engine = Literal["in-memory", "streaming"]
+_SMALL = 2_000
+"""Rows. For fewer, starting to stream takes longer than the checks."""
 # A Great Expectations context keeps the batch under validation in shared state.
 _ONE_AT_A_TIME = threading.Lock()
 _PASSED = defaultdict[tuple[str, str, type], set[object]](set)
@@ -35,16 +38,19 @@ def validate(table: Table[Any], path: Path) -> int:
     found = pl.Schema({name: kind for name, kind in pl.read_parquet_schema(path).items() if name != LINE_HASH})
     if found != pl.Schema({"snapshot": pl.String(), **table.schema}):
         raise InvalidSliceError("schema", f"{table.name} has the columns {dict(found)}.")
-    _check_key(table, path)
+    file, scan = pq.ParquetFile(path), pl.scan_parquet(path, glob=False)
+    if file.metadata.num_rows < _SMALL:
+        scan = pl.read_parquet(path, glob=False).lazy()
+    engine: Engine = "in-memory" if file.metadata.num_rows < _SMALL else "streaming"
+    _check_key(table, scan, engine)
 
-    # The footer proves that most columns hold no null, which spares reading gigabytes of text.
-    file = pq.ParquetFile(path)
     # Its modules import one another in a circle, which fails when two threads enter it at once.
     prepare_validation()
+    # The footer proves that most columns hold no null, which spares reading gigabytes of text.
     expectations = _expectations(table, without_nulls=_columns_without_nulls(file))
     if not expectations:
         return 0
-    rows = _distinct_rows(table, path, {expectation.column for expectation in expectations})
+    rows = _distinct_rows(table, scan, {expectation.column for expectation in expectations}).collect(engine=engine)
     values = {name: set(rows[name]) for name in rows.columns}
     with _ONE_AT_A_TIME:
         import great_expectations as gx
@@ -52,8 +58,10 @@ def validate(table: Table[Any], path: Path) -> int:
         due = [e for e in expectations if not _has_passed(values[e.column], _PASSED[table.name, e.column, type(e)])]
         if due:
             batch = _batch_definition().get_batch({"dataframe": rows.to_pandas()})
-            results = batch.validate(gx.ExpectationSuite(table.name, due)).results
-            if failures := [_describe(result) for result in results if not result.success]:
+            suite = gx.ExpectationSuite(table.name, due)
+            # Looking for examples takes a third of the time, so that waits for a failure.
+            if not batch.validate(suite, result_format="BOOLEAN_ONLY").success:
+                failures = [_describe(result) for result in batch.validate(suite).results if not result.success]
                 raise InvalidSliceError("schema", f"{table.name} failed validation: {'; '.join(failures)}.")
         for expectation in due:
             _PASSED[table.name, expectation.column, type(expectation)] |= values[expectation.column]
@@ -67,10 +75,10 @@ def _has_passed(values: set[Any], passed: set[Any]) -> bool:
     return all(type(value) in (int, float) and low <= value <= high for value in values - passed)
 
 
-def _distinct_rows(table: Table[Any], path: Path, names: set[str]) -> pl.DataFrame:
+def _distinct_rows(table: Table[Any], scan: pl.LazyFrame, names: set[str]) -> pl.LazyFrame:
     """Return the distinct rows, with each value cut to what its rules look at. Millions become a few."""
     columns = [_checked_part(column).alias(column.name) for column in table.columns if column.name in names]
-    return pl.scan_parquet(path, glob=False).select(columns).unique().collect(engine="streaming")
+    return scan.select(columns).unique()
 
 
 def _checked_part(column: Column) -> pl.Expr:
@@ -80,13 +88,13 @@ def _checked_part(column: Column) -> pl.Expr:
     return values if column.rules.keys() & {"enum", "minimum"} else pl.when(values.is_not_null()).then(True)
 
 
-def _check_key(table: Table[Any], path: Path) -> None:
+def _check_key(table: Table[Any], scan: pl.LazyFrame, engine: Engine) -> None:
     """Raise if a key occurs twice. The suite cannot check this, since it sees only distinct rows."""
     if not table.key:
         return
     key = pl.struct(table.key) if len(table.key) > 1 else pl.col(table.key)
-    keys = pl.scan_parquet(path, glob=False).select(key.alias("key"))
-    hashes = keys.select(pl.col("key").hash()).collect(engine="streaming").to_series()
+    keys = scan.select(key.alias("key"))
+    hashes = keys.select(pl.col("key").hash()).collect(engine=engine).to_series()
     if hashes.sort().n_unique() < len(hashes):
         repeated = keys.filter(pl.col("key").is_duplicated()).head(1).collect()
         if len(repeated):

@@ -25,7 +25,9 @@ def landed(cli, snapshot):
 def parsed(monkeypatch):
     """How many lines each block gave to the parser."""
     counts, parse = [], blocks._parse_with_arrow
-    monkeypatch.setattr(blocks, "_parse_with_arrow", lambda lines, *rest: counts.append(len(lines)) or parse(lines, *rest))
+    monkeypatch.setattr(
+        blocks, "_parse_with_arrow", lambda lines, *rest: counts.append(len(lines)) or parse(lines, *rest)
+    )
     return counts
 
 

@@ -11,7 +11,7 @@ import httpx2
 
 from factpipe import __version__
 from factpipe.config import Crawl
-from factpipe.util.http import Pacer
+from factpipe.util.http import Pacer, tls_context
 
 AGENT = "factpipe"
 Resolver = Callable[[str, int], list[str]]
@@ -47,7 +47,7 @@ def is_public(address: str) -> bool:
 class Transport:
     def __init__(self, settings: Crawl, resolver: Resolver = resolve) -> None:
         self._settings, self._resolver = settings, resolver
-        self._tls = httpx2.create_ssl_context()
+        self._tls = tls_context()
         self._pacer = Pacer()
 
     def get(self, url: httpx2.URL, pause: float = 0) -> Reply:

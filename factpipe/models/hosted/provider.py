@@ -21,7 +21,7 @@ from factpipe.models.hosted.pacing import ConcurrencyLimiter
 from factpipe.models.messages import Request, Response, Usage
 from factpipe.models.providers import Provider
 from factpipe.util.errors import InputError
-from factpipe.util.http import CallError
+from factpipe.util.http import CallError, tls_context
 from factpipe.util.text.markup import storable
 
 Json = dict[str, Any]
@@ -132,17 +132,13 @@ class HttpProvider(Provider, ABC):
             usage = reply.get("usage") and Usage(input_tokens=reply["usage"]["prompt_tokens"])
             return [vectors[index] for index in range(count)], usage or None
 
-    @cached_property
-    def _tls(self) -> Any:
-        return httpx2.create_ssl_context()
-
     @property
     def client(self) -> Any:
         """This thread's HTTP client. A shared connection pool would scan all its connections for every request."""
         if not hasattr(self._threads, "client"):
             timeout = httpx2.Timeout(self.settings.timeout, connect=min(10, self.settings.timeout))
             self._threads.client = self._new_client(
-                httpx2.Client(verify=self._tls, timeout=timeout, event_hooks=bounding_hooks(self.settings.timeout))
+                httpx2.Client(verify=tls_context(), timeout=timeout, event_hooks=bounding_hooks(self.settings.timeout))
             )
         return self._threads.client
 
