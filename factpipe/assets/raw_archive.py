@@ -36,6 +36,7 @@ from factpipe.sources.supplied_evidence import land_evidence
 from factpipe.util.errors import InputError
 from factpipe.util.hashing import hash_file
 from factpipe.util.progress import log
+from factpipe.util.threads import quick_turns
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.output import Output, Tables, row_count
 from factpipe.warehouse.slices import RAW, ArchiveFacts
@@ -99,7 +100,7 @@ class RawArchive(Stage):
             log.warning("These files are not read as %s: %s.", source.name, ", ".join(f.name for f in unread[:8]))
         if (stored := state.current.get(RAW)) and (before := ArchiveFacts.of(stored).path) != str(path):
             log.warning('The snapshot "%s" came from %s, and now comes from %s.', snapshot, before, path)
-        with ThreadPoolExecutor(2) as beside, home.scratch() as scratch:
+        with quick_turns(), ThreadPoolExecutor(2) as beside, home.scratch() as scratch:
             files = beside.submit(_describe, state, path, roles)
             beside.submit(prepare_validation)
             earlier = state.store.shareable_files(RAW) if source.strategy == "posts" else {}

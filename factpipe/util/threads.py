@@ -1,7 +1,9 @@
 """Runs many calls on threads, and ends them in good order."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -42,3 +44,14 @@ def as_they_finish(
     finally:
         pool.close()
         pool.join()
+
+
+@contextmanager
+def quick_turns() -> Iterator[None]:
+    """Beside a busy Python thread, each library call would otherwise wait 5 ms to get the interpreter back."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(min(usual, 0.0002))
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
