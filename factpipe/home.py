@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from factpipe.util.errors import InputError
+from factpipe.util.errors import FactpipeError, InputError
 from factpipe.util.shipped import SHIPPED
 
 if TYPE_CHECKING:
@@ -106,6 +106,16 @@ class Home:
             yield
         finally:
             presence.withdraw()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep every run from starting, and raise if one is at work."""
+        from factpipe.util.liveness import is_held
+
+        with self.gate():
+            if any(map(is_held, self.at_work.glob("*"))):
+                raise FactpipeError("A run is at work in this home. Try again when it has ended.")
+            yield
 
     def prepare_dagster(self) -> Path:
         """Return the Dagster instance's folder, after writing our settings there unless the user has their own."""

@@ -4,15 +4,18 @@ from pathlib import Path
 
 import pytest
 
+from factpipe import __version__
 from factpipe.cli.results import print_results
+from factpipe.warehouse.slices import RAW
 from factpipe.warehouse.store import SnapshotStore
-from factpipe_tests.support.archives import build
+from factpipe_tests.fixtures.write_home import ADDED_MODEL
+from factpipe_tests.support.archives import build, ingest
 
 HOMES = sorted((Path(__file__).parent / "fixtures").glob("home-*.zip"))
 
 
-def test_there_is_one():
-    assert HOMES
+def test_this_version_has_one_beside_the_first():
+    assert {path.stem for path in HOMES} >= {"home-0.1.0", f"home-{__version__}"}
 
 
 @pytest.mark.parametrize("packed", HOMES, ids=lambda path: path.stem)
@@ -28,11 +31,27 @@ def test_it_opens_whole_and_nothing_is_paid_for_again(cli, packed):
     for name in filter(views.get, views):
         assert_unchanged(name)
     assert "verifies" in cli("release", "--verify", cli.home.root / "releases" / "drop").stdout
-    cli("report")
+    cli("check", "--home-files")
+    cli("report", "--snapshot", "drop")
     assert "candidates done, leaderboards done" in cli("status").stdout
     print_results(SnapshotStore(cli.home, "drop"))
 
     shutil.rmtree(cli.home.data)
-    assert build(cli, cli.home.inbox / "drop", ["en", "es", "fr", "ja", "pt"], "drop").gateway.calls.total() == 0
+    for name, languages in (("drop-0", ["en"]), ("drop", ["en", "es", "fr", "ja", "pt"])):
+        if (archive := cli.home.inbox / name).exists():
+            assert build(cli, archive, languages, name).gateway.calls.total() == 0
+    if cli.home.is_frozen("june"):
+        assert "\n0 model calls." in cli("evaluate", "june", *ADDED_MODEL).stderr
     for name in ("claims", "predictions", "corrections", "spend"):
         assert_unchanged(name)
+
+
+@pytest.mark.parametrize("packed", HOMES, ids=lambda path: path.stem)
+def test_the_next_drop_shares_its_rows_and_outlives_it(cli, packed):
+    shutil.unpack_archive(packed, cli.home.root)
+    query = "SELECT * EXCLUDE snapshot FROM {} WHERE snapshot = '{}' ORDER BY ALL"
+    before = {view: cli.rows(query.format(view, "drop")) for view in ("notes", "posts")}
+    ingest(cli, cli.home.inbox / "drop", snapshot="drop-2")
+    assert SnapshotStore(cli.home, "drop-2").manifest().get(RAW).tables["notes"].shared
+    shutil.rmtree(cli.home.data / "drop")
+    assert {view: cli.rows(query.format(view, "drop-2")) for view in before} == before

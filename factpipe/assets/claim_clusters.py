@@ -1,7 +1,6 @@
 """`claim_clusters`: twins across languages and snapshots. No slice's split changes."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -59,7 +58,8 @@ class ClaimClusters(Stage):
         texts, embedder = [claim.text for _, claim in claims], twin_embedder(context)
         vectors = context.gateway.embed(embedder, texts, "Finding twins") if embedder else None
         rows = group_twins(claims, own, vectors, context.config.twins.similarity)
-        rows = seen_before(rows, store.read(PROVENANCE, state.need("raw_archive")))
+        origins = store.read(PROVENANCE, state.need("raw_archive"))
+        rows = seen_before(rows, {own.claim_id: (own.first_seen, own.from_snapshot) for own in origins})
         yield plans[0], Output({CLAIM_CLUSTERS: _with_lost_twins(state, rows)}, own, len(rows))
 
 
@@ -86,13 +86,8 @@ def _with_lost_twins(state: State, rows: Sequence[ClaimCluster]) -> list[ClaimCl
     """Keep what the last build knew from a snapshot that has been deleted since."""
     stored, present = state.manifest.get(CLUSTERS), {state.store.snapshot, *(o.snapshot for o, _ in _earlier(state))}
     before = state.store.read(CLAIM_CLUSTERS, stored) if stored and not state.store.damaged(stored, "small") else []
-    lost = {row.claim_id: row for row in before if row.first_seen_in not in present and row.first_seen}
-    return [
-        row.model_copy(update=old.model_dump(include={"first_seen", "first_seen_in"}))
-        if (old := lost.get(row.claim_id)) and (old.first_seen or datetime.max) <= (row.first_seen or datetime.max)
-        else row
-        for row in rows
-    ]
+    lost = (row for row in before if row.first_seen_in not in present and row.first_seen)
+    return seen_before(rows, {row.claim_id: (row.first_seen, row.first_seen_in) for row in lost})
 
 
 def _earlier(state: State) -> Iterator[tuple[SnapshotStore, list[Entry]]]:

@@ -42,6 +42,8 @@ from factpipe.warehouse.output import Output, Tables, row_count
 from factpipe.warehouse.slices import RAW, ArchiveFacts
 from factpipe.warehouse.validation import InvalidSliceError, prepare_validation
 
+_SHAREABLE: tuple[Table[Any], ...] = (NOTES, NOTE_STATUSES, POSTS)
+
 
 def _feed_damage(state: State, entries: Sequence[Entry]) -> Finding:
     return Finding([fault for entry in entries for fault in ArchiveFacts.of(entry).damage])
@@ -123,7 +125,8 @@ class RawArchive(Stage):
             )
             rows: Tables = {**landed.tables, IMAGES: images, ARCHIVE_FILES: files.result(), DROPPED: landed.dropped}
             kept = sum(map(row_count, landed.tables.values()))
-            output = Output(rows, landed.rows_read, kept, facts=facts, shareable=(NOTES, NOTE_STATUSES, POSTS))
+            shareable = [table for table in _SHAREABLE if table not in landed.stored_anew]
+            output = Output(rows, landed.rows_read, kept, facts=facts, shareable=shareable)
             yield self._hashed(state, source, files.result()), output
 
     def _land_frozen(self, state: State, source: Source, path: Path, roles: FilesByRole) -> tuple[SlicePlan, Output]:

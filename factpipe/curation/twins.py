@@ -1,14 +1,13 @@
 """Groups the claims that say the same thing, in any language and any snapshot."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
 from factpipe.schema.records.benchmark import Claim, ClaimCluster
-from factpipe.schema.records.editions import Provenance
 from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
 from factpipe.util.text.words import numbers
 
@@ -62,13 +61,11 @@ def group_twins(
     return rows
 
 
-def seen_before(rows: Sequence[ClaimCluster], origins: Sequence[Provenance]) -> list[ClaimCluster]:
-    """Return the rows with the date on which each frozen claim was first seen, where its snapshot knew one as early."""
-    known = {origin.claim_id: origin for origin in origins}
+def seen_before(rows: Sequence[ClaimCluster], known: Mapping[str, tuple[datetime | None, str]]) -> list[ClaimCluster]:
+    """Return the rows with the date and snapshot that are `known` of each claim's id, if that is as early."""
     return [
-        row.model_copy(update={"first_seen": origin.first_seen, "first_seen_in": origin.from_snapshot})
-        if (origin := known.get(row.claim_id))
-        and (origin.first_seen or datetime.max) <= (row.first_seen or datetime.max)
+        row.model_copy(update={"first_seen": seen[0], "first_seen_in": seen[1]})
+        if (seen := known.get(row.claim_id)) and (seen[0] or datetime.max) <= (row.first_seen or datetime.max)
         else row
         for row in rows
     ]

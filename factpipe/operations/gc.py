@@ -51,9 +51,7 @@ def collect(home: Home, snapshots: Sequence[str], archives: bool, dry_run: bool)
         raise InputError(
             f'"{name}" is an edition, and gc deletes none. To be rid of it, delete {home.editions / name} first.'
         )
-    with home.gate():
-        if any(map(is_held, home.at_work.glob("*"))):
-            raise FactpipeError("A run is at work in this home. Try again when it has ended.")
+    with home.alone():
         doomed = [
             *_abandoned(home),
             *_left_behind(home),

@@ -21,7 +21,6 @@ from factpipe.review.audit import Sheet, sheet_files
 from factpipe.review.submissions import Submission
 from factpipe.sources.frozen import FrozenBenchmark
 from factpipe.util.errors import DamageError, FactpipeError
-from factpipe.util.liveness import is_held
 from factpipe.util.progress import log
 from factpipe.util.saved import read_saved
 from factpipe.warehouse.store import SnapshotStore, snapshots_and_faults
@@ -69,9 +68,7 @@ def _has_sound_answers(home: Home) -> bool:
 
 
 def _mend(home: Home) -> None:
-    with home.gate():
-        if any(map(is_held, home.at_work.glob("*"))):
-            raise FactpipeError("A run is at work in this home. Try again when it has ended.")
+    with home.alone():
         if not (_has_sound_answers(home) or moved_marker(home.responses).exists()):
             # The damaged file must be closed first, or SQLite would later delete the new one's log as its own.
             gc.collect()

@@ -43,6 +43,8 @@ class LandedArchive:
     rows_read: int = 0
     """Counted as the rows leave their file, apart from those that are then kept and dropped."""
     labels: Sequence[Label] = ("supported", "refuted")
+    stored_anew: set[Table[Any]] = field(default_factory=set)
+    """The tables that must share no rows with the last drop."""
 
     def drop(self, item_id: str, reason: str, detail: str | None = None) -> None:
         self.dropped.append(Dropped(stage="raw_archive", item_id=item_id, reason=reason, detail=detail))

@@ -125,3 +125,13 @@ def test_every_byte_of_a_line_changes_its_hash():
     changed = [line[:n] + bytes([line[n] ^ 1]) + line[n + 1 :] for n in range(len(line))]
     lines = split_lines(memoryview(b"\n".join([line, *changed, *(line[:n] for n in range(len(line))), b""])))
     assert hash_lines(lines, None).n_unique() == len(lines) == 2 * len(line) + 1
+
+
+def test_after_an_upgrade_one_drop_is_read_whole_and_the_next_is_not(cli, tmp_path, monkeypatch, parsed):
+    monkeypatch.setattr("factpipe.sources.notes.landing._SLOW_TO_PARSE", 10)
+    ingest(cli, archive := write_archive(tmp_path / "in", NOTES), snapshot="d-1")
+    monkeypatch.setattr("factpipe.sources.files.known_lines.__version__", "99")
+    for snapshot, tables in (("d-2", 2), ("d-3", 1)):
+        parsed.clear()
+        ingest(cli, archive, snapshot=snapshot)
+        assert sum(parsed) == tables * len(NOTES)

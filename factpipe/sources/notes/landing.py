@@ -23,6 +23,7 @@ from factpipe.warehouse.writer import TableWriter
 _MISSING = ["", "NA", "NAN", "NULL", "NONE", "EMPTY", "-1", "0"]
 _YEAR_2020, _YEAR_2100 = 1_577_836_800_000, 4_102_444_800_000
 _YES = ["1", "1.0", "TRUE"]
+_SLOW_TO_PARSE = 200_000
 _MISLEADING = "MISINFORMED_OR_POTENTIALLY_MISLEADING"
 
 
@@ -108,12 +109,13 @@ def land_table(
 ) -> LandedArchive:
     """Land the table. Only the lines that the last drop lacks are parsed, unless an id repeats."""
     earlier, path = staging.earlier.get(spec.table.name, ()), staging.folder / f"{spec.table.name}.parquet"
-    landed, known, read = LandedArchive(), KnownLines(earlier), []
+    landed, known, read, hashed = LandedArchive(), KnownLines(earlier), [], 0
     with TableWriter(spec.table, staging.snapshot, path, with_hashes=True) as writer:
         for file in files:
             broken_rows, before = BrokenRows(file), writer.rows + known.times_met
             for block in read_blocks(file, spec.columns, "note_id", encoding, broken_rows, advance, known):
                 broken_rows.rows_read += len(block)
+                hashed += block[LINE_HASH].count()
                 writer.write(_sound_rows(block, spec, broken_rows), spec.typed)
             read.append((broken_rows, writer.rows + known.times_met - before))
     if known.times_met:
@@ -124,6 +126,9 @@ def land_table(
     for broken_rows, good_rows in read:
         landed.drop_broken(broken_rows, good_rows, f"broken_{spec.row_name}")
     if not known.times_met:
+        # As after an upgrade. Shared rows would keep their outdated hashes, and be parsed again in every later drop.
+        if earlier and spec.table is NOTES and hashed > _SLOW_TO_PARSE:
+            landed.stored_anew.add(NOTES)
         add_unique_rows(landed, spec.table, path, f"duplicate_{spec.row_name}", spec.newest_by)
     return landed
 
