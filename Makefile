@@ -18,7 +18,7 @@ demo: $(INSTALLED)
 	$(BIN)/factpipe demo
 
 test: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist load --maxschedchunk 1
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -28,13 +28,15 @@ gc.set_threshold(100_000)
 
 # Dagster's bookkeeping is half of a small run's time. The tests of the other folders go through it.
 _NOT_ABOUT_RUNS = "contamination curation evidence explanations release review scoring site sources systems".split()
+_LONGEST = ("test_cluster", "test_daemon", "test_real_models")
+_LONG = ("editions", "factpipe_tests", "operations", "release", "site")
 
 
 def pytest_collection_modifyitems(items):
-    """The tests that wait on servers come first, so that the others fill their pauses."""
     for item in (item for item in items if item.path.parent.name in _NOT_ABOUT_RUNS):
         item.fixturenames.append("without_dagster")
-    items.sort(key=lambda item: item.path.name not in ("test_cluster.py", "test_daemon.py"))
+    # The long files come first, so that the short ones fill their pauses and no core waits at the end.
+    items.sort(key=lambda item: (item.path.stem not in _LONGEST, item.path.parent.name not in _LONG))
 
 
 @pytest.fixture(autouse=True)

@@ -30,7 +30,7 @@ from factpipe.engine.stage import Stage
 from factpipe.models.messages import Request
 from factpipe.schema.records.base import Record
 from factpipe.schema.tables import Table
-from factpipe.warehouse.store import Output
+from factpipe.warehouse.output import Output
 
 
 class Title(Record):

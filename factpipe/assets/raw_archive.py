@@ -106,7 +106,9 @@ class RawArchive(Stage):
             files = beside.submit(_describe, state, path, roles)
             beside.submit(prepare_validation)
             earlier = state.store.shareable_files(RAW) if source.strategy == "posts" else {}
-            landed = source.land(roles, StagingArea(snapshot, scratch, earlier), reading)
+            landed = source.land(
+                roles, StagingArea(snapshot, scratch, earlier, [self.version, source.version]), reading
+            )
             land_evidence(roles["evidence"], reading, landed)
             if _takes_pictures(state, source) and isinstance(posts := landed.tables.get(POSTS), Path):
                 images, hashes = land_pictures(roles, posts, path)

@@ -1,6 +1,7 @@
 """A BM25 index on disk. Documents are known by their row in the `evidence` table."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -68,13 +69,14 @@ class Bm25Index:
     def __init__(self, folder: Path) -> None:
         index = tantivy.Index.open(str(folder))
         self._schema, self._searcher = index.schema, index.searcher()
+        self._documents_with = lru_cache(100_000)(partial(self._searcher.doc_freq, "words"))
 
     def _query_terms(self, text: str) -> list[str]:
         """Return a query's terms without stop words: in a large library, those in over a tenth of the documents."""
         terms, size = list(dict.fromkeys(_spaced_terms(text).split())), self._searcher.num_docs
         if size < _LARGE:
             return terms
-        counts = {term: self._searcher.doc_freq("words", term) for term in terms}
+        counts = {term: self._documents_with(term) for term in terms}
         return [term for term, count in counts.items() if 0 < count <= _COMMON_SHARE * size] or terms
 
     def search(self, text: str, window: Window) -> Iterator[int]:

@@ -64,12 +64,8 @@ def _read(answer: str) -> tuple[Label | None, float | None]:
     spoken = without_thoughts(answer)
     if (structured := json_object_in(spoken)) is None:
         return _from_prose(_plain(spoken)), None
-    confidence = as_probability(structured["confidence"]) if "confidence" in structured else None
-    fields = {key.lower(): value for key, value in structured.items()}
-    for key in _JSON_KEYS:
-        if key in fields:
-            return parse_verdict(fields[key]), confidence
-    return _from_prose(_plain(spoken)), confidence
+    has_verdict = any(key.lower() in _JSON_KEYS for key in structured)
+    return parse_verdict(structured) if has_verdict else _from_prose(_plain(spoken)), stated_confidence(structured)
 
 
 _read_short = lru_cache(4_096)(_read)
@@ -136,8 +132,9 @@ def _from_prose(text: str) -> Label | None:
 
 def stated_confidence(answer: object) -> float | None:
     """Return the `confidence` in an answer that is a JSON object, from 0 to 1."""
-    fields = json_object_in(without_thoughts(answer)) if isinstance(answer, str) else answer
-    return as_probability(fields.get("confidence")) if isinstance(fields, dict) else None
+    if isinstance(answer, str):
+        return verdict_and_confidence(answer)[1]
+    return as_probability(answer["confidence"]) if isinstance(answer, dict) and "confidence" in answer else None
 
 
 def as_probability(value: object) -> float | None:

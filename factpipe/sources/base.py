@@ -32,6 +32,8 @@ class StagingArea:
     """Scratch space for tables that are too large for memory."""
     earlier: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """By table, the files of the last drop, whose rows need not be read again."""
+    reader: object = None
+    """The version of the code that reads, which must be the same for that."""
 
 
 @dataclass

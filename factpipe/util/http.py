@@ -110,9 +110,13 @@ def get_json(url: str, check: Callable[[httpx2.Response, str], None], read: Call
         raise CallError(f"{type(error).__name__}: {error}"[:200], retry=True, billed=billed) from None
 
 
+_LOADING_CERTIFICATES = threading.Lock()
+
+
 def tls_context() -> ssl.SSLContext:
     """Return one context for as long as the trusted certificates stay the same, since loading them is slow."""
-    return _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+    with _LOADING_CERTIFICATES:
+        return _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
 
 
 @cache

@@ -138,10 +138,13 @@ class SnapshotStore:
             tables = {table.name: StoredTable(file=None, rows=0) for table in counts}
             for table, path in files.items():
                 if isinstance(rows := output.tables[table], Overlay):
-                    stored = self._share(key, table, rows, rows.earlier) or self._store_whole(key, rows)
+                    stored = self._share(key, table, rows, rows.earlier, scratch) or self._store_whole(key, rows)
+                    # Its staged file holds only the new rows, and so cannot stand for it in the digest.
                     names[table] = hash_value(stored.files)
                 else:
-                    shared = table in output.shareable and self._share(key, table, path, earlier.get(table.name, ()))
+                    shared = table in output.shareable and self._share(
+                        key, table, path, earlier.get(table.name, ()), scratch
+                    )
                     stored = shared or StoredTable(file=self._move_in(path, key, names[table]), rows=0)
                 tables[table.name] = stored.model_copy(update={"rows": counts[table], "columns": len(table.columns)})
         # Of the rows as they were staged, whether or not they are then shared.
@@ -168,9 +171,7 @@ class SnapshotStore:
             published_at=datetime.now(UTC),
             factpipe=__version__,
         )
-        # An archive that is only mended keeps its place in the order of landing, and leaves later slices valid.
-        if key == RAW and before and _is_the_same_archive(before, entry):
-            entry.published_at, entry.digest = before.published_at, before.digest
+        entry = _as_landed_before(before, entry) if key == RAW and before else entry
         self._change(lambda slices: slices | {str(key): entry})
         return entry
 
@@ -181,11 +182,11 @@ class SnapshotStore:
         )
 
     def _share(
-        self, key: SliceKey, table: Table[Any], rows: Path | Overlay, earlier: Sequence[Path]
+        self, key: SliceKey, table: Table[Any], rows: Path | Overlay, earlier: Sequence[Path], scratch: Path
     ) -> StoredTable | None:
         if not earlier or not (found := difference(table, rows, earlier)):
             return None
-        links = [(rows if isinstance(rows, Path) else rows.staged).with_name(path.name) for path in earlier]
+        links = [scratch / path.name for path in earlier]
         try:
             for path, link in zip(earlier, links, strict=True):
                 os.link(path, link)
@@ -234,10 +235,15 @@ def _synced_hash(path: Path) -> str:
     return hash_file(path)
 
 
-def _is_the_same_archive(before: Entry, now: Entry) -> bool:
-    """The digest alone cannot tell, since it follows how a table that was read only in part is stored."""
-    made_from = [(own.factpipe, ArchiveFacts.of(own).images) for own in (before, now)]
-    return before.recipe == now.recipe and (before.digest == now.digest or made_from[0] == made_from[1])
+def _as_landed_before(before: Entry, now: Entry) -> Entry:
+    """Keep an archive that is only read again in its place in the order of landing.
+
+    One that is only mended keeps its digest too, which would otherwise follow how its rows are stored now.
+    """
+    if before.recipe.settings.get("files") != now.recipe.settings.get("files"):
+        return now
+    is_mended = before.recipe == now.recipe and ArchiveFacts.of(before).images == ArchiveFacts.of(now).images
+    return now.model_copy(update={"published_at": before.published_at, "digest": (before if is_mended else now).digest})
 
 
 def stored_snapshots(home: Home) -> list[SnapshotStore]:

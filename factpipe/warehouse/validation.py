@@ -39,9 +39,10 @@ def validate(table: Table[Any], path: Path) -> int:
     if found != pl.Schema({"snapshot": pl.String(), **table.schema}):
         raise InvalidSliceError("schema", f"{table.name} has the columns {dict(found)}.")
     file, scan = pq.ParquetFile(path), pl.scan_parquet(path, glob=False)
-    if file.metadata.num_rows < _SMALL:
-        scan = pl.read_parquet(path, glob=False).lazy()
+    if not file.metadata.num_rows:
+        return 0
     engine: Engine = "in-memory" if file.metadata.num_rows < _SMALL else "streaming"
+    scan = scan.collect(engine=engine).lazy() if engine == "in-memory" else scan
     _check_key(table, scan, engine)
 
     # Its modules import one another in a circle, which fails when two threads enter it at once.

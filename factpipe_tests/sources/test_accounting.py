@@ -9,6 +9,7 @@ from factpipe.sources.notes import landing
 from factpipe.sources.registry import SOURCES, detect_source
 from factpipe.warehouse.validation import InvalidSliceError
 from factpipe_tests.support.archives import DEMO_ARCHIVE, ingest
+from factpipe_tests.support.cli import Cli
 
 ROWS = {
     "averitec": {"label": "Refuted", "questions": [{"question": "Who?", "answers": [{"answer": "Nobody"}]}]},
@@ -35,7 +36,7 @@ def write(folder, source):
 def test_a_row_that_is_neither_kept_nor_dropped_stops_the_archive(cli, tmp_path, monkeypatch, source):
     path = write(tmp_path, source)
     assert detect_source(path)[0].name == source
-    ingest(cli, path, snapshot="whole")
+    ingest(Cli(tmp_path / "other"), path, snapshot="whole")
     if source == "notes":
         sound = landing._sound_rows
         monkeypatch.setattr(landing, "_sound_rows", lambda *given: sound(*given)[1:])

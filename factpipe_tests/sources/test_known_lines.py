@@ -5,8 +5,9 @@ import random
 
 import pytest
 
+from factpipe import open_home
 from factpipe.sources.files import blocks
-from factpipe.sources.files.known_lines import hash_lines, split_lines
+from factpipe.sources.files.known_lines import KnownLines, split_lines
 from factpipe.warehouse.slices import RAW
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import NOTE_COLUMNS, ingest, note, table, write_archive
@@ -45,6 +46,7 @@ def edited(lines, rng, number):
         rng.choice(lines),
         "123\ttoo short\n",
         "\n",
+        "\n" + line(number).replace("\n", "\r") + line(number + 20),
         "\t" * 6 + "\n",
         table([], NOTE_COLUMNS),
     ]
@@ -109,12 +111,13 @@ def test_unnoticed_damage_does_not_spread_to_the_next_drop(cli, tmp_path, monkey
     assert cli.value("SELECT count(*) FROM notes WHERE snapshot = 'd-2' AND contains(text, 'Averil')") == 30
 
 
-def test_mending_a_drop_that_was_read_in_part_keeps_later_slices_valid(cli, tmp_path):
+def test_mending_a_drop_that_was_read_in_part_keeps_later_slices_valid(cli, tmp_path, monkeypatch):
     ingest(cli, write_archive(tmp_path / "in", NOTES[1:]), snapshot="d-1")
     ingest(cli, archive := write_archive(tmp_path / "in", NOTES), snapshot="d-2")
     before = SnapshotStore(cli.home, "d-2").manifest().slices["candidates"]
     for path in cli.home.data.glob("*/raw_archive/notes-*"):
         path.unlink()
+    monkeypatch.setattr("factpipe.warehouse.store.__version__", "99")
     ingest(cli, archive, snapshot="d-2")
     assert SnapshotStore(cli.home, "d-2").manifest().consistent("candidates") == [before]
     assert cli.value("SELECT count(*) FROM notes WHERE snapshot = 'd-2'") == 30
@@ -124,14 +127,40 @@ def test_every_byte_of_a_line_changes_its_hash():
     line = random.Random(0).randbytes(700).replace(b"\n", b" ").replace(b"\x0b", b" ")
     changed = [line[:n] + bytes([line[n] ^ 1]) + line[n + 1 :] for n in range(len(line))]
     lines = split_lines(memoryview(b"\n".join([line, *changed, *(line[:n] for n in range(len(line))), b""])))
-    assert hash_lines(lines, None).n_unique() == len(lines) == 2 * len(line) + 1
+    assert KnownLines([]).hashes(lines, None).n_unique() == len(lines) == 2 * len(line) + 1
 
 
-def test_after_an_upgrade_one_drop_is_read_whole_and_the_next_is_not(cli, tmp_path, monkeypatch, parsed):
+@pytest.mark.parametrize(
+    "version",
+    [
+        "sources.files.known_lines.__version__",
+        "sources.notes.source.CommunityNotes.version",
+        "assets.raw_archive.RawArchive.version",
+    ],
+)
+def test_after_an_upgrade_one_drop_is_read_whole_and_the_next_is_not(cli, tmp_path, monkeypatch, parsed, version):
     monkeypatch.setattr("factpipe.sources.notes.landing._SLOW_TO_PARSE", 10)
     ingest(cli, archive := write_archive(tmp_path / "in", NOTES), snapshot="d-1")
-    monkeypatch.setattr("factpipe.sources.files.known_lines.__version__", "99")
+    monkeypatch.setattr(f"factpipe.{version}", 99)
     for snapshot, tables in (("d-2", 2), ("d-3", 1)):
         parsed.clear()
         ingest(cli, archive, snapshot=snapshot)
         assert sum(parsed) == tables * len(NOTES)
+
+
+def test_a_carriage_return_and_an_empty_line_do_not_shift_the_hashes(cli, tmp_path):
+    archive = write_archive(tmp_path / "in", NOTES)
+    header, *lines = table(NOTES, NOTE_COLUMNS).splitlines(keepends=True)
+    odd = [header, lines[0].replace("\n", "\r"), *lines[1:25], "\n", *lines[25:]]
+    (archive / "notes-00000.tsv").write_bytes("".join(odd).encode())
+    ingest(cli, archive, snapshot="d-1")
+    ingest(cli, write_archive(archive, kept := [*NOTES[2:10], *NOTES[11:]]), snapshot="d-2")
+    assert cli.rows("SELECT note_id FROM notes WHERE snapshot = 'd-2' ORDER BY 1") == [(own["noteId"],) for own in kept]
+
+
+def test_an_archive_that_a_later_version_reads_again_keeps_its_place(cli, tmp_path, monkeypatch):
+    for name in ("d-1", "d-2"):
+        ingest(cli, write_archive(tmp_path / "in", NOTES), snapshot=name)
+    monkeypatch.setattr("factpipe.sources.notes.source.CommunityNotes.version", 99)
+    ingest(cli, tmp_path / "in", snapshot="d-1")
+    assert open_home(cli.home.root).snapshots() == ["d-1", "d-2"]

@@ -19,7 +19,7 @@ from factpipe.sources.files.broken_rows import BrokenRows
 from factpipe.sources.files.columns import Columns
 from factpipe.sources.files.delimited import Header, StartsRow, read_header, split_rows, unquoted
 from factpipe.sources.files.encodings import detect_encoding
-from factpipe.sources.files.known_lines import KnownLines, hash_lines, split_lines
+from factpipe.sources.files.known_lines import KnownLines, split_lines
 from factpipe.sources.files.streams import DataFile
 from factpipe.util.errors import InputError
 from factpipe.util.progress import Advance
@@ -101,7 +101,7 @@ def _parse_new_lines(
     """Return None unless each line is one row. A known line is, since only rows from here have a hash."""
     if header.delimiter != "\t" or header.quoted:
         return None
-    hashes = hash_lines(lines, [header.width, header.positions])
+    hashes = known.hashes(lines, [header.width, header.positions])
     is_new = (rows := known.rows_of(hashes)) < 0
     if (frame := _parse_with_arrow(lines if is_new.all() else lines.filter(is_new), header)) is None:
         return None
@@ -118,7 +118,8 @@ def _parse_with_arrow(lines: pa.Array, header: Header) -> pl.DataFrame | None:
     ours = {position: name for name, position in header.positions.items()}
     names = [ours.get(position, str(position)) for position in range(header.width)]
     read = pyarrow.csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False)
-    parse = pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False)
+    # A skipped empty line would make up for one that Arrow splits at a carriage return, and shift the rows between.
+    parse = pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False)
     types = dict.fromkeys(header.positions, pa.string())
     convert = pyarrow.csv.ConvertOptions(include_columns=list(types), column_types=types)
     try:

@@ -20,16 +20,12 @@ def split_lines(block: memoryview) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), len(ends), [None, offsets, pa.py_buffer(block)])
 
 
-def hash_lines(lines: pa.Array, reading: object) -> pl.Series:
-    """Hash each line with all else that decides its row. After an upgrade, no line is known."""
-    seed = int(hash_value([__version__, pl.__version__, reading])[:15], 16)
-    return pl.Series(LINE_HASH, lines).hash(seed)
-
-
 class KnownLines:
     """The lines that the rows of some stored files were read from."""
 
-    def __init__(self, files: Sequence[Path]) -> None:
+    def __init__(self, files: Sequence[Path], reader: object = None) -> None:
+        """`reader` is the version of the code that parses. No line that another version read is known."""
+        self._reader = reader
         schema: dict[str, pl.DataType] = {LINE_HASH: pl.UInt64()}
         stored = scan_columns(schema, files).collect() if files else pl.DataFrame(schema=schema)
         self.met = np.zeros(len(stored), bool)
@@ -37,6 +33,11 @@ class KnownLines:
         self.times_met = 0
         ordered = stored.with_row_index("row").drop_nulls().sort(LINE_HASH)
         self._hashes, self._rows = ordered[LINE_HASH].to_numpy(), ordered["row"].to_numpy()
+
+    def hashes(self, lines: pa.Array, layout: object) -> pl.Series:
+        """Hash each line with all else that decides its row."""
+        seed = int(hash_value([__version__, pl.__version__, self._reader, layout])[:15], 16)
+        return pl.Series(LINE_HASH, lines).hash(seed)
 
     def rows_of(self, hashes: pl.Series) -> NDArray[np.int64]:
         """Return the stored row of each line, or -1."""

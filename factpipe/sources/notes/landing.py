@@ -109,7 +109,7 @@ def land_table(
 ) -> LandedArchive:
     """Land the table. Only the lines that the last drop lacks are parsed, unless an id repeats."""
     earlier, path = staging.earlier.get(spec.table.name, ()), staging.folder / f"{spec.table.name}.parquet"
-    landed, known, read, hashed = LandedArchive(), KnownLines(earlier), [], 0
+    landed, known, read, hashed = LandedArchive(), KnownLines(earlier, staging.reader), [], 0
     with TableWriter(spec.table, staging.snapshot, path, with_hashes=True) as writer:
         for file in files:
             broken_rows, before = BrokenRows(file), writer.rows + known.times_met
