@@ -190,8 +190,9 @@ def _notices(snapshot: State) -> list[str]:
         for key, entry in state.current.items():
             if key.asset == "evidence_library" and entry.failures:
                 notices.append(f"{state.language}: the library is incomplete, since searches or crawls failed.")
-            if key.asset == "model_predictions" and (why := PredictionFacts.of(entry).skipped):
-                notices.append(f"{state.language}: {key.part} was skipped: {why}.")
+            facts = PredictionFacts.of(entry) if key.asset == "model_predictions" else PredictionFacts()
+            if facts.skipped and (facts.asked_for or state.wants(key)):
+                notices.append(f"{state.language}: {key.part} was skipped: {facts.skipped}.")
     if untested:
         notices.append(f"{', '.join(untested)}: there are training claims, but no test claim to score.")
     if unbuilt:

@@ -31,8 +31,9 @@ from factpipe.warehouse.store import SnapshotStore
 
 _MOST_SYSTEMS_TESTED = 6
 _PROJECTED = "~ These rest on work that is not done yet, and may be off either way."
+_NO_CALLS = "No call is due: the work is up to date, or the chosen languages and domains hold no claim."
 _OF_CLAIMS = (
-    " They take every item to be in a chosen domain and to pass every filter, and a note to give two claims. For a "
+    " They take every item to be in a chosen domain and to pass every filter, and any note to give two claims. For a "
     "closer estimate, run --until evidence_library first."
 )
 
@@ -143,5 +144,5 @@ def print_estimates(name: str, estimates: pl.DataFrame) -> None:
         ["stage", "task", "model", "calls", "cached", "tokens in", "tokens out", "likely", "at most"],
         [*rows, ("total", "", "", *sums)],
         f"{name}: a dry run. No model was called, and nothing was published.",
-        _PROJECTED + _OF_CLAIMS * lacks_claims if estimates["projected"].any() else None,
+        _PROJECTED + _OF_CLAIMS * lacks_claims if estimates["projected"].any() else _NO_CALLS * estimates.is_empty(),
     )

@@ -108,8 +108,9 @@ def print_controlled(scores: Sequence[Score], left_out: str | None) -> None:
 
 def print_controlled_ranks(ranks: Sequence[ControlledRank]) -> None:
     if rows := [(r.track, rank(r), r.system, percent(r.margin), r.fewest_claims or "–", r.remark or "") for r in ranks]:
-        title = "Controlled by pairs: each two systems on the claims that are clean for both"
-        print_table(["track", "rank", "system", "margin", "fewest claims", ""], rows, title)
+        title = "Controlled by pairs of systems: each two are compared on the claims that are clean for both"
+        caption = "margin: its macro-F1 above the track's mean. fewest claims: the size of its smallest comparison."
+        print_table(["track", "rank", "system", "margin", "fewest claims", ""], rows, title, caption)
 
 
 def print_paired_tests(tests: Sequence[PairedTest]) -> None:
@@ -125,8 +126,9 @@ def print_rates(rates: Sequence[ContaminationRate]) -> None:
         share += f", corrected {estimate(r, 'corrected')}" if r.corrected is not None else ""
         rows.append((r.model, r.metric, limit, share, r.n, r.unscorable, r.unknown))
     if rows:
-        columns = ["model", "metric", "above", "flagged % [95%]", "scored", "unscorable", "unknown"]
-        print_table(columns, rows, "Contamination", "`all`: by every metric or, under controls, by their mean.\n")
+        columns = ["model", "metric", "threshold", "flagged % [95%]", "scored", "unscorable", "unknown"]
+        caption = "`all` is the final result. Every metric must pass its threshold; with controls, their mean must.\n"
+        print_table(columns, rows, "Contamination", caption)
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output: str) -> None:

@@ -27,7 +27,8 @@ def load_config(path: Path) -> Config:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        advice = " Put those keys in one section." * ("twice" in str(error))
+        raise InputError(f"{path} is not valid TOML: {error}.{advice}") from None
     except ValidationError as error:
         problems = error.errors()
         # A misspelt key also shows up as a missing one, which would only distract.

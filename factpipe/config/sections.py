@@ -11,7 +11,7 @@ from factpipe.schema.vocabulary import SENTENCES, Effort, Label
 
 class Selection(Settings):
     since: date | None = None
-    """The first day of the window, in UTC."""
+    """The first day of the window, in UTC. It applies to notes, ClaimReview and hot lists."""
     until: date | None = None
     """The last day, included."""
     min_per_language: Positive | None = None

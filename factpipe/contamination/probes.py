@@ -70,7 +70,12 @@ def probe_cloze(context: RunContext, subjects: Sequence[StudiedClaim], model: st
     clozes = {own.claim.claim_id: pair for own in subjects if (pair := _with_control(own))}
     prompt, limit = context.prompt("cloze"), context.gateway.token_limit(model, None, _LOCAL_TOKENS)
     requests = {
-        key: [Request.of(prompt.render(claim=own.claim, sentence=own.sentence), max_tokens=limit) for own in pair]
+        key: [
+            Request.of(
+                prompt.render(claim=own.claim, sentence=own.sentence), max_tokens=limit, typical={"text": own.detail}
+            )
+            for own in pair
+        ]
         for key, pair in clozes.items()
     }
     for key, responses in _answers(context, model, requests, "Cloze probe", rows):

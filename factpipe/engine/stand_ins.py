@@ -29,6 +29,8 @@ class StandIn:
             return request.choices[0]
         if request.json_schema:
             return json.dumps(self._value(request.json_schema, request.typical))
+        if "text" in request.typical:
+            return str(request.typical["text"])
         return "\n".join(self._sentence() for _ in range(min(request.max_tokens, _LONGEST_PROSE) // _TOKENS_PER_LINE))
 
     def _sentence(self) -> str:

@@ -65,7 +65,7 @@ class Request(BaseModel, frozen=True):
     repeat: int = 0
     """Tells a system's repeats apart. Unlike `sample`, it changes nothing that is sent."""
     typical: Mapping[str, Any] = Field(default_factory=dict, exclude=True)
-    """Usual values of the answer's fields, from which costs are worked out ahead. It is neither sent nor stored."""
+    """Usual values of the answer's fields, or its whole `text`, for estimating costs. It is neither sent nor stored."""
 
     @classmethod
     def of(cls, prompt: tuple[str, str], images: Sequence[Image] = (), **settings: object) -> "Request":

@@ -14,6 +14,7 @@ from factpipe.config.file import checked_settings
 from factpipe.config.models import PROVIDERS
 from factpipe.config.snapshot import SnapshotSettings
 from factpipe.context import RunContext, read_settings
+from factpipe.engine.failures import clear_failure, stage_failures
 from factpipe.evidence.library import embedder_of
 from factpipe.operations.preflight import check_models, check_prices, open_context
 from factpipe.operations.rescoring import rescore
@@ -176,3 +177,6 @@ def _take_out(store: SnapshotStore, systems: Sequence[str], new_models: set[str]
         home.write(path, stored.model_copy(update={"systems": kept, "models": models, "prompts": prompts}).to_json())
     if store.folder.exists():
         store.forget(lambda entry: entry.key.part in {*systems, *unused})
+        for failure in stage_failures(store):
+            if any(name in failure.cause for name in (*systems, *unused)):
+                clear_failure(store, failure.asset, failure.language, failure.domains)

@@ -47,7 +47,7 @@ def summed_up(problems: Sequence[str]) -> str:
     """Join a run's problems into one message. A budget that is reached fails every later step, and is told once."""
     lines = "\n".join(problems).splitlines()
     if unpaid := [line for line in lines if line.endswith(RAISE_IT)]:
-        more = [f"The budget stopped {len(unpaid) - 1} more steps."] * (len(unpaid) > 1)
+        more = [f"The budget stopped {len(unpaid)} steps in all."] * (len(unpaid) > 1)
         return "\n".join([*(line for line in lines if line not in unpaid), *more, unpaid[0]])
     is_advised = lines[-1].endswith("the same command again.")
     return "\n".join([*lines, *["Run the same command again to retry what failed."] * (not is_advised)])

@@ -111,6 +111,8 @@ class ItemSource(Source):
 
     def judge(self, items: pl.DataFrame, rules: SelectionRules) -> pl.DataFrame:
         """Add `reason` and `detail`, which are null for a candidate. By default every item is one."""
+        if (rules.selection.since or rules.selection.until) and self.strategy == "published":
+            log.warning("The source %s is taken whole, so [selection] since and until do not apply.", self.name)
         return items.with_columns(reason=pl.lit(None, pl.String), detail=pl.lit(None, pl.String))
 
 

@@ -74,6 +74,7 @@ def test_a_trial_is_ranked_apart_and_its_answers_are_not_paid_for_again(cli, pro
 def test_a_model_that_never_answers_leaves_no_trace(cli, provider, release):
     provider.reply = lambda call: fault(404, "no such model")
     evaluate(cli, provider, release, "typo", exit_code=2)
+    assert "typo" not in cli("status").output
     provider.reply = lambda call: fault(400, "bad request")
     evaluate(cli, provider, release, "broken", "--limit", 4, exit_code=1)
     assert "broken" not in overall(cli, "june-limit-4")

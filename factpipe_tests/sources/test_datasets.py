@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 
 from factpipe.sources.files import limits
+from factpipe_tests.support import harbours
 from factpipe_tests.support.archives import build, ingest, real_data
 from factpipe_tests.support.provider import curate
+from factpipe_tests.support.reasoners import write_csv
 
 pytestmark = pytest.mark.usefixtures("fake_models")
 TRACKS = """
@@ -45,7 +47,8 @@ def test_real_averitec_and_2025q4_pass_whole_despite_a_window(cli):
         "averitec": {"refuted": 305, "supported": 122, "conflicting": 38, "nei": 35},
         "claimreview/2025q4": {"refuted": 606, "nei": 169, "supported": 126},
     }.items():
-        cli("run", real_data(name), "--snapshot", "test", "--until", "extracted_claims")
+        said = cli("run", real_data(name), "--snapshot", "test", "--until", "extracted_claims").stderr
+        assert "since and until do not apply" in said
         assert dict(cli.rows("SELECT label, count(*) FROM claims WHERE split = 'test' GROUP BY 1")) == counts
 
 
@@ -256,3 +259,11 @@ def test_a_file_is_the_training_set_by_its_name(cli, tmp_path):
         ("constraint_test-1", "test"),
         ("constraint_train-1", "train"),
     ]
+
+
+def test_a_skipped_system_is_no_longer_named_once_others_replace_it(cli, tmp_path, fake_models):
+    table = write_csv(tmp_path / "claims.csv", harbours.rows(range(3)))
+    cli.configure(harbours.QUIET)
+    assert "nli-retrieval was skipped" in cli("run", table).stdout
+    cli.configure(f'{harbours.QUIET}[systems]\nown = {{ kind = "closed-book", model = "smollm2-360m" }}')
+    assert "nli-retrieval" not in cli("run", table).stdout

@@ -23,7 +23,10 @@ def has_local_extra() -> bool:
 
 def require_local_extra(name: str) -> None:
     if not has_local_extra():
-        raise InputError(f'The model "{name}" runs on this machine, which needs: pip install "factpipe[local]"')
+        instead = "\nWhere it only sorts claims into domains, a [curation] model can do that." * (name == "minilm")
+        raise InputError(
+            f'The model "{name}" runs on this machine, which needs: pip install "factpipe[local]"{instead}'
+        )
 
 
 def own_folder(name: str, settings: Model, home: Path) -> Path | None:

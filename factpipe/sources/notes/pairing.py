@@ -42,7 +42,9 @@ def pair_with_posts(
         log.warning(
             "There are no posts beside the notes (such as in posts.jsonl) and %s is not set, so %s.",
             lookup.settings.token_env,
-            "claims are written from the notes alone" if stand_alone else "no note can be paired",
+            "claims are written from the notes alone"
+            if stand_alone
+            else "no note can be paired. A [curation] model can write claims from the notes alone",
         )
         if stand_alone:
             return list(notes), missing
