@@ -34,8 +34,10 @@ inspect: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/ingest.py --source $(NOTES)
+	$(BIN)/python -m benchmarks.refresh $(NOTES)
 	$(BIN)/python benchmarks/paired_tests.py
 	$(BIN)/python -m benchmarks.meteor $(AVERITEC)
 	$(BIN)/python benchmarks/gateway.py
 	$(BIN)/python benchmarks/replay.py
 	$(BIN)/python benchmarks/bm25.py
+	$(BIN)/python benchmarks/bm25.py --chinese --documents 50000

@@ -9,6 +9,7 @@ Times are processor seconds of a new process, beside those of importing the thre
 import argparse
 import resource
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,10 @@ def seconds(*arguments):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def import_seconds():
+    return sorted(seconds("-c", "import dagster, duckdb, polars") for _ in range(3))[1]
+
+
 def parquet_bytes(folder):
     """A file that snapshots share counts once."""
     return sum({(own := path.stat()).st_ino: own.st_size for path in folder.rglob("*.parquet")}.values())
@@ -49,26 +54,27 @@ def refresh(cli, archive, profile):
     first = seconds(*run, without_the_newest(archive, cli.home.root.parent / "old"), "--snapshot", "drop-1")
     size = parquet_bytes(cli.home.data)
     second = seconds(*["-m", "cProfile", "-o", profile] * bool(profile), *run, archive, "--snapshot", "drop-2")
-    imports = min(seconds("-c", "import dagster, duckdb, polars") for _ in range(3))
+    imports = import_seconds()
     print(f"first run {first:.1f} s; refresh {second:.1f} s, {second / imports:.1f} times the imports' {imports:.2f} s")
     print(f"Parquet grows by {parquet_bytes(cli.home.data) / size - 1:.0%}")
 
 
 def growth(cli, many):
-    command, times = ("-m", "factpipe", "--home", cli.home.root), {}
-    for number in range(1, many + 1):
-        if number not in (FEW, many):
-            build(cli, snapshot=f"drop-{number}")
-            continue
-        times[number] = {
-            "refresh": seconds(*command, "run", DEMO_ARCHIVE, "--snapshot", f"drop-{number}"),
-            "status": min(seconds(*command, "status") for _ in range(2)),
-            "sql": min(seconds(*command, "sql", "SELECT count(*) FROM leaderboard") for _ in range(2)),
-        }
-    for job, few in times[FEW].items():
-        print(
-            f"{job}: {few:.2f} s with {FEW}, {times[many][job]:.2f} s with {many}: {times[many][job] / few:.2f} times"
-        )
+    """The two homes are timed in turn, since the machine's speed changes while the larger one is filled."""
+    homes = {FEW: cli.home.root.with_name("few"), many: cli.home.root}
+    for number in range(1, many):
+        if number == FEW:
+            subprocess.run(["cp", "-a", cli.home.root, homes[FEW]], check=True)
+        build(cli, snapshot=f"drop-{number}")
+    jobs = {
+        "refresh": lambda turn: ("run", DEMO_ARCHIVE, "--snapshot", f"drop-{many + turn}"),
+        "status": lambda turn: ("status",),
+        "sql": lambda turn: ("sql", "SELECT count(*) FROM leaderboard"),
+    }
+    for job, flags in jobs.items():
+        turns = [[seconds("-m", "factpipe", "--home", home, *flags(n)) for home in homes.values()] for n in range(3)]
+        few, most = map(statistics.median, zip(*turns, strict=True))
+        print(f"{job}: {few:.2f} s with {FEW}, {most:.2f} s with {many}: {most / few:.2f} times")
 
 
 def main():
