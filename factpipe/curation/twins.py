@@ -1,46 +1,80 @@
 """Groups the claims that say the same thing, in any language and any snapshot."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
 
 from factpipe.schema.records.benchmark import Claim, ClaimCluster
-from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
+from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs, similar_to
 from factpipe.util.text.words import numbers
+from factpipe.warehouse.memos import TwinsMemo
 
-_ROWS_AT_ONCE = 512
-
-
-def _alike(texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: float) -> Iterator[tuple[int, int]]:
-    """Yield each pair of near embeddings, the first of them among the `own`. All are compared, so none is missed."""
-    for start in range(0, own, _ROWS_AT_ONCE):
-        for a, b in (np.argwhere(vectors[start:own][:_ROWS_AT_ONCE] @ vectors[start:].T >= least) + start).tolist():
-            # Embedders barely see figures, so two claims whose figures have nothing in common are no twins.
-            if a < b and not ((ours := numbers(texts[a])) and (theirs := numbers(texts[b])) and not ours & theirs):
-                yield a, b
+Vectors = NDArray[np.float32] | None
+_ROWS_AT_ONCE, _ROUNDING = 512, 1e-4
+_FEW_NEW = 0.25
 
 
-def _edges(texts: Sequence[str], own: int, vectors: NDArray[np.float32] | None, least: float) -> list[tuple[int, int]]:
-    return [*similar_pairs(texts, NEAR_DUPLICATE), *(() if vectors is None else _alike(texts, vectors, own, least))]
+def _alike(
+    texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: float, new: Sequence[int]
+) -> Iterator[tuple[int, int]]:
+    """Yield each pair of near embeddings with one among the `own` and one among the `new`. None is missed."""
+    is_all = len(new) == len(texts)
+    for start in range(0, own if is_all else len(new), _ROWS_AT_ONCE):
+        rows, first = new[start : start + _ROWS_AT_ONCE], start if is_all else 0
+        for row, column in np.argwhere(vectors[list(rows)] @ vectors[first:].T >= least - _ROUNDING).tolist():
+            a, b = sorted((rows[row], first + column))
+            # A matrix product rounds by its shape, so each close pair is decided alone.
+            if a < min(b, own) and vectors[a].astype(float) @ vectors[b].astype(float) >= least:
+                # Embedders barely see figures, so two claims whose figures have nothing in common are no twins.
+                ours, theirs = numbers(texts[a]), numbers(texts[b])
+                yield from [] if ours and theirs and not ours & theirs else [(a, b)]
 
 
-def with_earlier_twins(texts: Sequence[str], own: int, vectors: NDArray[np.float32] | None, least: float) -> set[int]:
+def _pairs(texts: Sequence[str], own: int, vectors: Vectors, least: float, new: Sequence[int]) -> set[tuple[int, int]]:
+    if not new:
+        return set()
+    if len(new) < _FEW_NEW * len(texts):
+        worded = similar_to(texts, new, NEAR_DUPLICATE)
+    else:
+        worded, new = similar_pairs(texts, NEAR_DUPLICATE), range(len(texts))
+    return {*worded, *(() if vectors is None else _alike(texts, vectors, own, least, new))}
+
+
+def with_earlier_twins(texts: Sequence[str], own: int, vectors: Vectors, least: float) -> set[int]:
     """Return those of the first `own` texts that have a twin among the rest."""
-    return {a for a, b in _edges(texts, own, vectors, least) if a < own <= b}
+    return {a for a, b in _pairs(texts, own, vectors, least, range(len(texts))) if a < own <= b}
 
 
-def group_twins(
-    claims: Sequence[tuple[str, Claim]], own: int, vectors: NDArray[np.float32] | None, least: float
-) -> list[ClaimCluster]:
+def _keys(texts: Sequence[str], own: int, vectors: Vectors, least: float) -> Iterator[str]:
+    """Yield, for each text, a hash of all that decides its pairs. Copies are numbered."""
+    copies = Counter[str]()
+    for position, text in enumerate(texts):
+        digest = blake2b(repr((position < own, least, text)).encode(), digest_size=12)
+        digest.update(b"" if vectors is None else vectors[position].tobytes())
+        copies[key := digest.hexdigest()] += 1
+        yield f"{key}{copies[key]}"
+
+
+def search_twins(texts: Sequence[str], own: int, vectors: Vectors, least: float, last: TwinsMemo) -> TwinsMemo:
+    """Return the pairs of twins. Two texts that the last search both held are not compared again."""
+    keys, known = list(_keys(texts, own, vectors, least)), set(last.keys)
+    now = {key: position for position, key in enumerate(keys)}
+    kept = ((now.get(last.keys[a]), now.get(last.keys[b])) for a, b in last.pairs)
+    pairs = {(min(a, b), max(a, b)) for a, b in kept if a is not None and b is not None}
+    pairs |= _pairs(texts, own, vectors, least, [position for key, position in now.items() if key not in known])
+    return TwinsMemo(keys=keys, pairs=sorted(pairs))
+
+
+def group_twins(claims: Sequence[tuple[str, Claim]], own: int, pairs: Sequence[tuple[int, int]]) -> list[ClaimCluster]:
     """Return the twin group of each of the first `own` claims. Each comes with its snapshot; the rest are earlier."""
     if not own:
         return []
-    edges = _edges([claim.text for _, claim in claims], own, vectors, least)
     groups = defaultdict(list)
-    for position, group in enumerate(first_of_group(len(claims), edges)):
+    for position, group in enumerate(first_of_group(len(claims), pairs)):
         groups[group].append(position)
     rows = []
     for members in groups.values():

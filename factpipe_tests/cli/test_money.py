@@ -156,14 +156,6 @@ def test_the_communityfact_preset_is_valid_and_never_replaces_a_users_config(cli
     assert cli.home.config.read_text() == "seed = 4"
 
 
-@pytest.mark.usefixtures("without_dagster")
-def test_a_gap_is_estimated_to_be_filled_in_a_few_words(cli, provider):
-    provider.reply = curate
-    cli.configure(f'{provider.toml()}{SET_UP}probes = ["cloze"]')
-    calls, _, _, tokens_out = (int(re.sub(r"\D", "", cell)) for cell in dry_run(cli)["Cloze probe"][:4])
-    assert 0 < tokens_out < 30 * calls
-
-
 def test_a_section_that_is_pasted_twice_gets_advice(cli):
     cli("init")
     cli.configure(cli.home.config.read_text() + SET_UP)

@@ -158,6 +158,8 @@ def test_the_estimate_holds_the_controls_and_the_probes(cli, provider, tmp_path)
     )
     said = cli("run", tmp_path / "in" / "claims.csv", "--snapshot", "s").output
     assert estimate["calls"].sum() == len(provider.calls) - before == 12 + 20 * 2 + 20 * 3
+    gaps = estimate.filter(task="Cloze probe of m").row(0, named=True)
+    assert 0 < gaps["output_tokens"] < 30 * gaps["calls"]
     assert "needs 49 controls" in " ".join(said.split())
     assert cli.rows("SELECT DISTINCT decided_by FROM contamination_flags WHERE p_value > 0") == [("thresholds",)]
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from factpipe.curation.twins import _alike
+from factpipe.curation.twins import search_twins
+from factpipe.warehouse.memos import TwinsMemo
 from factpipe.warehouse.store import SnapshotStore
 from factpipe_tests.support.archives import build
 
@@ -65,4 +66,6 @@ def test_among_many_claims_every_twin_at_the_threshold_is_found(shared):
     cosine = (0.901 - shared**2) / (1 - shared**2)
     own = np.vstack([first, cosine * first + (1 - cosine**2) ** 0.5 * second]) * (1 - shared**2) ** 0.5
     vectors = np.hstack([own, np.full((2 * count, 1), shared, np.float32)])
-    assert list(_alike([""] * 2 * count, vectors, count, 0.9)) == [(a, a + count) for a in range(count)]
+    assert search_twins([""] * 2 * count, count, vectors, 0.9, TwinsMemo()).pairs == [
+        (a, a + count) for a in range(count)
+    ]

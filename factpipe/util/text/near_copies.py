@@ -1,7 +1,9 @@
 """Tells when two texts are nearly the same."""
 
 import logging
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from SetSimilaritySearch import all_pairs, utils
@@ -37,6 +39,18 @@ def similar_pairs(texts: Sequence[str], threshold: float) -> list[tuple[int, int
     sets = {position: list(own) for position, text in enumerate(texts) if (own := set(words(text)))}
     positions, found = list(sets), all_pairs(list(sets.values()), "jaccard", threshold) if sets else ()
     return sorted((positions[min(a, b)], positions[max(a, b)]) for a, b, _ in found)
+
+
+def similar_to(texts: Sequence[str], chosen: Iterable[int], threshold: float) -> list[tuple[int, int]]:
+    """Return those of `similar_pairs` that hold a chosen position. Quicker where few are chosen."""
+    sets = [frozenset(words(text)) for text in texts]
+    counts, holders = Counter(chain.from_iterable(sets)), defaultdict(list)
+    for a in chosen:
+        # A text that lacks all these rare words cannot share enough of the rest.
+        for word in sorted(sets[a], key=counts.__getitem__)[: len(sets[a]) - int(threshold * len(sets[a])) + 1]:
+            holders[word].append(a)
+    pairs = ((a, b) for b, own in enumerate(sets) for a in {a for word in own for a in holders.get(word, ())})
+    return sorted({(min(a, b), max(a, b)) for a, b in pairs if a != b and jaccard(sets[a], sets[b]) >= threshold})
 
 
 def first_of_group(size: int, pairs: Iterable[tuple[int, int]]) -> list[int]:

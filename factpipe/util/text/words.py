@@ -10,10 +10,12 @@ from types import SimpleNamespace
 
 import regex
 
+from factpipe.util.text.cuts import pieces_of
+
 BYTES_PER_TOKEN = 3.5
 """Stands in for a tokenizer, so that every model is measured alike."""
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}ー々"
-_CJK_RUN = regex.compile(f"[{_CJK}]+")
+_CJK_RUN = regex.compile(f"([{_CJK}]+)")
 _CJK_SHARE = 0.2
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _OTHER_UNSPACED_RUN = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
@@ -59,15 +61,28 @@ def is_cjk(text: str) -> bool:
 @lru_cache(50_000)
 def _cut(run: str, is_japanese: bool) -> str:
     """Kept, since one claim is cut for its twins, its index, its baselines and its metrics."""
-    return f" {' '.join((_japanese_segmenter() if is_japanese else _chinese_segmenter())(run))} "
+    return " ".join((_japanese_segmenter() if is_japanese else _chinese_segmenter())(run))
+
+
+def _pieces(text: str) -> list[str]:
+    """Return the Chinese or Japanese words, and what stands between their runs."""
+    is_japanese, (first, *rest) = bool(KANA.search(text)), _CJK_RUN.split(text)
+    pieces = [first]
+    for run, after in zip(rest[::2], rest[1::2], strict=True):
+        pieces += *_cut(run, is_japanese).split(" "), after
+    return pieces
 
 
 def segmented(text: str) -> str:
     """Return the text with spaces around each Chinese or Japanese word."""
     if text.isascii() or not _CJK_RUN.search(text):
         return text
-    is_japanese = bool(KANA.search(text))
-    return str(_CJK_RUN.sub(lambda run: _cut(run[0], is_japanese), text))
+    return " ".join(pieces_of(text, _pieces))
+
+
+def normalized(text: str) -> str:
+    """Return the text as `words` cuts it."""
+    return unicodedata.normalize("NFKC", text)
 
 
 def _as_letter_pairs(run: "regex.Match[str]") -> str:
@@ -78,7 +93,7 @@ def _as_letter_pairs(run: "regex.Match[str]") -> str:
 def words(text: str) -> list[str]:
     """Return the lower-case words, without punctuation. Scripts with no segmenter here give pairs of letters."""
     if not text.isascii():
-        text = _OTHER_UNSPACED_RUN.sub(_as_letter_pairs, segmented(unicodedata.normalize("NFKC", text)))
+        text = _OTHER_UNSPACED_RUN.sub(_as_letter_pairs, segmented(normalized(text)))
     return list(_WORD.findall(text.casefold()))
 
 
@@ -95,4 +110,4 @@ def search_terms(text: str) -> list[str]:
 
 def numbers(text: str) -> set[str]:
     """Return the text's numbers, without their separators."""
-    return set(regex.findall(r"\d+", regex.sub(r"(?<=\d)[ .,](?=\d)", "", unicodedata.normalize("NFKC", text))))
+    return set(regex.findall(r"\d+", regex.sub(r"(?<=\d)[ .,](?=\d)", "", normalized(text))))
