@@ -129,7 +129,8 @@ def _likely_usage(request: Request, history: Usage | None) -> Usage:
     if history and request.search:
         return history
     searches = min(_SEARCHES, request.search.max_searches) if request.search else 0
-    written = _VERDICT_TOKENS if request.choices else _JSON_TOKENS if request.json_schema else _PROSE_TOKENS
+    is_brief = request.choices or "text" in request.typical
+    written = _VERDICT_TOKENS if is_brief else _JSON_TOKENS if request.json_schema else _PROSE_TOKENS
     written = history.output_tokens if history else written + _THINKING_TOKENS * request.thinks
     read = _token_count(request.system, *(message.text for message in request.messages))
     read += searches * _LIKELY_TOKENS_PER_SEARCH
