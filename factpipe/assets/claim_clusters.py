@@ -100,8 +100,9 @@ def _earlier(state: State) -> Iterator[tuple[SnapshotStore, list[Entry]]]:
 
     A frozen benchmark stands apart: it holds other snapshots' claims, and knows when they were first seen.
     """
+    landed, key = state.current[RAW].published_at, str(RAW)
     for store, manifest in [] if is_frozen(state) else stored_drops(state.context):
-        if (raw := manifest.get(RAW)) and raw.published_at < state.current[RAW].published_at:
+        if (raw := manifest.slices.get(key)) and raw.published_at < landed:
             yield store, manifest.consistent("extracted_claims")
 
 

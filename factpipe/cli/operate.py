@@ -8,26 +8,31 @@ import click
 from factpipe.cli.shell import current_home, home_option, home_paths
 from factpipe.schema.vocabulary import DOMAINS
 
+_NEWEST_IN_FULL = 10
+
 
 @click.command()
+@click.option("--all", "every", is_flag=True, help="Also show the tables of older snapshots that are done.")
 @home_option
-def status() -> None:
+def status(every: bool) -> None:
     """Show which slices are done, stale, failed or damaged, and what they cost."""
     from factpipe.cli.results import total
     from factpipe.cli.terminal import print_table
     from factpipe.config.file import load_config
     from factpipe.engine.failures import stage_failures
     from factpipe.models.money.spend import of_this_month, read_spend
+    from factpipe.scoring.grouping import group_by
     from factpipe.util.text.markup import printable
     from factpipe.warehouse.feeds import freshness
+    from factpipe.warehouse.names import feed_of, in_order
     from factpipe.warehouse.slices import CANDIDATES_KEY
     from factpipe.warehouse.store import SnapshotStore, snapshots_and_faults
 
     def cell(state: str, tested: int | None) -> str:
         return "-" if state == "missing" else state + ("" if tested is None else f" ({tested})")
 
-    def spent(**where: str) -> str:
-        return total(row["usd"] for row in spend if all((row[key] or "") == value for key, value in where.items()))
+    def spent(snapshot: str, language: str | None = None) -> str:
+        return total(row["usd"] for row in spend_of.get(snapshot, ()) if language in (None, row["language"]))
 
     def capped(budget: float | None) -> str:
         return "" if budget is None else f" of {total([budget])}"
@@ -39,20 +44,30 @@ def status() -> None:
     click.echo(f"Home: {home.root}{'' if home.root.exists() else ', which does not exist yet'}")
     this_month = total(row["usd"] for row in of_this_month(spend))
     click.echo(f"Spent this month: {this_month}{capped(config.monthly_budget_usd)}")
-    for store in stores:
+    spend_of = group_by(spend, lambda row: row["snapshot"])
+    by_snapshot = group_by(slices.rows(named=True), lambda row: row["snapshot"])
+    names = sorted((store.snapshot for store in stores), key=in_order)
+    newest = {name for feed in group_by(names, feed_of).values() for name in feed[-_NEWEST_IN_FULL:]}
+    for store in (SnapshotStore(home, name) for name in names):
         name, candidates = store.snapshot, store.manifest().get(CANDIDATES_KEY)
-        own = slices.filter(snapshot=name)
-        standing = dict(own.drop_nulls("asset")["asset", "state"].rows())
+        own = by_snapshot.get(name, [])
+        standing = {row["asset"]: row["state"] for row in own if row["asset"]}
         shown = dict.fromkeys(["candidates", "leaderboards", *(a for a, state in standing.items() if state != "done")])
         states = ", ".join(f"{asset} {standing[asset]}" for asset in shown)
         if limit := candidates and candidates.recipe.settings["limit"]:
             states = f"a sample of {limit} per language, {states}"
-        click.echo(f"\n{name}: {states}, spent {spent(snapshot=name)}{capped(config.budget_usd)}")
-        rows = [
-            (language, *map(cell, cells["state"], cells["test_claims"]), spent(snapshot=name, language=language))
-            for (language,), cells in own.drop_nulls("language").group_by("language", maintain_order=True)
-        ]
-        if rows:
+        click.echo(f"\n{name}: {states}, spent {spent(name)}{capped(config.budget_usd)}")
+        languages = group_by((row for row in own if row["language"]), lambda row: row["language"])
+        is_done = all(row["state"] == "done" or (row["language"] and row["state"] == "missing") for row in own)
+        if languages and (every or name in newest or not is_done):
+            rows = [
+                (
+                    language,
+                    *(cell(c["state"], c["test_claims"]) for c in cells),
+                    spent(name, language),
+                )
+                for language, cells in languages.items()
+            ]
             print_table(["language", *DOMAINS, "spent"], rows, caption="In brackets: test claims.")
         for failure in stage_failures(store):
             state = "waits" if failure.awaits_answers else "failed"

@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from factpipe.context import RunContext
-from factpipe.engine.failures import stage_failures
+from factpipe.engine.failures import StageFailure, stage_failures
 from factpipe.engine.graph import BUILD_LANGUAGE, Graph, stored_drops
 from factpipe.engine.stage import Scope, Stage, State
 from factpipe.schema.vocabulary import DOMAINS, Domain
 from factpipe.util.errors import DamageError
 from factpipe.util.progress import log
+from factpipe.warehouse.manifest import SliceKey
 from factpipe.warehouse.store import snapshots_and_faults
 
 Standing = Literal["done", "partial", "stale", "failed", "waiting", "missing", "damaged"]
@@ -50,9 +51,11 @@ def snapshot_status(graph: Graph, snapshot: State) -> list[SliceStatus]:
     chosen_first = sorted(
         snapshot.languages, key=lambda s: [*snapshot.chosen_languages, s.language].index(s.language or "")
     )
-    return rows + [
-        _domain_status(graph, state, domain) for state in chosen_first if state.planned for domain in DOMAINS
-    ]
+    failures = stage_failures(snapshot.store)
+    for state in (state for state in chosen_first if state.planned):
+        damaged = {key for key, entry in state.current.items() if key.language and state.store.damaged(entry)}
+        rows += [_domain_status(graph, state, domain, damaged, failures) for domain in DOMAINS]
+    return rows
 
 
 def _standing(snapshot: State, stage: Stage) -> Standing:
@@ -63,13 +66,15 @@ def _standing(snapshot: State, stage: Stage) -> Standing:
     return "stale" if any(entry.key.asset == stage.name for entry in snapshot.manifest.slices.values()) else "missing"
 
 
-def _domain_status(graph: Graph, state: State, domain: Domain) -> SliceStatus:
+def _domain_status(
+    graph: Graph, state: State, domain: Domain, damaged: set[SliceKey], failures: list[StageFailure]
+) -> SliceStatus:
     state, manifest = replace(state, domains=[domain]), state.manifest
     keys = [plan.key for plan in state.planned if state.wants(plan.key)]
     due = [key for key in keys if key not in state.current]
     standing: Standing
-    failures = [own for own in stage_failures(state.store) if own.language == state.language and domain in own.domains]
-    if any(state.store.damaged(state.current[key]) for key in keys if key in state.current):
+    failures = [own for own in failures if own.language == state.language and domain in own.domains]
+    if damaged.intersection(keys):
         standing = "damaged"
     elif due and failures:
         standing = "waiting" if all(own.awaits_answers for own in failures) else "failed"

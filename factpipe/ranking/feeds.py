@@ -9,6 +9,7 @@ from factpipe.schema import tables
 from factpipe.sources.frozen import editions_of
 from factpipe.warehouse.manifest import Entry
 from factpipe.warehouse.names import feed_of, in_order
+from factpipe.warehouse.sharing import scan_files
 from factpipe.warehouse.slices import LEADERBOARDS
 from factpipe.warehouse.store import SnapshotStore, stored_snapshots
 
@@ -30,11 +31,13 @@ def by_feed(home: Home) -> dict[str, Boards]:
 
 
 def stacked(table: tables.Table[Any], boards: Boards) -> pl.DataFrame:
-    named = (
-        store.scan(table, *_sound(store, table, own)).with_columns(snapshot=pl.lit(store.snapshot))
-        for store, own in boards
+    """Return a table that no snapshots share, with each row's snapshot."""
+    found = [(store, own) for store, entries in boards for own in store.stored(table, _sound(store, table, entries))]
+    paths = [store.folder / name for store, own in found for name in own.row_files]
+    rows = scan_files(table, paths).collect() if paths else table.frame([])
+    return rows.with_columns(
+        snapshot=pl.Series([store.snapshot for store, own in found for _ in range(own.rows)], dtype=pl.String)
     )
-    return pl.concat([pl.LazyFrame(schema=table.schema | {"snapshot": pl.String}), *named]).collect()
 
 
 def _sound(store: SnapshotStore, table: tables.Table[Any], entries: list[Entry]) -> list[Entry]:

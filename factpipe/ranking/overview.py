@@ -1,6 +1,9 @@
 """Writes the page that lists a home's editions and snapshots."""
 
+from collections import defaultdict
 from typing import Any
+
+import polars as pl
 
 from factpipe.home import Home
 from factpipe.ranking.feeds import EDITIONS, Boards, by_feed, is_ranked, stacked
@@ -33,15 +36,21 @@ def write_overview(home: Home) -> None:
     home.write(home.site_index, TEMPLATES.get_template("overview.html").render(feeds=feeds, static=_STATIC))
 
 
+def _totals(table: tables.Table[Any], frame: pl.DataFrame) -> dict[str, list[Any]]:
+    """Return, by snapshot, the rows that are about all of its claims."""
+    where = {column: ALL for column in ("language", "domain", "subset") if column in table.schema}
+    frame, found = frame.filter(**where) if where else frame, defaultdict(list)
+    for snapshot, row in zip(frame["snapshot"], table.rows(frame.drop("snapshot")), strict=True):
+        found[snapshot].append(row)
+    return found
+
+
 def _feed(home: Home, name: str, boards: Boards) -> dict[str, Any]:
     frames, rows = {table: stacked(table, boards) for table in _READ}, []
 
-    def totals(table: tables.Table[Any], snapshot: str) -> list[Any]:
-        where = {column: ALL for column in ("language", "domain", "subset") if column in table.schema}
-        return table.rows(frames[table].filter(snapshot=snapshot, **where).drop("snapshot"))
-
+    totals = [_totals(table, frames[table]) for table in _READ[:4]]
     for store, entries in reversed(boards):
-        scores, tests, health, frozen = (totals(table, store.snapshot) for table in _READ[:4])
+        scores, tests, health, frozen = (own[store.snapshot] for own in totals)
         rows.append(
             {
                 "name": store.snapshot,

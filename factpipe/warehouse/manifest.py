@@ -112,17 +112,21 @@ class Manifest(BaseModel):
 
     def consistent(self, asset: str | None = None) -> list[Entry]:
         """Return the slices whose inputs, all the way up, are still the ones that they were made from."""
-        return [entry for entry in self._consistent if asset in (None, entry.key.asset)]
+        return list(self._consistent.get(asset, ()))
 
     @cached_property
-    def _consistent(self) -> list[Entry]:
+    def _consistent(self) -> dict[str | None, list[Entry]]:
         @cache
         def digest_if_sound(key: str) -> str | None:
             entry = self.slices.get(key)
             is_sound = entry and all(digest_if_sound(up) == was for up, was in entry.recipe.upstream.items())
             return entry.digest if entry and is_sound else None
 
-        return [self.slices[key] for key in sorted(self.slices) if digest_if_sound(key)]
+        by_asset: dict[str | None, list[Entry]] = {}
+        for entry in (self.slices[key] for key in sorted(self.slices) if digest_if_sound(key)):
+            for asset in (None, entry.key.asset):
+                by_asset.setdefault(asset, []).append(entry)
+        return by_asset
 
 
 def _parsed(path: Path) -> Manifest:

@@ -115,3 +115,16 @@ def test_gc_keeps_the_last_leaderboard_and_works_beside_a_damaged_snapshot(cli, 
     ingest(cli, DEMO_ARCHIVE, snapshot="drop-3")
     assert "other is left out of warehouse.duckdb" in cli("gc", "--keep", "1").stderr
     assert sorted(path.name for path in cli.home.data.glob("*/")) == ["drop-2", "drop-3", "other"]
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_status_spares_the_tables_of_older_snapshots_that_are_done(cli, provider, monkeypatch):
+    def with_tables(*flags):
+        return [part.split(":")[0] for part in cli("status", *flags).stdout.split("\n\n") if "In brackets" in part]
+
+    monkeypatch.setattr("factpipe.cli.operate._NEWEST_IN_FULL", 1)
+    cli.configure(config_for(provider))
+    for number, until in ((8, "extracted_claims"), (9, None), (10, None)):
+        build(cli, snapshot=f"drop-{number}", until=until)
+    assert with_tables() == ["drop-8", "drop-10"]
+    assert with_tables("--all") == ["drop-8", "drop-9", "drop-10"]
