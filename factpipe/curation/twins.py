@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from hashlib import blake2b
 
 import numpy as np
@@ -14,7 +15,7 @@ from factpipe.util.text.words import numbers
 from factpipe.warehouse.memos import TwinsMemo
 
 Vectors = NDArray[np.float32] | None
-_ROWS_AT_ONCE, _ROUNDING = 512, 1e-4
+_ROWS_AT_ONCE, _DOUBT = 512, 1e-4
 _FEW_NEW = 0.25
 
 
@@ -22,16 +23,23 @@ def _alike(
     texts: Sequence[str], vectors: NDArray[np.float32], own: int, least: float, new: Sequence[int]
 ) -> Iterator[tuple[int, int]]:
     """Yield each pair of near embeddings with one among the `own` and one among the `new`. None is missed."""
-    is_all = len(new) == len(texts)
+    is_all, figures = len(new) == len(texts), cache(numbers)
     for start in range(0, own if is_all else len(new), _ROWS_AT_ONCE):
         rows, first = new[start : start + _ROWS_AT_ONCE], start if is_all else 0
-        for row, column in np.argwhere(vectors[list(rows)] @ vectors[first:].T >= least - _ROUNDING).tolist():
+        cosines = vectors[list(rows)] @ vectors[first:].T
+        for row, column in np.argwhere(cosines >= least - _DOUBT).tolist():
             a, b = sorted((rows[row], first + column))
-            # A matrix product rounds by its shape, so each close pair is decided alone.
-            if a < min(b, own) and vectors[a].astype(float) @ vectors[b].astype(float) >= least:
+            # A matrix product rounds by its shape, so a pair at the threshold is decided alone.
+            if a < min(b, own) and (cosines[row, column] > least + _DOUBT or _cosine(vectors[[a, b]]) >= least):
                 # Embedders barely see figures, so two claims whose figures have nothing in common are no twins.
-                ours, theirs = numbers(texts[a]), numbers(texts[b])
+                ours, theirs = figures(texts[a]), figures(texts[b])
                 yield from [] if ours and theirs and not ours & theirs else [(a, b)]
+
+
+def _cosine(pair: NDArray[np.float32]) -> float:
+    """Rounded, so that equal vectors have a cosine of 1."""
+    first, second = pair.astype(float)
+    return round(float(first @ second), 6)
 
 
 def _pairs(texts: Sequence[str], own: int, vectors: Vectors, least: float, new: Sequence[int]) -> set[tuple[int, int]]:

@@ -20,6 +20,12 @@ def sealed(text: str) -> str:
     return f'{start},"checksum":"{zlib.crc32(start.encode()):08x}"}}'
 
 
+def is_sealed(content: bytes) -> bool:
+    """Whether the file ends in a checksum that matches."""
+    seal = _CHECKSUM.search(content, max(0, len(content) - 30))
+    return bool(seal and seal[1] == b"%08x" % zlib.crc32(content[: seal.start()].replace(b"\r\n", b"\n")))
+
+
 def read_saved(path: Path, shape: type[Saved], advice: str = "Restore it, or remove it and import it again.") -> Saved:
     """Read a JSON file as `shape`, whose field `format` defaults to the newest format that this version reads."""
     return parse_saved(path.read_bytes(), path, shape, advice)
@@ -33,8 +39,7 @@ def parse_saved(content: bytes, path: Path, shape: type[Saved], advice: str) -> 
                 f"{path} has format {stored['format']}, and this factpipe reads up to {newest}. Upgrade factpipe."
             )
         # Files of version 0.1 have none.
-        seal = _CHECKSUM.search(content, max(0, len(content) - 30))
-        if seal and seal[1] != b"%08x" % zlib.crc32(content[: seal.start()].replace(b"\r\n", b"\n")):
+        if _CHECKSUM.search(content, max(0, len(content) - 30)) and not is_sealed(content):
             raise ValueError("its checksum does not match")
         return shape.model_validate(stored)
     except (ValueError, KeyError, TypeError) as error:

@@ -6,19 +6,25 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Self
+from unicodedata import unidata_version
 
 from pydantic import BaseModel
 
 from factpipe import __version__
 from factpipe.home import Home
-from factpipe.util.errors import FactpipeError
-from factpipe.util.saved import read_saved, sealed
+from factpipe.util.hashing import hash_file
+from factpipe.util.saved import is_sealed, sealed
 from factpipe.util.text.cuts import Cuts, remembering
+
+_CODE = ("curation/twins.py", "util/text/cuts.py", "util/text/near_copies.py", "util/text/words.py")
+_LIBRARIES = ("jieba", "regex", "tinysegmenter")
 
 
 @cache
 def _versions() -> list[str]:
-    return [__version__, version("jieba"), version("tinysegmenter")]
+    """Return all that decides a memo's content, the code included, since that changes between releases too."""
+    code = (hash_file(Path(__file__).parents[1] / name) for name in _CODE)
+    return [__version__, unidata_version, *map(version, _LIBRARIES), *code]
 
 
 def _path(home: Home, name: str) -> Path:
@@ -26,13 +32,13 @@ def _path(home: Home, name: str) -> Path:
 
 
 class Memo(BaseModel):
-    format: int = 1
     made_by: list[str] = []
 
     @classmethod
     def recall(cls, home: Home, name: str) -> Self:
-        with suppress(OSError, FactpipeError):
-            if (stored := read_saved(_path(home, name), cls)).made_by == _versions():
+        with suppress(OSError, ValueError):
+            content = _path(home, name).read_bytes()
+            if is_sealed(content) and (stored := cls.model_validate_json(content)).made_by == _versions():
                 return stored
         return cls()
 

@@ -69,3 +69,9 @@ def test_among_many_claims_every_twin_at_the_threshold_is_found(shared):
     assert search_twins([""] * 2 * count, count, vectors, 0.9, TwinsMemo()).pairs == [
         (a, a + count) for a in range(count)
     ]
+
+
+def test_equal_vectors_are_twins_at_a_similarity_of_one():
+    rows = np.random.default_rng(0).standard_normal((300, 384), np.float32)
+    vectors = np.vstack([rows / np.linalg.norm(rows, axis=1, keepdims=True)] * 2)
+    assert search_twins([""] * 600, 600, vectors, 1, TwinsMemo()).pairs == [(a, a + 300) for a in range(300)]

@@ -62,12 +62,25 @@ def test_over_a_series_of_drops_the_twins_are_those_of_a_search_from_nothing(see
         own += [claim(), rng.choice(own), *([earlier.pop(0)] if rng.random() < 0.3 else [])]
         rng.shuffle(own)
         texts, vectors = [text for text, _ in own + earlier], np.array([v for _, v in own + earlier], np.float32)
+        # Now and then another embedder.
+        vectors = np.roll(vectors, rng.random() < 0.2, axis=0)
         least = 0.9 if rng.random() < 0.2 else 0.99
         last = twins.search_twins(texts, len(own), vectors, least, last)
         near = {
             (a, b) for a, b in combinations(range(len(texts)), 2) if a < len(own) and vectors[a] @ vectors[b] >= least
         }
         assert last.pairs == sorted({*near, *similar_pairs(texts, 0.7)})
+
+
+def test_a_memo_without_its_checksum_or_from_other_code_is_ignored(cli, monkeypatch):
+    TwinsMemo(keys=["a", "b"], pairs=[(0, 1)]).keep(cli.home, "m")
+    assert TwinsMemo.recall(cli.home, "m").pairs == [(0, 1)]
+    with monkeypatch.context() as patch:
+        patch.setattr("factpipe.warehouse.memos._versions", lambda: ["other"])
+        assert TwinsMemo.recall(cli.home, "m").pairs == []
+    (path,) = cli.home.memos.iterdir()
+    path.write_bytes(path.read_bytes().replace(b"checksum", b"checksun"))
+    assert TwinsMemo.recall(cli.home, "m").pairs == []
 
 
 @pytest.mark.usefixtures("without_dagster")
