@@ -122,3 +122,13 @@ def test_real_archives_give_their_known_counts(cli, name, notes, candidates):
     assert cli.rows("SELECT stage, count(DISTINCT item_id) FROM dropped GROUP BY 1") == [
         ("candidates", notes - candidates)
     ]
+
+
+def test_a_flag_is_read_however_it_is_spelt_and_an_unknown_word_is_no_silent_no(cli, tmp_path):
+    spellings = ["1", "1.0", "1E+00", " True", "yes", "0", "0E+00", "FALSE", "", "NaN", "WAHR", *["0"] * 200]
+    ingest(cli, write_archive(tmp_path / "in", [note(n, isMediaNote=own) for n, own in enumerate(spellings)]))
+    flags = [flag for (flag,) in cli.rows("SELECT media_note FROM notes ORDER BY note_id")]
+    assert flags == [True] * 5 + [False] * 205
+    assert 'isMediaNote "WAHR" is neither 0 nor 1' in cli.value(
+        "SELECT detail FROM dropped WHERE reason = 'broken_row'"
+    )

@@ -22,7 +22,7 @@ from factpipe.warehouse.writer import TableWriter
 
 _MISSING = ["", "NA", "NAN", "NULL", "NONE", "EMPTY", "-1", "0"]
 _YEAR_2020, _YEAR_2100 = 1_577_836_800_000, 4_102_444_800_000
-_YES = ["1", "1.0", "TRUE"]
+_FLAGS = {"TRUE": 1, "YES": 1, "FALSE": 0, "NO": 0}
 _SLOW_TO_PARSE = 200_000
 _MISLEADING = "MISINFORMED_OR_POTENTIALLY_MISLEADING"
 
@@ -32,6 +32,15 @@ def _keywords(column: pl.Series) -> pl.Series:
     spellings = column.unique().drop_nulls()
     words = [None if (word := text.strip().upper()) in _MISSING else word for text in spellings]
     return column.replace_strict(spellings, pl.Series(words, dtype=pl.String), default=None)
+
+
+def _flag(column: pl.Series) -> pl.Series:
+    """Return a column of 0 and 1, however it is spelt, as booleans. Anything else is null."""
+    spellings = column.unique().drop_nulls()
+    words = _keywords(spellings)
+    numbers = words.replace_strict(_FLAGS, default=words.cast(pl.Float64, strict=False), return_dtype=pl.Float64)
+    flags = pl.Series([bool(number) if number in (0, 1) else None for number in numbers], dtype=pl.Boolean)
+    return column.replace_strict(spellings, flags, default=None, return_dtype=pl.Boolean)
 
 
 def _timestamp(column: str) -> pl.Expr:
@@ -48,8 +57,8 @@ def _typed_notes(block: pl.DataFrame) -> pl.DataFrame:
         unescape_all(block["text"]),
         created_at=_timestamp("created_at"),
         misleading=_keywords(block["classification"]).eq_missing(_MISLEADING),
-        media_note=_keywords(block["media_note"]).is_in(_YES).fill_null(False),
-        collaborative=_keywords(block["collaborative"]).is_in(_YES),
+        media_note=_flag(block["media_note"]).fill_null(False),
+        collaborative=_flag(block["collaborative"]),
     )
 
 
@@ -154,7 +163,20 @@ def _sound_rows(block: pl.DataFrame, spec: ArchiveTable, broken_rows: BrokenRows
             else:
                 item_id = None if column == "note_id" else row["note_id"]
                 broken_rows.reject(f"line {row[LINE]}", f'{name} "{row[column][:40]}" is not an id', item_id)
-    return _with_readable_times(block, broken_rows) if "created_at" in block.columns else block
+    if spec.table is not NOTES:
+        return block
+    return _with_readable_flags(_with_readable_times(block, broken_rows), spec, broken_rows)
+
+
+def _with_readable_flags(block: pl.DataFrame, spec: ArchiveTable, broken_rows: BrokenRows) -> pl.DataFrame:
+    for column, (name, *_) in spec.columns.optional.items():
+        spellings = block[column].unique()
+        if len(odd := spellings.filter(_flag(spellings).is_null() & _keywords(spellings).is_not_null())):
+            is_odd = block[column].is_in(odd.implode()).fill_null(False)
+            for line, note_id, value in block.filter(is_odd).select(LINE, "note_id", column).iter_rows():
+                broken_rows.reject(f"line {line}", f'{name} "{value[:40]}" is neither 0 nor 1', note_id)
+            block = block.filter(~is_odd)
+    return block
 
 
 def _with_readable_times(block: pl.DataFrame, broken_rows: BrokenRows) -> pl.DataFrame:
