@@ -35,7 +35,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder))
         write_corpus(home.root, DOCUMENTS, 1, is_chinese=True)
-        documents = pl.read_parquet(home.root / "documents.parquet")
+        documents = pl.read_parquet(home.root / "documents.parquet").with_columns(origin=pl.lit("supplied"))
 
         def twins(count):
             search_twins(texts[:count], count, vectors[:count], 0.9, TwinsMemo.recall(home, "t")).keep(home, "t")

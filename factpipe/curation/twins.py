@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factpipe.schema.records.benchmark import Claim, ClaimCluster
-from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs, similar_to
+from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
 from factpipe.util.text.words import numbers
 from factpipe.warehouse.memos import TwinsMemo
 
 Vectors = NDArray[np.float32] | None
 _ROWS_AT_ONCE, _DOUBT = 512, 1e-4
-_FEW_NEW = 0.25
 
 
 def _alike(
@@ -27,7 +26,7 @@ def _alike(
     for start in range(0, own if is_all else len(new), _ROWS_AT_ONCE):
         rows, first = new[start : start + _ROWS_AT_ONCE], start if is_all else 0
         cosines = vectors[list(rows)] @ vectors[first:].T
-        for row, column in np.argwhere(cosines >= least - _DOUBT).tolist():
+        for row, column in (divmod(n, cosines.shape[1]) for n in np.flatnonzero(cosines >= least - _DOUBT).tolist()):
             a, b = sorted((rows[row], first + column))
             # A matrix product rounds by its shape, so a pair at the threshold is decided alone.
             if a < min(b, own) and (cosines[row, column] > least + _DOUBT or _cosine(vectors[[a, b]]) >= least):
@@ -45,10 +44,7 @@ def _cosine(pair: NDArray[np.float32]) -> float:
 def _pairs(texts: Sequence[str], own: int, vectors: Vectors, least: float, new: Sequence[int]) -> set[tuple[int, int]]:
     if not new:
         return set()
-    if len(new) < _FEW_NEW * len(texts):
-        worded = similar_to(texts, new, NEAR_DUPLICATE)
-    else:
-        worded, new = similar_pairs(texts, NEAR_DUPLICATE), range(len(texts))
+    worded = similar_pairs(texts, NEAR_DUPLICATE, new if len(new) < len(texts) else None)
     return {*worded, *(() if vectors is None else _alike(texts, vectors, own, least, new))}
 
 

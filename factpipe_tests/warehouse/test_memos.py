@@ -11,7 +11,7 @@ from factpipe.curation import twins
 from factpipe.evidence import bm25
 from factpipe.util.text import words
 from factpipe.util.text.cuts import remembering
-from factpipe.util.text.near_copies import similar_pairs, similar_to
+from factpipe.util.text.near_copies import similar_pairs
 from factpipe.warehouse.memos import TwinsMemo
 from factpipe_tests.support.archives import build
 from factpipe_tests.support.reasoners import write_csv
@@ -45,7 +45,7 @@ def test_processes_that_index_a_large_library_use_and_return_the_cuts(monkeypatc
 @given(st.lists(st.sets(st.sampled_from("abcdefghijkl")), max_size=12), st.sampled_from([0.3, 0.5, 0.7, 1]), st.data())
 def test_the_pairs_of_chosen_texts_are_those_among_all_pairs(sets, threshold, data):
     texts, chosen = [" ".join(own) for own in sets], data.draw(st.sets(st.integers(0, 11))) & {*range(len(sets))}
-    assert similar_to(texts, chosen, threshold) == [p for p in similar_pairs(texts, threshold) if chosen & {*p}]
+    assert similar_pairs(texts, threshold, [*chosen]) == [p for p in similar_pairs(texts, threshold) if chosen & {*p}]
 
 
 @pytest.mark.parametrize("seed", range(5))

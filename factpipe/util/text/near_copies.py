@@ -1,12 +1,10 @@
 """Tells when two texts are nearly the same."""
 
-import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
-from SetSimilaritySearch import all_pairs, utils
 
 from factpipe.util.text.urls import strip_urls
 from factpipe.util.text.words import words
@@ -15,8 +13,7 @@ Shingles = frozenset[tuple[str, ...]]
 NEAR_DUPLICATE = 0.7
 """The least Jaccard similarity of two claims that say the same."""
 _MIN_SHARED_SHINGLES = 0.5
-# It logs through the root logger, which would give that a handler and print each of our messages twice.
-all_pairs.__globals__["logging"] = utils.logging = logging.getLogger("SetSimilaritySearch")
+_TEXTS_AT_ONCE = 128
 
 
 def shingles(text: str) -> Shingles:
@@ -31,26 +28,34 @@ def is_near_copy(a: Shingles, b: Shingles) -> bool:
 
 
 def jaccard(a: frozenset[str], b: frozenset[str]) -> float:
-    return len(a & b) / len(a | b) if a or b else 0.0
+    return (shared := len(a & b)) / (len(a) + len(b) - shared) if a or b else 0.0
 
 
-def similar_pairs(texts: Sequence[str], threshold: float) -> list[tuple[int, int]]:
-    """Return each pair of positions, in order, whose word sets have at least this Jaccard similarity."""
-    sets = {position: list(own) for position, text in enumerate(texts) if (own := set(words(text)))}
-    positions, found = list(sets), all_pairs(list(sets.values()), "jaccard", threshold) if sets else ()
-    return sorted((positions[min(a, b)], positions[max(a, b)]) for a, b, _ in found)
+def similar_pairs(texts: Sequence[str], threshold: float, chosen: Sequence[int] | None = None) -> list[tuple[int, int]]:
+    """Return each pair of positions, in order, whose word sets have at least this Jaccard similarity.
 
+    With `chosen`, only the pairs that hold one of those positions.
+    """
+    from scipy.sparse import csr_array
 
-def similar_to(texts: Sequence[str], chosen: Iterable[int], threshold: float) -> list[tuple[int, int]]:
-    """Return those of `similar_pairs` that hold a chosen position. Quicker where few are chosen."""
     sets = [frozenset(words(text)) for text in texts]
-    counts, holders = Counter(chain.from_iterable(sets)), defaultdict(list)
-    for a in chosen:
-        # A text that lacks all these rare words cannot share enough of the rest.
-        for word in sorted(sets[a], key=counts.__getitem__)[: len(sets[a]) - int(threshold * len(sets[a])) + 1]:
-            holders[word].append(a)
-    pairs = ((a, b) for b, own in enumerate(sets) for a in {a for word in own for a in holders.get(word, ())})
-    return sorted({(min(a, b), max(a, b)) for a, b in pairs if a != b and jaccard(sets[a], sets[b]) >= threshold})
+    counts = Counter(chain.from_iterable(sets))
+    rank = {word: place for place, word in enumerate(sorted(counts, key=counts.__getitem__))}
+    # Two similar texts have the rarest two of their common words among these, or the one if they need share no more.
+    least = [int(threshold * len(own)) for own in sets]
+    rare = [sorted(map(rank.__getitem__, own))[: len(own) - n + 2] for own, n in zip(sets, least, strict=True)]
+    columns, starts = np.fromiter(chain.from_iterable(rare), np.intp), np.cumsum([0, *map(len, rare)])
+    held = csr_array((np.ones(len(columns), np.int32), columns, starts), shape=(len(sets), len(rank)))
+    holders, needed, pairs = held.T.tocsr(), np.clip(least, 1, 2), set[tuple[int, int]]()
+    positions = np.arange(len(sets)) if chosen is None else np.array(chosen, np.intp)
+    for start in range(0, len(positions), _TEXTS_AT_ONCE):
+        rows = positions[start : start + _TEXTS_AT_ONCE]
+        shared = held[rows] @ holders
+        first, second = np.repeat(rows, np.diff(shared.indptr)), shared.indices
+        likely = (shared.data >= needed[first]) & (first < second if chosen is None else first != second)
+        found = zip(first[likely].tolist(), second[likely].tolist(), strict=True)
+        pairs.update((min(a, b), max(a, b)) for a, b in found if jaccard(sets[a], sets[b]) >= threshold)
+    return sorted(pairs)
 
 
 def first_of_group(size: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
