@@ -46,9 +46,10 @@ def status(every: bool) -> None:
     click.echo(f"Spent this month: {this_month}{capped(config.monthly_budget_usd)}")
     spend_of = group_by(spend, lambda row: row["snapshot"])
     by_snapshot = group_by(slices.rows(named=True), lambda row: row["snapshot"])
-    names = sorted((store.snapshot for store in stores), key=in_order)
-    newest = {name for feed in group_by(names, feed_of).values() for name in feed[-_NEWEST_IN_FULL:]}
-    for store in (SnapshotStore(home, name) for name in names):
+    stores.sort(key=lambda store: in_order(store.snapshot))
+    feeds = group_by((store.snapshot for store in stores), feed_of)
+    newest = {name for names in feeds.values() for name in names[-_NEWEST_IN_FULL:]}
+    for store in stores:
         name, candidates = store.snapshot, store.manifest().get(CANDIDATES_KEY)
         own = by_snapshot.get(name, [])
         standing = {row["asset"]: row["state"] for row in own if row["asset"]}
@@ -61,11 +62,7 @@ def status(every: bool) -> None:
         is_done = all(row["state"] == "done" or (row["language"] and row["state"] == "missing") for row in own)
         if languages and (every or name in newest or not is_done):
             rows = [
-                (
-                    language,
-                    *(cell(c["state"], c["test_claims"]) for c in cells),
-                    spent(name, language),
-                )
+                (language, *(cell(c["state"], c["test_claims"]) for c in cells), spent(name, language))
                 for language, cells in languages.items()
             ]
             print_table(["language", *DOMAINS, "spent"], rows, caption="In brackets: test claims.")

@@ -1,6 +1,6 @@
 """Groups the claims that say the same thing, in any language and any snapshot."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factpipe.schema.records.benchmark import Claim, ClaimCluster
+from factpipe.scoring.grouping import group_by
 from factpipe.util.text.near_copies import NEAR_DUPLICATE, first_of_group, similar_pairs
 from factpipe.util.text.words import numbers
 from factpipe.warehouse.memos import TwinsMemo
@@ -77,9 +78,7 @@ def group_twins(claims: Sequence[tuple[str, Claim]], own: int, pairs: Sequence[t
     """Return the twin group of each of the first `own` claims. Each comes with its snapshot; the rest are earlier."""
     if not own:
         return []
-    groups = defaultdict(list)
-    for position, group in enumerate(first_of_group(len(claims), pairs)):
-        groups[group].append(position)
+    groups = group_by(range(len(claims)), first_of_group(len(claims), pairs).__getitem__)
     rows = []
     for members in groups.values():
         snapshot, first = claims[min(members, key=lambda n: (claims[n][1].date or datetime.max, n < own, n))]

@@ -1,6 +1,5 @@
 """Writes the page that lists a home's editions and snapshots."""
 
-from collections import defaultdict
 from typing import Any
 
 import polars as pl
@@ -9,6 +8,7 @@ from factpipe.home import Home
 from factpipe.ranking.feeds import EDITIONS, Boards, by_feed, is_ranked, stacked
 from factpipe.schema import tables
 from factpipe.schema.vocabulary import ALL
+from factpipe.scoring.grouping import group_by
 from factpipe.scoring.health import failed_checks
 from factpipe.site.glance import lead
 from factpipe.site.pages import STATIC, TEMPLATES
@@ -39,10 +39,9 @@ def write_overview(home: Home) -> None:
 def _totals(table: tables.Table[Any], frame: pl.DataFrame) -> dict[str, list[Any]]:
     """Return, by snapshot, the rows that are about all of its claims."""
     where = {column: ALL for column in ("language", "domain", "subset") if column in table.schema}
-    frame, found = frame.filter(**where) if where else frame, defaultdict(list)
-    for snapshot, row in zip(frame["snapshot"], table.rows(frame.drop("snapshot")), strict=True):
-        found[snapshot].append(row)
-    return found
+    frame = frame.filter(**where) if where else frame
+    named = zip(frame["snapshot"], table.rows(frame.drop("snapshot")), strict=True)
+    return {snapshot: [row for _, row in own] for snapshot, own in group_by(named, lambda pair: pair[0]).items()}
 
 
 def _feed(home: Home, name: str, boards: Boards) -> dict[str, Any]:
@@ -50,7 +49,7 @@ def _feed(home: Home, name: str, boards: Boards) -> dict[str, Any]:
 
     totals = [_totals(table, frames[table]) for table in _READ[:4]]
     for store, entries in reversed(boards):
-        scores, tests, health, frozen = (own[store.snapshot] for own in totals)
+        scores, tests, health, frozen = (own.get(store.snapshot, []) for own in totals)
         rows.append(
             {
                 "name": store.snapshot,

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from factpipe.schema.vocabulary import Domain
+from factpipe.scoring.grouping import group_by
 from factpipe.util.saved import parse_saved, sealed
 
 FORMAT_VERSION = 2
@@ -122,11 +123,8 @@ class Manifest(BaseModel):
             is_sound = entry and all(digest_if_sound(up) == was for up, was in entry.recipe.upstream.items())
             return entry.digest if entry and is_sound else None
 
-        by_asset: dict[str | None, list[Entry]] = {}
-        for entry in (self.slices[key] for key in sorted(self.slices) if digest_if_sound(key)):
-            for asset in (None, entry.key.asset):
-                by_asset.setdefault(asset, []).append(entry)
-        return by_asset
+        sound = [self.slices[key] for key in sorted(self.slices) if digest_if_sound(key)]
+        return {None: sound} | group_by(sound, lambda entry: entry.key.asset)
 
 
 def _parsed(path: Path) -> Manifest:
