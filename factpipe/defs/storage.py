@@ -15,6 +15,8 @@ from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_
 from dagster._core.storage.runs.sqlite.sqlite_run_storage import SqliteRunStorage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
 
+from factpipe.util.errors import InputError
+
 _STORAGE_KEYS = ("storage", "run_storage", "event_log_storage", "schedule_storage")
 
 
@@ -22,6 +24,9 @@ def storage_overrides(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
     """Return the instance settings that choose these classes, unless the user has chosen a storage."""
     if any(key in settings for key in _STORAGE_KEYS):
         return {}
+    # Dagster puts the path into a URL as it is, and would then write to another place.
+    if sa.make_url(f"sqlite:///{folder}").database != str(folder):
+        raise InputError(f'Dagster would misread the "?" or "%" in {folder.parent}. Rename the folder that has it.')
     places = {"run_storage": (Runs, "history"), "event_log_storage": (Events, "history/runs")}
     return {
         key: {"module": __name__, "class": kind.__name__, "config": {"base_dir": str(folder / place)}}

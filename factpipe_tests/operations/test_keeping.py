@@ -210,3 +210,11 @@ def test_the_command_that_is_advised_mends_an_edition(cli, provider, tmp_path, t
     (fault,) = factpipe.open_home(cli.home.root).check_files()
     cli(*shlex.split(fault.split("`")[1])[1:])
     assert factpipe.open_home(cli.home.root).check_files() == []
+
+
+@pytest.mark.runs_on_disk
+@pytest.mark.parametrize("name", ["which?home", "100%41"])
+def test_a_path_that_dagster_would_misread_is_named_and_nothing_is_written_beside_the_home(tmp_path, name):
+    refused = Cli(tmp_path / name)("run", DEMO_ARCHIVE, "--until", "raw_archive", exit_code=2)
+    assert "Rename the folder" in refused.stderr
+    assert [path.name for path in tmp_path.iterdir()] == [name]
