@@ -22,7 +22,7 @@ from factpipe.assets._inputs import (
 from factpipe.assets._materials import SnapshotMaterials
 from factpipe.assets.evidence_library import library_entries, open_library
 from factpipe.context import RunContext
-from factpipe.curation.claims import pass_through
+from factpipe.curation.claims import claims_to_fit_on
 from factpipe.engine.checks import CALLS_SUCCEEDED, ROWS_ACCOUNTED_FOR
 from factpipe.engine.stage import NotReadyError, Outputs, Scope, SlicePlan, Stage, State
 from factpipe.evidence.library import embedder_of
@@ -132,7 +132,7 @@ def _fitting_set(state: State, domain: Domain | None) -> list[Claim]:
     if is_frozen(state):
         return frozen_claims(state)
     pairs = [Pair(**dict(candidate), domain="other") for candidate in language_candidates(state)]
-    return pass_through(pairs, strategy_of(state).draft_claims(pairs, SnapshotMaterials(state)))[0]
+    return claims_to_fit_on(pairs, strategy_of(state).draft_claims(pairs, SnapshotMaterials(state)))
 
 
 def _lack_of_evidence(state: State, system: System, claims: Sequence[Claim]) -> str | None:

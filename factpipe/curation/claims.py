@@ -54,9 +54,24 @@ def _with_lone_claims(kept: Sequence[tuple[Pair, Draft]], clusters: Sequence[str
 
 def pass_through(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> tuple[list[Claim], list[Dropped]]:
     """Return every draft as a claim in its given split. Duplicates share a cluster, to be resampled together."""
-    kept = [(pair, drafted[0]) for pair, drafted in zip(pairs, drafts, strict=True) if isinstance(drafted, list)]
-    clustered = zip(kept, _clusters(kept), strict=True)
-    return [_claim(pair, draft, cluster, pair.given_split or "test") for (pair, draft), cluster in clustered], []
+    kept = _first_drafts(pairs, drafts)
+    return _in_given_split(kept, _clusters(kept)), []
+
+
+def claims_to_fit_on(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> list[Claim]:
+    """Return what `pass_through` does, for a baseline. With a training set it needs no clusters, which are slow."""
+    kept = _first_drafts(pairs, drafts)
+    has_train = any(pair.given_split == "train" for pair, _ in kept)
+    return _in_given_split(kept, [pair.item_id for pair, _ in kept] if has_train else _clusters(kept))
+
+
+def _first_drafts(pairs: Sequence[Pair], drafts: Sequence[DraftOutcome]) -> list[tuple[Pair, Draft]]:
+    return [(pair, drafted[0]) for pair, drafted in zip(pairs, drafts, strict=True) if isinstance(drafted, list)]
+
+
+def _in_given_split(kept: Sequence[tuple[Pair, Draft]], clusters: Sequence[str]) -> list[Claim]:
+    clustered = zip(kept, clusters, strict=True)
+    return [_claim(pair, draft, cluster, pair.given_split or "test") for (pair, draft), cluster in clustered]
 
 
 def _claim(pair: Pair, draft: Draft, cluster: str, split: Split) -> Claim:
