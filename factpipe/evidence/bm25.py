@@ -94,11 +94,14 @@ class Bm25Index:
         return [term for term, count in counts.items() if 0 < count <= _COMMON_SHARE * size] or terms
 
     def search(self, text: str, window: Window) -> Iterator[int]:
-        """Yield the matching rows within the window, best first, for as long as the caller reads on."""
-        terms = [
-            (Occur.Should, Query.term_query(self._schema, "words", term, index_option="freq"))
-            for term in self._query_terms(text)
-        ]
+        """Yield the matching rows within the window, best first, for as long as the caller reads on.
+
+        The text is cut into terms at once. The search waits until the first row is read.
+        """
+        return self._rows(self._query_terms(text), window)
+
+    def _rows(self, words: list[str], window: Window) -> Iterator[int]:
+        terms = [(Occur.Should, Query.term_query(self._schema, "words", word, index_option="freq")) for word in words]
         # A plain union can skip most documents unscored, so it comes first and its page is filtered here.
         query = Query.boolean_query(terms)
         found = self._page(query, _FIRST_PAGE, 0)

@@ -76,10 +76,12 @@ class Library:
         if not len(self._documents):
             return [[] for _ in queries]
         vectors = self.embed(embedder, [query for query, _ in queries]) if embedder else None
+        # Before the threads start: cutting words holds the GIL, which would keep finished searches waiting.
+        worded = [] if retriever.startswith("dense") else queries
+        by_words = {number: self._index.search(query, embargo.window) for number, (query, embargo) in enumerate(worded)}
 
         def best(number: int) -> list[Document]:
-            query, embargo = queries[number]
-            rankings = [] if retriever.startswith("dense") else [self._index.search(query, embargo.window)]
+            embargo, rankings = queries[number][1], [by_words.pop(number)] if worded else []
             if embedder and vectors is not None:
                 rankings.append(self._nearest(embedder, vectors[number], embargo.window))
             depth = count if len(rankings) == 1 else max(count, _FUSED_DEPTH)
