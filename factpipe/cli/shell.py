@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import logging
+import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -82,6 +83,8 @@ class Shell(click.Group):
         # The libraries create millions of lasting objects, and scanning them adds seconds to each start and exit.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # NumPy's threads would go on spinning after each matrix product. It reads this when it is imported.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         log, handler = logging.getLogger("factpipe"), _ToStderr()
         log.setLevel(logging.INFO)
         log.addHandler(handler)
