@@ -56,12 +56,19 @@ def test_two_workers_give_one_processs_leaderboard_though_one_is_killed(cli, pro
         spend = dict(cli.rows("SELECT status, sum(calls) FROM spend GROUP BY 1"))
         assert ask(gateway(cli.home), "asked before the move")[0].replayed
         assert "Each home needs its own" in calm("status", exit_code=2).stderr
+        cli("backup", (copy := Cli(tmp_path / "copy")).home.root)
     assert len(workers) == 2
     assert content(cli.home) == content(calm.home)
     assert spend["paid"] == calls + 1
     assert 0 < spend["unconfirmed"] <= 8
     with sqlite3.connect(cli.home.responses) as left_behind:
         assert left_behind.execute("SELECT count(*) FROM responses").fetchone() == (1,)
+
+    monkeypatch.delenv("FACTPIPE_STORE_URL")
+    assert dict(copy.rows("SELECT status, sum(calls) FROM spend GROUP BY 1")) == spend
+    calls = len(provider.calls)
+    build(copy, languages=languages, snapshot="again")
+    assert len(provider.calls) == calls
 
 
 def is_building(worker, language, home):
