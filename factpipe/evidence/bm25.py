@@ -73,7 +73,12 @@ def build_index(documents: pl.DataFrame, folder: Path) -> None:
                 entry.add_text("words", terms)
                 entry.add_integer("row", row)
                 entry.add_integer("position", position)
-                writer.add_document(entry)
+                try:
+                    writer.add_document(entry)
+                except ValueError:
+                    # This error says only that tantivy's worker died. Committing raises the cause, such as a full disk.
+                    writer.commit()
+                    raise
             advance(len(chunk))
     writer.commit()
     writer.wait_merging_threads()
