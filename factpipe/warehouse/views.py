@@ -143,7 +143,9 @@ def refresh_database(home: Home, spend: LiveRows) -> None:
             return
         with home.scratch() as scratch:
             draft = scratch / home.database.name
-            connect(filter(_is_whole, stores), spend, draft).close()
+            with connect(filter(_is_whole, stores), spend, draft) as database:
+                # Closing would hide a failed write, and leave a file without views.
+                database.execute("CHECKPOINT")
             try:
                 draft.replace(home.database)
             except PermissionError:

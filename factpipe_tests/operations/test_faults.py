@@ -6,13 +6,17 @@ import threading
 import time
 from itertools import pairwise
 
+import polars as pl
 import pytest
 
 from factpipe import open_home
 from factpipe.assets import ASSETS
+from factpipe.engine.build import refresh_warehouse
+from factpipe.engine.stage import Scope
+from factpipe.evidence.bm25 import build_index
 from factpipe.home import Home
-from factpipe.util.errors import FactpipeError
-from factpipe_tests.support.archives import DEMO_ARCHIVE, build, ingest
+from factpipe.util.errors import FactpipeError, full_disk_explained
+from factpipe_tests.support.archives import DEMO_ARCHIVE, build, build_one, ingest
 from factpipe_tests.support.calls import in_another_process
 from factpipe_tests.support.cli import Cli
 from factpipe_tests.support.crashes import PROCESSES, assert_whole, build_stages, crash_in_each_stage, undisturbed
@@ -45,12 +49,16 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+def fill(disk, free_pages):
+    with (disk / "ballast").open("wb") as ballast:
+        os.posix_fallocate(ballast.fileno(), 0, (os.statvfs(disk).f_bavail - free_pages) * 4096)
+
+
 def test_a_full_disk_is_named_and_the_run_resumes(provider, tmp_path, small_disk):
     build_stages(calm := home_at(tmp_path / "calm", provider), ASSETS)
     expected, home, stopped = content(calm), home_at(small_disk / "home", provider), []
     for number, asset in enumerate(ASSETS):
-        with (small_disk / "ballast").open("wb") as ballast:
-            os.posix_fallocate(ballast.fileno(), 0, (os.statvfs(small_disk).f_bavail - 2 * (number % 4)) * 4096)
+        fill(small_disk, free_pages=2 * (number % 4))
         try:
             build_stages(home, [asset])
         except FactpipeError as error:
@@ -61,6 +69,31 @@ def test_a_full_disk_is_named_and_the_run_resumes(provider, tmp_path, small_disk
     assert content(home) == expected
     assert len(stopped) > 6
     assert all("is full" in message for message in stopped), stopped
+
+
+@pytest.mark.parametrize("free_pages", range(4))
+def test_a_disk_that_fills_while_documents_are_being_indexed_is_named(small_disk, free_pages):
+    """More documents than tantivy queues, so its worker always fails before the last is added."""
+    documents = pl.DataFrame({"text": ["the harbour reopened"] * 20_000}).with_columns(
+        origin=pl.lit("dataset"), known_by=pl.lit(None, pl.Datetime)
+    )
+    fill(small_disk, free_pages)
+    with pytest.raises(FactpipeError, match="is full"), full_disk_explained():
+        build_index(documents, small_disk / "bm25")
+
+
+def test_a_database_file_that_does_not_fit_leaves_the_earlier_one(provider, small_disk):
+    build_stages(home := home_at(small_disk / "home", provider), ASSETS[:1])
+    before = home.database.read_bytes()
+    build_one(home, ASSETS[1], Scope("test", path=DEMO_ARCHIVE))
+    for free_pages in (4, 16, 32, 64):
+        fill(small_disk, free_pages)
+        with pytest.raises(FactpipeError, match="is full"):
+            refresh_warehouse(home)
+        assert home.database.read_bytes() == before
+    (small_disk / "ballast").unlink()
+    refresh_warehouse(home)
+    assert home.database.read_bytes() != before
 
 
 def test_a_write_that_the_system_refuses_leaves_what_was_published(provider, tmp_path):
